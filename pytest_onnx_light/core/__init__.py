@@ -1,0 +1,1 @@
+"""Element types, values, cases and their comparison: what every other layer builds on."""

@@ -1,0 +1,31 @@
+"""How one output of a case is judged."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .element_types import Array
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A float agrees if |actual - expected| <= atol + rtol * |expected|; all else must be equal.
+
+    Every array has the output's shape. Kind, type and shape are always judged.
+    """
+
+    atol: float | Array = 0.0
+    rtol: float = 0.0
+    judged: Array | None = None  # False where the specification defines no result
+    alternative: Array | None = None  # another answer that the specification allows
+    signed_zero: bool = False
+    # For an output without one right value: the name of a check in `properties`, which then
+    # replaces the comparison of elements, and its arguments, which must be plain JSON.
+    property: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    def overridden(self, atol: float | None, rtol: float | None) -> "Criterion":
+        if atol is None and rtol is None:
+            return self
+        return replace(
+            self, atol=self.atol if atol is None else atol, rtol=self.rtol if rtol is None else rtol
+        )

@@ -1,0 +1,79 @@
+"""Questions about a model's structure."""
+
+from collections.abc import Iterator
+
+import onnx
+
+from .element_types import BY_CODE, ElementType
+
+
+def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
+    """The inputs that a runtime is given: those without an initializer."""
+    constants = {tensor.name for tensor in graph.initializer}
+    constants.update(sparse.values.name for sparse in graph.sparse_initializer)
+    return [info for info in graph.input if info.name not in constants]
+
+
+def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
+    for attribute in node.attribute:
+        if attribute.type == onnx.AttributeProto.GRAPH:
+            yield attribute.g
+        yield from attribute.graphs
+
+
+def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+    """The graph's nodes, and those of its subgraphs."""
+    for node in graph.node:
+        yield node
+        for subgraph in subgraphs(node):
+            yield from all_nodes(subgraph)
+
+
+def names_read(node: onnx.NodeProto) -> list[str]:
+    """A node's inputs, and then what its subgraphs capture from outside."""
+    names = [name for name in node.input if name]
+    for graph in subgraphs(node):
+        own = {info.name for info in graph.input} | {tensor.name for tensor in graph.initializer}
+        own.update(sparse.values.name for sparse in graph.sparse_initializer)
+        own.update(name for inner in graph.node for name in inner.output)
+        read = [name for inner in graph.node for name in names_read(inner)]
+        names += [name for name in (*read, *(o.name for o in graph.output)) if name not in own]
+    return list(dict.fromkeys(names))
+
+
+def canonical_domain(domain: str) -> str:
+    return "" if domain == "ai.onnx" else domain
+
+
+def opsets_of(model: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
+    return {canonical_domain(opset.domain): opset.version for opset in model.opset_import}
+
+
+def inner_type(type_: onnx.TypeProto) -> onnx.TypeProto | None:
+    """What a sequence, an optional or a map holds."""
+    match type_.WhichOneof("value"):
+        case "sequence_type":
+            return type_.sequence_type.elem_type
+        case "optional_type":
+            return type_.optional_type.elem_type
+        case "map_type":
+            return type_.map_type.value_type
+    return None
+
+
+def declared_element_type(type_: onnx.TypeProto) -> ElementType | None:
+    """The type of a tensor's elements, however deep in containers."""
+    inner = inner_type(type_)
+    return (
+        BY_CODE.get(type_.tensor_type.elem_type) if inner is None else declared_element_type(inner)
+    )
+
+
+def declared_shape(type_: onnx.TypeProto) -> list[int | str | None] | None:
+    """A tensor's dimensions, as numbers, names or None. None if even the rank is unknown."""
+    if not type_.tensor_type.HasField("shape"):
+        return None
+    return [
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
+        for dim in type_.tensor_type.shape.dim
+    ]

@@ -1,0 +1,105 @@
+"""Values as the runtime contract has them: arrays, lists, dicts and None."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from .element_types import BY_CODE, STRING, Array, element_type, type_of
+from .packing import pack, unpack
+
+Value: TypeAlias = Any
+
+
+def copy_value(value: Value) -> Value:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, list | tuple):
+        return [copy_value(item) for item in value]
+    if isinstance(value, dict):
+        return {key: copy_value(item) for key, item in value.items()}
+    return value
+
+
+def is_identical(a: Value, b: Value) -> bool:
+    """Are two values the same, bit for bit?"""
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, np.ndarray):
+        if a.dtype != b.dtype or a.shape != b.shape:
+            return False
+        return bool(a.tolist() == b.tolist() if a.dtype == object else a.tobytes() == b.tobytes())
+    if isinstance(a, list):
+        return len(a) == len(b) and all(map(is_identical, a, b))
+    if isinstance(a, dict):
+        return a.keys() == b.keys() and all(is_identical(a[key], b[key]) for key in a)
+    return bool(a == b or (a != a and b != b))
+
+
+def normalise(value: Value) -> Value:
+    """The contract's form of a value given as protos, tuples, numpy scalars or other strings."""
+    if isinstance(value, onnx.TensorProto):
+        return tensor_to_array(value)
+    if isinstance(value, list | tuple):
+        return [normalise(item) for item in value]
+    if value is None or isinstance(value, dict):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind not in "OSUT":
+        return array.astype(type_of(array).dtype, order="C")
+    texts = [item.decode() if isinstance(item, bytes) else str(item) for item in array.flat]
+    return np.array(texts, object).reshape(array.shape)
+
+
+def tensor_to_array(tensor: onnx.TensorProto) -> Array:
+    """Decode a tensor whose data is in memory. Raises ValueError if it is malformed."""
+    shape = tuple(tensor.dims)
+    if tensor.data_type not in BY_CODE:
+        raise ValueError(f"{tensor.data_type} is not an element type")
+    if any(dim < 0 for dim in shape):
+        raise ValueError(f"its shape {shape} has a negative dimension")
+    if tensor.data_location == onnx.TensorProto.EXTERNAL:
+        raise ValueError("its data is in an external file: load the model from its path")
+    if tensor.data_type == STRING.code:
+        # numpy_helper goes through a fixed-width array, which drops trailing NULs.
+        return np.array([text.decode() for text in tensor.string_data], object).reshape(shape)
+    if tensor.HasField("raw_data"):
+        return unpack(tensor.raw_data, tensor.data_type, shape)
+    return numpy_helper.to_array(tensor)
+
+
+def sparse_to_array(sparse: onnx.SparseTensorProto) -> Array:
+    values, indices = tensor_to_array(sparse.values), tensor_to_array(sparse.indices)
+    shape = tuple(sparse.dims)
+    dense = np.full(shape, "", object) if values.dtype == object else np.zeros(shape, values.dtype)
+    if values.ndim != 1 or indices.shape not in (values.shape, (len(values), len(shape))):
+        raise ValueError(f"its values {values.shape} and indices {indices.shape} do not match")
+    if indices.dtype != np.int64:
+        raise ValueError(f"its indices are {indices.dtype}, not int64")
+    if ((indices < 0) | (indices >= (dense.size if indices.ndim == 1 else shape))).any():
+        raise ValueError(f"an index is outside its shape {shape}")
+    flat = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)
+    dense.reshape(-1)[flat] = values
+    return dense
+
+
+def array_to_tensor(array: Array, name: str = "") -> onnx.TensorProto:
+    type_ = type_of(array)
+    tensor = onnx.TensorProto(name=name or None, data_type=type_.code, dims=array.shape)
+    if type_ is STRING:
+        tensor.string_data.extend(text.encode() for text in array.flat)
+    else:
+        tensor.raw_data = pack(array)
+    return tensor
+
+
+def describe(value: Value) -> str:
+    """A value's kind, type and shape, in a few words."""
+    if isinstance(value, np.ndarray | np.generic):
+        return f"{element_type(value.dtype) or value.dtype}{value.shape}"
+    if isinstance(value, list | tuple):
+        return f"a sequence of {len(value)}"
+    if isinstance(value, dict):
+        return f"a map of {len(value)}"
+    return "None" if value is None else f"a Python {type(value).__name__}"
