@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.26)
+project(pytest_onnx_light LANGUAGES C)
+
+set(SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
+option(STRICT "Treat warnings as errors" OFF)
+option(BINDINGS "Build the Python extension, and not only the runtime's objects" ON)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+find_package(Threads REQUIRED)
+
+if(SANITIZE)
+  add_compile_options(-fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_compile_definitions(OL_SANITIZED)
+  add_link_options(-fsanitize=${SANITIZE})
+endif()
+
+# Contraction is off so that a*b+c rounds the same way on every machine; fast kernels ask for
+# fused multiply-adds by name.
+function(add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                         -Wno-psabi -ffp-contract=off -fno-math-errno $<$<BOOL:${STRICT}>:-Werror>)
+  set(objects ${objects} ${name} PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE plain CONFIGURE_DEPENDS core/*.c ops/*.c)
+file(GLOB fast CONFIGURE_DEPENDS fast/*.c)
+add_objects(plain ${plain})
+target_compile_options(plain PRIVATE $<$<CONFIG:Release>:-O2>)
+add_objects(baseline ${fast})
+target_compile_definitions(baseline PRIVATE ISA=baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_objects(avx2 ${fast})
+  target_compile_definitions(avx2 PRIVATE ISA=avx2)
+  target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)
+endif()
+
+if(BINDINGS)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+  add_custom_command(
+    OUTPUT _native.c
+    COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/bindings.py _native.c
+    DEPENDS bindings.py api.h
+    VERBATIM)
+  Python_add_library(_native MODULE WITH_SOABI USE_SABI 3.11 _native.c)
+  target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(_native PRIVATE ${objects} Threads::Threads m)
+  install(TARGETS _native DESTINATION pytest_onnx_light/reference)
+endif()

@@ -1,0 +1,23 @@
+#include "core/dispatch.h"
+#include <stdatomic.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+static _Atomic ol_isa chosen;
+
+static ol_isa best(void) {
+#ifdef __x86_64__
+    unsigned a, b, c, d;
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C)
+        return OL_AVX2;
+#endif
+    return OL_BASELINE;
+}
+
+void ol_set_isa(ol_isa limit) { chosen = limit < best() ? limit : best(); }
+ol_isa ol_get_isa(void) { return chosen; }
+
+__attribute__((constructor)) static void start(void) { ol_set_isa(OL_AVX2); }

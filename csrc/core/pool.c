@@ -1,0 +1,120 @@
+#include "core/pool.h"
+#include "api.h"
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, SPARES = 64, SMALL = 32 << 10, HUGE_PAGE = 2 << 20, CAPACITY = 256 << 20 };
+
+typedef struct {
+    void *buffer;
+    int64_t bytes;
+} Spare;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static Spare spares[SPARES]; /* oldest first */
+static int spare_count;
+static int64_t spare_bytes;
+static _Atomic int64_t in_use, limit;
+
+static void lock(void) { pthread_mutex_lock(&mutex); }
+static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+__attribute__((constructor)) static void start(void) {
+    pthread_atfork(lock, unlock, unlock);
+    ol_set_memory_limit(0);
+}
+
+void ol_set_memory_limit(int64_t bytes) {
+    limit = bytes > 0 ? bytes : (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 * 3;
+}
+
+int64_t ol_get_memory_limit(void) { return limit; }
+int64_t ol_memory_in_use(void) { return in_use; }
+
+/* Sanitizers must see each buffer's true size and lifetime. */
+static bool is_pooled(int64_t bytes) {
+#ifdef OL_SANITIZED
+    return bytes < 0;
+#else
+    return bytes >= SMALL && bytes <= CAPACITY / 2;
+#endif
+}
+
+/* Eight sizes to each power of two, so that a buffer also serves requests near its own. */
+static int64_t size_class(int64_t bytes) {
+    int64_t step = (int64_t)1 << (60 - __builtin_clzll((uint64_t)bytes));
+    return (bytes + step - 1) / step * step;
+}
+
+static void *remove_spare(int index) {
+    Spare spare = spares[index];
+    memmove(&spares[index], &spares[index + 1], (size_t)(--spare_count - index) * sizeof spare);
+    spare_bytes -= spare.bytes;
+    return spare.buffer;
+}
+
+/* The newest match is the likeliest to be in cache still. */
+static void *take_spare(int64_t bytes) {
+    void *buffer = NULL;
+    lock();
+    for (int i = spare_count - 1; i >= 0 && !buffer; i--)
+        if (spares[i].bytes == bytes)
+            buffer = remove_spare(i);
+    unlock();
+    return buffer;
+}
+
+static void *allocate(int64_t bytes) {
+    void *buffer = NULL;
+    bool huge = bytes >= HUGE_PAGE;
+    if (posix_memalign(&buffer, huge ? HUGE_PAGE : ALIGNMENT, bytes ? (size_t)bytes : 1))
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    if (huge)
+        madvise(buffer, (size_t)bytes, MADV_HUGEPAGE);
+#endif
+    return buffer;
+}
+
+static void *allocate_or_evict(int64_t bytes) {
+    void *buffer = allocate(bytes);
+    if (buffer)
+        return buffer;
+    lock();
+    while (spare_count)
+        free(remove_spare(0));
+    unlock();
+    return allocate(bytes);
+}
+
+void *pool_take(int64_t bytes) {
+    if (bytes < 0 || bytes > limit - in_use)
+        return NULL;
+    void *buffer = is_pooled(bytes) ? take_spare(size_class(bytes)) : NULL;
+    if (!buffer)
+        buffer = allocate_or_evict(is_pooled(bytes) ? size_class(bytes) : bytes);
+    if (buffer)
+        in_use += bytes;
+    return buffer;
+}
+
+void pool_give(void *buffer, int64_t bytes) {
+    if (!buffer)
+        return;
+    in_use -= bytes;
+    if (!is_pooled(bytes)) {
+        free(buffer);
+        return;
+    }
+    Spare spare = {buffer, size_class(bytes)};
+    lock();
+    while (spare_count == SPARES || spare_bytes + spare.bytes > CAPACITY)
+        free(remove_spare(0));
+    spares[spare_count++] = spare;
+    spare_bytes += spare.bytes;
+    unlock();
+}

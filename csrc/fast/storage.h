@@ -1,0 +1,95 @@
+/* float32, float16 and bfloat16 in memory, as vectors of float32. Callers pass a constant type,
+ * so that each function folds to one branch. */
+#pragma once
+#include "core/types.h"
+#include "fast/vector.h"
+
+INLINE int64_t stored_size(Type type) { return type == TYPE_FLOAT ? 4 : 2; }
+
+INLINE Bits widen(Halves x) {
+#ifdef __AVX2__
+    return (Bits)_mm256_cvtepu16_epi32((__m128i)x);
+#else
+    return __builtin_convertvector(x, Bits);
+#endif
+}
+
+/* Each lane must fit in 16 bits. */
+INLINE Halves narrow(Bits x) {
+#ifdef __AVX2__
+    return (Halves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)x),
+                                    _mm256_extracti128_si256((__m256i)x, 1));
+#else
+    return __builtin_convertvector(x, Halves);
+#endif
+}
+
+INLINE Floats from_float16(Halves x) {
+#if defined(__F16C__)
+    return _mm256_cvtph_ps((__m128i)x);
+#elif defined(__aarch64__)
+    return vcvt_f32_f16((float16x4_t)x);
+#else
+    /* The product moves the exponent's bias, and normalises subnormals. */
+    Bits bits = widen(x);
+    Floats size = (Floats)((bits & 0x7FFF) << 13) * 0x1p112F;
+    return (Floats)((Bits)size | ((Bits)(size >= 0x1p16F) & 0x7F800000) | (bits & 0x8000) << 16);
+#endif
+}
+
+INLINE Halves to_float16(Floats x) {
+#if defined(__F16C__)
+    return (Halves)_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#elif defined(__aarch64__)
+    return (Halves)vcvt_f16_f32(x);
+#else
+    /* Adding 2^13 times the value's power of two leaves its steps, rounded, in the low bits. */
+    Floats size = at_most(magnitude(x), splat(0x1p16F));
+    Bits exponent = (Bits)at_least(size, splat(0x1p-14F)) & 0x7F800000;
+    Bits steps = (Bits)(size + (Floats)(exponent + (13U << 23))) & 0xFFF;
+    Bits code = (exponent >> 13) - (113U << 10) + steps, nan = (Bits)(x != x);
+    return narrow((code & ~nan) | (nan & 0x7E00) | ((Bits)x >> 16 & 0x8000));
+#endif
+}
+
+/* Rounds to nearest even, into the high half of each lane. */
+INLINE Bits rounded_to_bfloat16(Floats x) {
+    Bits bits = (Bits)x, nan = (Bits)(x != x);
+    return (bits + 0x7FFF + (bits >> 16 & 1)) | nan;
+}
+
+INLINE Floats load_as(Type type, const void *from, int64_t index) {
+    if (type == TYPE_FLOAT)
+        return load((const float *)from + index);
+    Halves x;
+    memcpy(&x, (const uint16_t *)from + index, sizeof x);
+    return type == TYPE_FLOAT16 ? from_float16(x) : (Floats)(widen(x) << 16);
+}
+
+INLINE void store_as(Type type, void *to, int64_t index, Floats x) {
+    if (type == TYPE_FLOAT) {
+        store((float *)to + index, x);
+        return;
+    }
+    Halves halves = type == TYPE_FLOAT16 ? to_float16(x) : narrow(rounded_to_bfloat16(x) >> 16);
+    memcpy((uint16_t *)to + index, &halves, sizeof halves);
+}
+
+/* For the end of a row: fewer than LANES elements. The other lanes load as zero. */
+INLINE Floats load_part(Type type, const void *from, int64_t index, int64_t count) {
+    Floats room = {0};
+    memcpy(&room, (const char *)from + index * stored_size(type),
+           (size_t)(count * stored_size(type)));
+    return load_as(type, &room, 0);
+}
+
+INLINE void store_part(Type type, void *to, int64_t index, int64_t count, Floats x) {
+    Floats room;
+    store_as(type, &room, 0, x);
+    memcpy((char *)to + index * stored_size(type), &room, (size_t)(count * stored_size(type)));
+}
+
+/* One element, in every lane. */
+INLINE Floats load_repeated(Type type, const void *from) {
+    return splat(load_part(type, from, 0, 1)[0]);
+}

@@ -1,0 +1,102 @@
+/* The compiler's vector types at this build's width, and what its operators lack. */
+#pragma once
+#include <stdint.h>
+#include <string.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#ifdef __AVX2__
+enum { LANES = 8 };
+#else
+enum { LANES = 4 };
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t Mask __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
+typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
+typedef uint16_t Halves __attribute__((vector_size(2 * LANES)));
+
+static const uint32_t SIGN_BIT = 0x80000000U;
+
+/* Subtracting zero, unlike adding it, keeps a negative zero. */
+INLINE Floats splat(float x) { return x - (Floats){0}; }
+
+INLINE Floats load(const float *from) {
+    Floats x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+INLINE void store(float *to, Floats x) { memcpy(to, &x, sizeof x); }
+
+INLINE Floats pick(Mask condition, Floats yes, Floats no) {
+#ifdef __AVX2__
+    return _mm256_blendv_ps(no, yes, (Floats)condition);
+#else
+    return (Floats)((condition & (Mask)yes) | (~condition & (Mask)no));
+#endif
+}
+
+/* a * b + c, rounded once where the hardware can. */
+INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
+#if defined(__AVX2__)
+    return _mm256_fmadd_ps(a, b, c);
+#elif defined(__aarch64__)
+    return vfmaq_f32(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+/* These two keep a NaN in x. */
+INLINE Floats at_least(Floats x, Floats low) {
+#ifdef __AVX2__
+    return _mm256_max_ps(low, x);
+#else
+    return pick(low > x, low, x);
+#endif
+}
+
+INLINE Floats at_most(Floats x, Floats high) {
+#ifdef __AVX2__
+    return _mm256_min_ps(high, x);
+#else
+    return pick(high < x, high, x);
+#endif
+}
+
+INLINE Floats magnitude(Floats x) { return (Floats)((Bits)x & ~SIGN_BIT); }
+
+/* `size` must not be negative. */
+INLINE Floats with_sign_of(Floats size, Floats x) {
+    return (Floats)((Bits)size | ((Bits)x & SIGN_BIT));
+}
+
+INLINE Floats square_root(Floats x) {
+#if defined(__AVX2__)
+    return _mm256_sqrt_ps(x);
+#elif defined(__x86_64__)
+    return _mm_sqrt_ps(x);
+#else
+    for (int i = 0; i < LANES; i++)
+        x[i] = __builtin_sqrtf(x[i]);
+    return x;
+#endif
+}
+
+/* The coefficients start with the highest power's. */
+INLINE Floats polynomial(Floats x, const float *coefficients, int count) {
+    Floats sum = splat(coefficients[0]);
+#pragma GCC unroll 16
+    for (int i = 1; i < count; i++)
+        sum = multiply_add(sum, x, splat(coefficients[i]));
+    return sum;
+}
+
+#define POLYNOMIAL(x, coefficients)                                                                \
+    polynomial(x, coefficients, (int)(sizeof(coefficients) / sizeof *(coefficients)))

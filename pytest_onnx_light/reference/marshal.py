@@ -1,0 +1,95 @@
+"""Python values to and from the C runtime's."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.element_types import BY_CODE, BY_DTYPE, STRING, Array, type_of
+from ..core.errors import Unsupported
+from ..core.values import Value
+from .native import ffi, lib
+
+# Below this many bytes, copying a result is quicker than tying its lifetime to an array.
+SMALL = 16 << 10
+_STRING_FIELDS = np.dtype([("bytes", np.uintp), ("length", np.int64)], align=True)
+
+
+def _checked(pointer: Any) -> Any:
+    if not pointer:
+        raise MemoryError("the C runtime cannot allocate a value")
+    return pointer
+
+
+def _string_table(array: Array, keep: list[Any]) -> Array:
+    try:
+        texts = [item if isinstance(item, bytes) else str.encode(item) for item in array.flat]
+    except TypeError:
+        raise TypeError("an array of objects must hold strings") from None
+    keep.append(joined := np.frombuffer(b"".join(texts) + b"\0", np.uint8))
+    table = np.empty(len(texts), _STRING_FIELDS)
+    table["length"] = lengths = np.array([len(text) for text in texts], np.int64)
+    table["bytes"] = joined.ctypes.data + np.cumsum(lengths) - lengths
+    return table
+
+
+def tensor_to_c(array: Array, keep: list[Any]) -> Any:
+    """A new C reference that borrows the elements; `keep` must outlive it."""
+    type_ = BY_DTYPE.get(array.dtype) or type_of(array)
+    if array.ndim > lib.OL_MAX_RANK:
+        raise Unsupported(f"rank {array.ndim} is past the limit of {lib.OL_MAX_RANK}")
+    if type_ is STRING:
+        data = _string_table(array, keep)
+    else:
+        flags = array.flags
+        ready = flags.c_contiguous and flags.aligned and array.dtype.isnative
+        data = array if ready else array.astype(type_.dtype, order="C")
+    keep.append(data)
+    return _checked(lib.ol_tensor(type_.code, array.ndim, array.shape, ffi.from_buffer(data)))
+
+
+def to_c(value: Value, keep: list[Any]) -> Any:
+    """As tensor_to_c, for any value. A map comes as a tuple of its keys and its values."""
+    if isinstance(value, np.ndarray):
+        return tensor_to_c(value, keep)
+    kind = lib.OL_NONE if value is None else lib.OL_MAP if type(value) is tuple else lib.OL_SEQUENCE
+    items: list[Any] = []
+    try:
+        items.extend(to_c(item, keep) for item in value or ())
+        return _checked(lib.ol_container(kind, len(items), items))
+    finally:
+        for item in items:
+            lib.ol_release(item)
+
+
+def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
+    shape = ffi.unpack(view.dims, view.rank)
+    if view.type == STRING.code:
+        strings = ffi.cast("ol_string *", view.data)
+        texts = [
+            ffi.unpack(text.bytes, text.length).decode(errors="replace") if text.length else ""
+            for text in strings[0 : view.count]
+        ]
+        return np.array(texts, object).reshape(shape)
+    dtype = BY_CODE[view.type].dtype
+    size = view.count * dtype.itemsize
+    if size < SMALL or not share:
+        return np.ndarray(shape, dtype, bytearray(ffi.buffer(view.data, size)))
+    lib.ol_retain(pointer)
+    owner = ffi.gc(view.data, lambda _, release=lib.ol_release: release(pointer), size)
+    return np.ndarray(shape, dtype, ffi.buffer(owner, size))
+
+
+def from_c(pointer: Any, share: bool = False) -> Value:
+    """A Python value. With `share`, a large tensor keeps the C value's memory instead of a copy."""
+    if not pointer:
+        return None
+    view = lib.ol_describe(pointer)
+    if view.kind == lib.OL_TENSOR:
+        return _tensor_from_c(pointer, view, share)
+    if view.kind == lib.OL_NONE:
+        return None
+    items = [from_c(item, share) for item in ffi.cast("ol_value **", view.data)[0 : view.count]]
+    if view.kind == lib.OL_SEQUENCE:
+        return items
+    keys, values = items
+    return dict(zip(keys.tolist(), values.tolist(), strict=True))
