@@ -1,0 +1,1 @@
+"""Finding cases: ours, the official ones, other packages' and the user's."""

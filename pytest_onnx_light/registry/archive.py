@@ -1,0 +1,61 @@
+"""The format of the official cases' cache: a checksum, an index, and a record for each case.
+
+A record is lists and bytes, written by `marshal`, so that reading one runs no code.
+"""
+
+import marshal
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import onnx
+
+from ..core.case import Content, DataSet
+from ..core.graphs import fed_inputs
+from .value_files import decode_value, encode_value
+
+
+def _record(content: Content) -> bytes:
+    graph = content.model.graph
+    data_sets = [
+        (
+            [encode_value(*pair) for pair in zip(data.inputs, fed_inputs(graph), strict=True)],
+            [encode_value(*pair) for pair in zip(data.outputs, graph.output, strict=True)],
+        )
+        for data in content.data_sets
+    ]
+    tolerance = content.criteria[0][0]
+    model = content.model.SerializeToString()
+    return marshal.dumps((model, data_sets, float(tolerance.atol), float(tolerance.rtol)))
+
+
+def read_record(record: memoryview) -> Content:
+    data, data_sets, atol, rtol = marshal.loads(record)
+    model = onnx.ModelProto.FromString(data)
+    infos = fed_inputs(model.graph), model.graph.output
+
+    def values(blobs: list[bytes], side: int) -> list[Any]:
+        return [decode_value(b, info.type) for b, info in zip(blobs, infos[side], strict=True)]
+
+    decoded = [DataSet(values(inputs, 0), values(outputs, 1)) for inputs, outputs in data_sets]
+    return Content.with_tolerance(model, decoded, atol, rtol)
+
+
+def pack_archive(entries: Iterable[tuple[dict[str, Any], Content]]) -> bytes:
+    records = [(facts, _record(content)) for facts, content in entries]
+    index = marshal.dumps([(facts, len(record)) for facts, record in records])
+    body = b"".join([len(index).to_bytes(8), index, *(record for _, record in records)])
+    return zlib.crc32(body).to_bytes(4) + body
+
+
+def read_archive(data: bytes) -> list[tuple[dict[str, Any], memoryview]] | None:
+    """Each case's facts and record; None if the archive is damaged."""
+    body = memoryview(data)[4:]
+    if len(body) < 8 or zlib.crc32(body).to_bytes(4) != data[:4]:
+        return None
+    offset = 8 + int.from_bytes(body[:8])
+    entries = []
+    for facts, size in marshal.loads(body[8:offset]):
+        entries.append((facts, body[offset : offset + size]))
+        offset += size
+    return entries

@@ -1,0 +1,45 @@
+"""Writing a case in ONNX's standard layout."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+from ..core.case import Content
+from ..core.graphs import fed_inputs
+from .criteria_files import criteria_files
+from .value_files import encode_value
+
+
+def case_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
+    graph = content.model.graph
+    files = {"model.onnx": content.model.SerializeToString()}
+    for number, data in enumerate(content.data_sets):
+        sides = ("input", data.inputs, fed_inputs(graph)), ("output", data.outputs, graph.output)
+        for role, values, infos in sides:
+            for position, (value, info) in enumerate(zip(values, infos, strict=True)):
+                files[f"test_data_set_{number}/{role}_{position}.pb"] = encode_value(value, info)
+    return files | criteria_files(content, tags)
+
+
+def write_case(folder: Path, content: Content, tags: frozenset[str] = frozenset()) -> None:
+    """The folder appears whole. An earlier export is replaced, but nothing else is."""
+    ours = ("model.onnx", "data.json", "test_data_set_*")
+    if folder.exists() and (
+        strange := [p.name for p in folder.iterdir() if not any(map(p.match, ours))]
+    ):
+        raise FileExistsError(
+            f"{folder} holds {strange[0]!r}, which is no part of an exported case"
+        )
+    draft, old = (folder.with_name(f".{uuid.uuid4().hex}.tmp") for _ in range(2))
+    try:
+        for name, data in case_files(content, tags).items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(data)
+        if folder.exists():
+            folder.rename(old)
+        draft.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():
+            old.rename(folder)
+        for leftover in (draft, old):
+            shutil.rmtree(leftover, ignore_errors=True)

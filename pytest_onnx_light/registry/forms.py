@@ -1,0 +1,67 @@
+"""The same case in the other forms in which runtimes meet models."""
+
+from dataclasses import replace
+
+import numpy as np
+import onnx
+
+from ..core.case import Content, DataSet
+from ..core.contract import copy_model
+from ..core.graphs import fed_inputs, inner_type
+from ..core.values import array_to_tensor, is_identical
+
+FORMS = ("given", "constant", "dynamic")
+
+
+def in_form(content: Content, form: str) -> Content:
+    if form == "given":
+        return content
+    content = replace(content, model=copy_model(content.model))
+    return _constant(content) if form == "constant" else _dynamic(content)
+
+
+def _constant(content: Content) -> Content:
+    """Inputs after the first become initializers, if they are tensors that all data sets share."""
+    model, graph = content.model, content.model.graph
+    inputs = content.data_sets[0].inputs
+    frozen = {}
+    for position, info in list(enumerate(fed_inputs(graph)))[1:]:
+        value = inputs[position]
+        shared = all(is_identical(value, data.inputs[position]) for data in content.data_sets)
+        if shared and isinstance(value, np.ndarray) and info.type.HasField("tensor_type"):
+            frozen[position] = info.name
+            graph.initializer.append(array_to_tensor(value, info.name))
+    if model.ir_version >= 4:  # before that, every initializer is also an input
+        for position in reversed(range(len(graph.input))):
+            if graph.input[position].name in frozen.values():
+                del graph.input[position]
+    data_sets = [
+        DataSet(
+            [v for position, v in enumerate(data.inputs) if position not in frozen], data.outputs
+        )
+        for data in content.data_sets
+    ]
+    return replace(content, data_sets=data_sets)
+
+
+def _dynamic(content: Content) -> Content:
+    """Every dimension of the inputs and outputs gets a name of its own. Ranks stay."""
+    graph = content.model.graph
+    inputs = {info.name: number for number, info in enumerate(fed_inputs(graph))}
+    numbers = {info.name: len(inputs) + n for n, info in enumerate(graph.output)} | inputs
+    for info in (*fed_inputs(graph), *graph.output):
+        _name_dimensions(info.type, f"value{numbers[info.name]}")
+    del graph.value_info[:]
+    return content
+
+
+def _name_dimensions(type_: onnx.TypeProto, prefix: str) -> None:
+    inner = inner_type(type_)
+    if inner is not None and type_.HasField("optional_type"):
+        _name_dimensions(inner, prefix)
+    # One name would claim that all the items of a sequence agree.
+    elif inner is not None:
+        for dim in inner.tensor_type.shape.dim:
+            dim.Clear()
+    for axis, dim in enumerate(type_.tensor_type.shape.dim):
+        dim.dim_param = f"{prefix}_dim{axis}"

@@ -1,0 +1,43 @@
+"""Any module or class with the onnx.backend interface."""
+
+from types import ModuleType
+from typing import Any
+
+import onnx
+
+from ..core.contract import Run
+from ..core.errors import ConfigurationError, Unsupported
+from ..core.values import Value
+from .adapter import Adapter
+
+
+def is_backend(found: Any) -> bool:
+    """An `rt` may have `prepare` too, but is itself a function or a callable instance."""
+    holder = isinstance(found, ModuleType | type) or not callable(found)
+    return holder and (hasattr(found, "prepare") or hasattr(found, "run_model"))
+
+
+class OnnxBackend(Adapter):
+    def __init__(self, backend: Any) -> None:
+        self._backend = backend
+        self.version = str(getattr(backend, "__version__", ""))
+        supports = getattr(backend, "supports_device", lambda _: True)
+        self._device = next((device for device in ("CPU", "CUDA") if supports(device)), None)
+        if self._device is None:
+            raise ConfigurationError(f"{backend} supports neither the device CPU nor CUDA")
+
+    def prepare(self, model: onnx.ModelProto) -> Run:
+        backend, device = self._backend, self._device
+        if hasattr(backend, "is_compatible") and not backend.is_compatible(model, device):
+            raise Unsupported("the backend's is_compatible() is false")
+        ready = backend.prepare(model, device) if hasattr(backend, "prepare") else None
+        names = [info.name for info in model.graph.output]
+
+        def run(*inputs: Value) -> Any:
+            values = list(inputs)
+            outputs = (
+                backend.run_model(model, values, device) if ready is None else ready.run(values)
+            )
+            return [outputs[name] for name in names] if isinstance(outputs, dict) else outputs
+
+        return run

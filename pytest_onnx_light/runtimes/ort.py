@@ -1,0 +1,140 @@
+"""onnxruntime, with every element type passed as ONNX's own bytes."""
+
+import ctypes
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import onnx
+
+from ..core.contract import Run
+from ..core.element_types import BY_CODE, STRING, ElementType, type_of
+from ..core.errors import ConfigurationError, Unsupported, import_extra
+from ..core.graphs import declared_element_type, fed_inputs
+from ..core.packing import pack, packed_size, unpack
+from ..core.values import Value, array_to_tensor
+from .adapter import Adapter
+
+# How onnxruntime declines, besides raising NotImplemented.
+_DECLINES = re.compile(
+    r"is under development and support for this is limited"
+    r"|Unsupported model IR version"
+    r"|is not a registered function/op"
+    r"|No Op registered for"
+    r"|not (currently |yet )?(supported|implemented)"
+    r"|(do|does) ?(not|n't) (yet )?support"
+    r"|unsupported"
+    r"|only support|supports only|only .{1,60} (is|are) supported",
+    re.IGNORECASE,
+)
+
+
+def _is_plain(type_: ElementType | None) -> bool:
+    """Does onnxruntime's own numpy conversion know the type?"""
+    return type_ is None or type_.dtype.isbuiltin == 1
+
+
+class OnnxRuntime(Adapter):
+    def __init__(self, provider: str = "CPU") -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        self._ort: Any = import_extra("onnxruntime", "onnxruntime", "This runtime")
+        self.version = self._ort.__version__
+        available = self._ort.get_available_providers()
+        wanted = provider.lower().removesuffix("executionprovider") + "executionprovider"
+        self._provider = next((name for name in available if name.lower() == wanted), None)
+        if self._provider is None:
+            raise ConfigurationError(
+                f"this onnxruntime has no provider {provider!r}, only {', '.join(available)}; "
+                "install a build that has it, such as onnxruntime-gpu for CUDA and TensorRT"
+            )
+
+    @contextmanager
+    def _declining(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if type(error).__name__ == "NotImplemented" or _DECLINES.search(str(error)):
+                raise Unsupported(str(error)) from None
+            raise
+
+    def _session(self, model: onnx.ModelProto) -> Any:
+        options = self._ort.SessionOptions()
+        options.log_severity_level = 4  # an error is raised as well as logged
+        with self._declining():
+            session = self._ort.InferenceSession(
+                model.SerializeToString(), options, providers=[self._provider], enable_fallback=0
+            )
+        if self._provider not in session.get_providers():
+            raise RuntimeError(f"onnxruntime could not start {self._provider}")
+        return session
+
+    def prepare(self, model: onnx.ModelProto) -> Run:
+        session = self._session(model)
+        inputs, outputs = fed_inputs(model.graph), model.graph.output
+        names, wanted = [info.name for info in inputs], [info.name for info in outputs]
+
+        def run_plain(*values: Value) -> Any:
+            try:
+                return session.run(wanted, dict(zip(names, values, strict=True)))
+            except Exception:
+                with self._declining():
+                    raise
+
+        def run_raw(*values: Value) -> Any:
+            feeds = dict(zip(names, map(self._to_ort, values), strict=True))
+            with self._declining():
+                if plain_outputs:
+                    return session.run(wanted, feeds)
+                results = session.run_with_ort_values(wanted, feeds)
+            return [self._from_ort(result) for result in results]
+
+        plain_outputs = all(_is_plain(declared_element_type(info.type)) for info in outputs)
+        if plain_outputs and all(_is_plain(declared_element_type(info.type)) for info in inputs):
+            return run_plain
+        for info in (*inputs, *outputs):
+            if not info.type.HasField("tensor_type"):
+                raise Unsupported(
+                    "onnxruntime's Python API has no containers of low-precision types"
+                )
+        return run_raw
+
+    def _to_ort(self, array: Any) -> Any:
+        type_ = type_of(array)
+        if type_ is STRING:
+            return self._strings(array)
+        if type_.bits >= 8 and array.size and array.flags.c_contiguous and array.ndim:
+            carrier = array.view(f"u{array.itemsize}") if not _is_plain(type_) else None
+            if carrier is None:
+                return self._ort.OrtValue.ortvalue_from_numpy(array)
+            return self._ort.OrtValue.ortvalue_from_numpy_with_onnx_type(carrier, type_.code)
+        # ortvalue_from_numpy_with_onnx_type would misread the types that ONNX packs.
+        with self._declining():
+            value = self._ort.OrtValue.ortvalue_from_shape_and_type(list(array.shape), type_.code)
+        if data := pack(array):
+            ctypes.memmove(value.data_ptr(), data, len(data))
+        return value
+
+    def _strings(self, array: Any) -> Any:
+        """The only way to an OrtValue of strings is to have a model return one."""
+        constant = onnx.helper.make_node("Constant", [], ["y"], value=array_to_tensor(array))
+        output = onnx.helper.make_tensor_value_info("y", STRING.code, array.shape)
+        graph = onnx.helper.make_graph([constant], "strings", [], [output])
+        model = onnx.helper.make_model_gen_version(
+            graph, opset_imports=[onnx.helper.make_opsetid("", 13)]
+        )
+        return self._session(model).run_with_ort_values(["y"], {})[0]
+
+    @staticmethod
+    def _from_ort(value: Any) -> Any:
+        code, shape = value.element_type(), value.shape()
+        if _is_plain(BY_CODE[code]):
+            return value.numpy()
+        size = packed_size(code, shape)
+        memory: Any = (ctypes.c_char * size).from_address(value.data_ptr()) if size else bytearray()
+        if BY_CODE[code].bits < 8 or not size:
+            return unpack(memory, code, shape)
+        memory.owner = value
+        return np.frombuffer(memory, BY_CODE[code].dtype).reshape(shape)

@@ -1,0 +1,152 @@
+"""From a runtime's spec, as --onnx-runtime takes it, to its `rt`."""
+
+import difflib
+import importlib
+import importlib.util
+import os
+import re
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ..core.contract import Runtime
+from ..core.errors import ConfigurationError
+
+GROUP = "pytest_onnx_light.runtimes"
+# name: its module here, its class, and what may follow a colon
+BUILT_IN = {
+    "c": ("c", "CRuntime", ""),
+    "onnxruntime": ("ort", "OnnxRuntime", "Provider"),
+    "openvino": ("openvino", "OpenVino", "DEVICE"),
+    "tract": ("tract", "Tract", ""),
+    "onnx-reference": ("onnx_reference", "OnnxReference", ""),
+    "cmd": ("command", "Command", "COMMAND"),
+}
+
+
+class UnknownRuntime(ConfigurationError):
+    """Nothing has that name, as opposed to something that has it and is broken."""
+
+
+def unknown_runtime(spec: str, fixtures: list[str] | None = None) -> UnknownRuntime:
+    named = [name for name in BUILT_IN if name != "cmd"]
+    named += sorted(point.name for point in entry_points(group=GROUP)) + (fixtures or [])
+    nearby = [path.stem for path in Path().glob("*.py")]
+    close = difflib.get_close_matches(spec.partition(":")[0].lower(), named + nearby, n=1)
+    return UnknownRuntime(
+        f"no runtime is named {spec!r}.{f' Did you mean {close[0]!r}?' if close else ''} "
+        f"The choices are {', '.join(named)}, a module or conftest fixture of your own, "
+        "pkg.mod:func, path/to/file.py[:func], and 'cmd:./runner {model} {inputs} {outputs}'."
+    )
+
+
+def is_built_in(spec: str) -> bool:
+    return spec.partition(":")[0] in BUILT_IN
+
+
+def is_entry_point(spec: str) -> bool:
+    return bool(entry_points(group=GROUP, name=spec))
+
+
+def origin_of(spec: str) -> str:
+    """Where a spec that resolves leads, for the header."""
+    if is_built_in(spec):
+        return "a command" if spec.startswith("cmd:") else "built in"
+    if is_entry_point(spec):
+        return f"entry point {entry_points(group=GROUP)[spec].value}"
+    target, _ = _split(spec)
+    module = sys.modules.get(target)
+    return str(getattr(module, "__file__", None) or Path(target).absolute())
+
+
+def get_runtime(spec: str) -> Runtime:
+    """The runtime that a spec names. Raises ValueError, naming the choices, if there is none."""
+    try:
+        if is_built_in(spec):
+            return _built_in(spec)
+        if is_entry_point(spec):
+            return as_runtime(entry_points(group=GROUP)[spec].load(), spec)
+        target, attribute = _split(spec)
+        found: Any = _load_file(Path(target)) if _is_path(target) else _import(target, spec)
+    except ImportError as error:
+        raise ConfigurationError(f"runtime {spec!r} cannot be loaded: {error}") from error
+    for part in filter(None, attribute.split(".")):
+        if not hasattr(found, part):
+            raise ConfigurationError(f"runtime {spec!r}: {target} has no {attribute!r}")
+        found = getattr(found, part)
+    return as_runtime(found, spec)
+
+
+def as_runtime(found: Any, spec: str) -> Runtime:
+    """A callable itself, a module's `rt`, or whatever has the onnx.backend interface."""
+    from .onnx_backend import OnnxBackend, is_backend
+
+    if isinstance(found, ModuleType) and hasattr(found, "rt"):
+        found = found.rt
+    if is_backend(found):
+        return OnnxBackend(found)
+    if callable(found):
+        rt: Runtime = found
+        return rt
+    if isinstance(found, ModuleType):
+        raise ConfigurationError(
+            f"runtime {spec!r}: {found.__file__ if hasattr(found, '__file__') else found} has "
+            "neither a function rt(model, *inputs) nor the onnx.backend interface"
+        )
+    raise ConfigurationError(f"runtime {spec!r} is {found!r}, not a function rt(model, *inputs)")
+
+
+def _built_in(spec: str) -> Runtime:
+    name, colon, option = spec.partition(":")
+    module, class_name, takes = BUILT_IN[name]
+    if colon and not (takes and option):
+        raise ConfigurationError(f"runtime {spec!r}: write {name}{f':{takes}' if takes else ''}")
+    adapter = getattr(importlib.import_module(f".{module}", __package__), class_name)
+    rt: Runtime = adapter(option) if option else adapter()
+    return rt
+
+
+def _split(spec: str) -> tuple[str, str]:
+    match = re.fullmatch(r"(.+):([\w.]+)", spec)
+    return (match[1], match[2]) if match and not spec.endswith(".py") else (spec, "")
+
+
+def _is_path(target: str) -> bool:
+    return target.endswith(".py") or os.sep in target
+
+
+def _import(name: str, spec: str) -> ModuleType:
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise unknown_runtime(spec)
+    # As under `python -m`, the working directory counts; last, so that it hides nothing.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name and f"{name}.".startswith(f"{error.name}."):
+            raise unknown_runtime(spec) from None
+        raise
+
+
+def _load_file(path: Path) -> ModuleType:
+    path = path.expanduser().absolute()
+    for module in list(sys.modules.values()):
+        if isinstance(module, ModuleType) and vars(module).get("__file__") == str(path):
+            return module
+    name = path.stem if path.stem not in sys.modules else f"_onnx_runtime_{len(sys.modules)}"
+    spec = importlib.util.spec_from_file_location(name, path) if path.is_file() else None
+    if spec is None or spec.loader is None:
+        raise ConfigurationError(f"runtime {str(path)!r} is not a Python file")
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # for the modules beside it
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
