@@ -1,0 +1,191 @@
+"""Activation functions, and the gated units built on them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pytest_onnx_light.core.element_types import Array
+
+from ..sweep import (
+    ARITHMETIC,
+    BENCHMARK_SIZE,
+    BROADCASTS,
+    EVERY,
+    EXACT,
+    FLOATS,
+    FUNCTION,
+    SHAPES,
+    Data,
+    Extreme,
+    Result,
+    Scenario,
+    Special,
+    exact,
+    operator,
+)
+from .unary import erf, near_one, unary
+
+
+def logistic(x: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-x)))
+
+
+def relu(x: Array) -> Result:
+    """What max makes of NaN is not specified, here or below."""
+    return Result(np.maximum(x, 0), judged=x == x)
+
+
+def hard_sigmoid(x: Array, *, alpha: float, beta: float) -> Result:
+    y = np.clip(alpha * x + beta, 0, 1)
+    return Result(y, scale=abs(beta), judged=~np.isnan(y))
+
+
+def hard_swish(x: Array) -> Result:
+    return Result(x * np.clip(x / 6 + 0.5, 0, 1), scale=np.minimum(abs(x), 3), judged=x > -np.inf)
+
+
+def elu(x: Array, *, alpha: float) -> Result:
+    return Result(np.where(x < 0, alpha * np.expm1(x), x), scale=alpha / 4 * (x < 0), judged=x == x)
+
+
+def selu(x: Array, *, alpha: float, gamma: float) -> Result:
+    y = gamma * np.where(x > 0, x, alpha * np.expm1(x))
+    return Result(y, scale=gamma * alpha / 4 * (x <= 0), judged=x == x)
+
+
+def celu(x: Array, *, alpha: float) -> Result:
+    y = np.maximum(0, x) + np.minimum(0, alpha * np.expm1(x / alpha))
+    return Result(y, scale=alpha / 4 * (x < 0), judged=x == x)
+
+
+def leaky_relu(x: Array, *, alpha: float) -> Result:
+    return Result(np.where(x < 0, alpha * x, x), judged=x == x)
+
+
+def thresholded_relu(x: Array, *, alpha: float) -> Result:
+    return Result(np.where(x > alpha, x, 0), judged=x == x)
+
+
+def shrink(x: Array, *, lambd: float, bias: float) -> Result:
+    values, amount = (exact(x), int(bias)) if bias == int(bias) else (x.astype(float), bias)
+    y = np.where(x < -lambd, values + amount, np.where(x > lambd, values - amount, 0))
+    return Result(y, scale=bias, judged=x == x)
+
+
+def gated(x: Array, gate: Array) -> Result:
+    """x times a gate in [0, 1] that is known to a rounding of 1. At -inf that is inf * 0."""
+    return Result(x * gate, scale=np.minimum(abs(x), 20) / 4, judged=~(np.isinf(x) & (gate == 0)))
+
+
+def gelu(x: Array, *, approximate: str) -> Result:
+    if approximate == "tanh":
+        return gated(x, (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2)
+    return gated(x, (1 + erf(x / math.sqrt(2))) / 2)
+
+
+def swish(x: Array, *, alpha: float) -> Result:
+    return gated(x, logistic(alpha * x))
+
+
+def prelu(x: Array, slope: Array) -> Result:
+    y = np.where(x < 0, exact(slope) * exact(x), exact(x))
+    return Result(y, judged=(x == x) & np.isfinite(slope))
+
+
+ALPHAS = {"alpha": {"alpha": 0.375}, "alpha_above_1": {"alpha": 2.5}}
+OTHER_SIGNS = {"alpha_negative": {"alpha": -0.75}, "alpha_0": {"alpha": 0.0}}
+AT_THRESHOLD = Data(40, step=0.5)
+
+unary("Relu", relu, EXACT)
+unary("Sigmoid", near_one(logistic))
+unary("Softplus", near_one(lambda x: np.logaddexp(x, 0)))
+unary("Softsign", lambda x: Result(x / (1 + abs(x)), judged=~np.isinf(x)), ARITHMETIC)
+unary("Mish", lambda x: gated(x, np.tanh(np.logaddexp(x, 0))))
+unary("HardSwish", hard_swish, ARITHMETIC, low=-5, high=5)
+unary(
+    "HardSigmoid",
+    hard_sigmoid,
+    ARITHMETIC,
+    low=-4,
+    high=4,
+    attributes=ALPHAS
+    | OTHER_SIGNS
+    | {"beta": {"beta": 0.125}, "alpha_and_beta": {"alpha": 0.625, "beta": -0.25}},
+)
+unary("Elu", elu, attributes=ALPHAS | OTHER_SIGNS)
+unary("Celu", celu, attributes=ALPHAS)
+unary(
+    "Selu",
+    selu,
+    attributes=ALPHAS | {"gamma": {"gamma": 3.0}, "alpha_and_gamma": {"alpha": 0.5, "gamma": -2.0}},
+)
+unary("LeakyRelu", leaky_relu, ARITHMETIC, attributes=ALPHAS | OTHER_SIGNS)
+unary("Swish", swish, attributes=ALPHAS | OTHER_SIGNS)
+unary(
+    "ThresholdedRelu",
+    thresholded_relu,
+    EXACT,
+    attributes=ALPHAS | OTHER_SIGNS,
+    more=[Scenario("at_threshold", AT_THRESHOLD, alpha=1.5, types=FLOATS)],
+)
+unary(
+    "Shrink",
+    shrink,
+    ARITHMETIC,
+    attributes={"lambd": {"lambd": 1.25}, "bias": {"bias": 0.75}, "bias_negative": {"bias": -2.0}},
+    more=[Scenario("at_threshold", AT_THRESHOLD, lambd=2.0, bias=1.0, types=EVERY)],
+)
+unary(
+    "Gelu",
+    gelu,
+    attributes={"none": {"approximate": "none"}},
+    more=[
+        Scenario("tanh", Data(7, 9), approximate="tanh", types=FLOATS),
+        Scenario("tanh_large", Data(*SHAPES["large"]), approximate="tanh"),
+        Scenario("tanh_extremes", Extreme(), approximate="tanh"),
+    ],
+)
+
+operator(
+    "PRelu",
+    prelu,
+    ARITHMETIC,
+    [
+        Scenario("", Data(3, 4, 5), Data(3, 4, 5)),
+        *(Scenario(label, Data(*shape), Data(*shape)) for label, shape in SHAPES.items()),
+        *(
+            Scenario(label, Data(*x), Data(*slope))
+            for label, (x, slope) in BROADCASTS.items()
+            if np.broadcast_shapes(x, slope) == x
+        ),
+        Scenario("slope_per_channel", Data(2, 3, 4, 5), Data(3, 1, 1)),
+        # A vector lines up with the last axis, even when the channels are as many.
+        Scenario("slope_on_last_axis", Data(2, 3, 3), Data(3)),
+        Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
+        Scenario("extremes", Extreme(pair=0), Extreme(pair=1), types=EVERY),
+    ],
+    benchmarks=[Scenario("", Data(16, 64, 64, 64), Data(64, 1, 1, constant=True))],
+)
+
+
+def gated_unit(name: str, activation: Callable[..., Result], **variants: dict[str, Any]) -> None:
+    def oracle(a: Array, b: Array, **attributes: Any) -> Result:
+        gate = activation(a, **attributes)
+        # An infinite b would turn a gate that may be flushed to zero into NaN.
+        return Result(gate.value * b, scale=gate.scale * b, judged=gate.judged & ~np.isinf(b))
+
+    scenarios = [
+        Scenario("", Data(3, 4, 5), Data(3, 4, 5)),
+        *(Scenario(label, Data(*shape), Data(*shape)) for label, shape in SHAPES.items()),
+        *(Scenario(label, Data(7, 9), Data(7, 9), **values) for label, values in variants.items()),
+        Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
+        Scenario("extremes", Extreme(60), Data(60), types=FLOATS),
+    ]
+    large = Data(BENCHMARK_SIZE)
+    operator(name, oracle, FUNCTION, scenarios, benchmarks=[Scenario("", large, large)])
+
+
+gated_unit("SwiGLU", swish, **ALPHAS, **OTHER_SIGNS)
+gated_unit("GeGLU", gelu, tanh={"approximate": "tanh"})

@@ -1,0 +1,319 @@
+"""Cast, CastLike and BitCast, between all their types."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array, ElementType, widen
+from pytest_onnx_light.core.rounding import narrow, round_mantissa
+
+from ..sweep import (
+    BENCHMARK_SIZE,
+    EXACT,
+    MOVED,
+    SHAPES,
+    SUBNORMAL,
+    Computed,
+    Context,
+    Data,
+    Extreme,
+    Result,
+    Scenario,
+    Special,
+    TypeOf,
+    Values,
+    exact,
+    operator,
+)
+
+CASTABLE = [type_ for type_ in t.ELEMENT_TYPES if type_.kind != "complex"]
+FLOAT8 = [t.FLOAT8E4M3FN, t.FLOAT8E4M3FNUZ, t.FLOAT8E5M2, t.FLOAT8E5M2FNUZ]
+COMMON = [t.FLOAT32, t.FLOAT64, t.FLOAT16, t.BFLOAT16, t.INT64, t.UINT64, t.INT32, t.UINT8, t.INT8]
+
+
+def round_integer(value: int, type_: ElementType) -> float:
+    """To the type's precision in one step: by way of float64 it would be rounded twice."""
+    dropped = max(abs(value).bit_length() - 1 - type_.mantissa, 0)
+    return float(round(Fraction(value, 1 << dropped)) << dropped)
+
+
+def to_integer(x: Array, to: ElementType) -> Result:
+    if x.dtype.kind == "f":
+        # How a fraction is rounded is not specified, except that the notes on the types below 8
+        # bits say to nearest even. Those also say that they wrap, but Cast calls that undefined.
+        inside = (x >= to.lowest) & (x <= to.highest)
+        if to.bits >= 8:
+            return Result(np.trunc(x), judged=inside, alternative=np.rint(x))
+        whole = np.rint(np.where(abs(x) < 1e9, x, 0)).astype(np.int64)
+        return Result(to_integer(whole, to).value, judged=inside, alternative=np.trunc(x))
+    wrapped = (exact(x) - to.lowest) % (1 << to.bits) + to.lowest
+    return Result(np.asarray(wrapped, object))
+
+
+def to_power_of_two(x: Array, saturate: int, round_mode: str) -> Result:
+    to = t.FLOAT8E8M0
+    below = np.ldexp(0.5, np.frexp(x)[1])
+    up = {"up": x > below, "down": x < below, "nearest": x >= 1.5 * below}[round_mode]
+    y = np.where(up, 2 * below, below)
+    y = np.where(x > to.highest, to.highest if saturate else np.nan, y)
+    y = np.where(x < to.lowest, to.lowest if saturate else np.nan, y)
+    # The table covers what is out of range for two of the six settings.
+    tabled = (saturate, round_mode) in ((1, "up"), (0, "nearest"))
+    judged = np.isnan(x) | (~np.signbit(x) & (tabled | (x >= to.lowest) & (x <= to.highest)))
+    return Result(np.where(np.isnan(x), np.nan, y), judged=judged)
+
+
+def to_float(x: Array, to: ElementType, saturate: int, version: int) -> Result:
+    y = round_mantissa(x, to)
+    if to.bits < 8:  # these have neither infinity nor NaN, and Cast's text does not cover them
+        return Result(y, judged=abs(y) <= to.highest)
+    if to.bits == 8 and saturate:
+        infinity_is_nan = version < 24 and "-0" not in to.specials
+        y = np.where(np.isinf(x) & infinity_is_nan, np.nan, np.clip(y, to.lowest, to.highest))
+    return Result(y)
+
+
+def convert(
+    x: Array, source: ElementType, to: ElementType, version: int, saturate: int, round_mode: str
+) -> Result:
+    if to is t.STRING:
+        if source is t.STRING:
+            return Result(x)
+        # The digits are not specified, and the usual %g gives six of them.
+        text = np.vectorize(str, otypes=[object])(x + 0)
+        rtol = max(1e-5, source.epsilon / 2) if source.is_float else 0
+        return Result(text, property="decimal_text", arguments={"rtol": rtol})
+    if source is t.STRING:
+        x = np.vectorize(int if to.is_integer else float, otypes=[object])(x)
+        x = x if to.is_integer else x.astype(np.float64)
+    if to is t.BOOL:
+        return Result(x != 0)
+    if source is t.BOOL:
+        x = x.astype(np.int64)
+    if to.is_integer:
+        return to_integer(x, to)
+    twice = x.astype(np.float64)
+    if to is t.FLOAT8E8M0:
+        return to_power_of_two(twice, saturate, round_mode)
+    once = twice if x.dtype.kind == "f" else np.vectorize(round_integer, [float])(exact(x), to)
+    result = to_float(once, to, saturate, version)
+    if to.bits > 16:
+        return result
+    # Nearly all hardware reaches a narrow float by way of float32, which can round twice.
+    through_float32 = to_float(twice.astype(np.float32).astype(float), to, saturate, version)
+    return Result(result.value, judged=result.judged, alternative=through_float32.value)
+
+
+def cast(
+    x: Array, *, to: int, types: Any, version: int, saturate: int = 1, round_mode: str = "up"
+) -> Result:
+    return convert(x, types["input"], t.BY_CODE[to], version, saturate, round_mode)
+
+
+def cast_like(x: Array, _: Array, *, types: Any, version: int, **attributes: Any) -> Result:
+    return cast(x, to=types["target_type"].code, types=types, version=version, **attributes)
+
+
+def target_of(context: Context) -> ElementType:
+    return context.types["output"]
+
+
+def shared_values(context: Context) -> Any:
+    """Ordinary values that are in the range of both types."""
+    source, to = context.types["input"], target_of(context)
+    if source is t.STRING:
+        if to.is_integer:
+            return [
+                str(v) for v in (0, 1, -1, 3, -2, 100, to.highest) if to.lowest <= v <= to.highest
+            ]
+        return (
+            ["1", "0", "1.0"]
+            if to is t.BOOL
+            else ["3.14", "1000", "1e-2", "0.5", "2E1", "4", "1.5"]
+        )
+    if source is t.BOOL:
+        return [[True, False, False], [True, True, False]]
+    ends = [source] if to.kind in ("string", "bool") else [source, to]
+    low = max(-100, *(end.lowest if end is not t.FLOAT8E8M0 else 0.25 for end in ends))
+    high = min(100, *(end.highest for end in ends))
+    values = widen(Data(5, 7, low=low, high=high).make(source, context))
+    if to is t.BOOL and source is not t.FLOAT8E8M0:
+        values[:, ::2] = 0
+    return values
+
+
+def rounding_points(context: Context) -> Array:
+    """The target's ties, the source's values next to them, and the edge of overflow."""
+    source, to = context.types["input"], target_of(context)
+    ties = [scale * (1 + to.epsilon * odd / 2) for scale in (1, 2) for odd in (1, 3, 5)]
+    if to.bits >= 8:
+        ties.append(to.highest * (1 + to.epsilon / 4))
+        ties.append(to.highest + 2.0 ** (np.frexp(to.highest)[1] - 2) * to.epsilon)
+    points = np.outer(ties, [1 - source.epsilon, 1, 1 + source.epsilon])
+    return np.concatenate([points, -points])
+
+
+def tiny_values(context: Context) -> Any:
+    to = target_of(context)
+    return np.outer([1, -1], [0.25, 0.5, 0.75, 1, 1.5, 2.5, 0.5 / to.epsilon]) * to.least_positive
+
+
+def all_codes(type_: ElementType) -> Array:
+    return widen(np.arange(1 << type_.bits, dtype=np.uint8).view(type_.dtype))
+
+
+def scenario(name: str, data: Any, source: ElementType, to: ElementType, **more: Any) -> Scenario:
+    return Scenario(name, data, to=TypeOf("output"), types={"input": source, "output": to}, **more)
+
+
+def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
+    name = f"{source.onnx_name}_to_{to.onnx_name}"
+    rare = not ({source, to} <= {*COMMON} or t.FLOAT32 in (source, to) or t.INT32 in (source, to))
+    data: Any = Computed(shared_values)
+    if (source, to) == (t.FLOAT32, t.INT2):
+        data = np.arange(-3, 4).reshape(7, 1).tolist()
+    yield scenario(name, data, source, to)
+    if t.STRING in (source, to) or source in (to, t.BOOL):
+        return
+    if source.bits <= 8:
+        yield scenario(f"{name}_every_value", Values(all_codes), source, to, thorough=rare)
+        return
+    yield scenario(f"{name}_extremes", Extreme(ieee=False), source, to, thorough=rare)
+    if source.is_float and not to.is_integer:
+        yield scenario(
+            f"{name}_special_values", Special(ieee=to.bits != 8), source, to, thorough=rare
+        )
+    if source.is_float and to.is_float and 0 < to.mantissa < source.mantissa:
+        yield scenario(f"{name}_ties", Computed(rounding_points), source, to, thorough=rare)
+        tiny = Computed(tiny_values)
+        yield scenario(f"{name}_subnormals", tiny, source, to, tags=SUBNORMAL, thorough=rare)
+
+
+OVERFLOWING = [
+    [np.inf, 1e6, 60000, 62000, 500, 465, 464, 250, 1.3],
+    [-np.inf, -1e6, -500, -250, np.nan, -0.0, 0, 1e-9, 7],
+]
+POWERS = [
+    [1, 1.25, 1.5, 1.75, 2, 0.3, 0.375, 100],
+    [0, 1e-39, 2e-38, 1e38, 3e38, np.inf, np.nan, 3],
+]
+SETTINGS: list[tuple[str, Any, ElementType, dict[str, Any]]] = [
+    *(
+        (f"FLOAT_to_{to.onnx_name}_saturate_{flag}", OVERFLOWING, to, {"saturate": flag})
+        for to in FLOAT8
+        for flag in (0, 1)
+    ),
+    *(
+        (
+            f"FLOAT_to_FLOAT8E8M0_{mode}_saturate_{flag}",
+            POWERS,
+            t.FLOAT8E8M0,
+            {"round_mode": mode, "saturate": flag},
+        )
+        for mode in ("up", "down", "nearest")
+        for flag in (0, 1)
+    ),
+]
+WORDS = ["INF", "+INF", "-INF", "NaN", "inf", "-Inf", "nan", "+iNf", "1E8", "-1e-5", "0.1"]
+WIDE = ["9007199254740993", "-9223372036854775808", "9223372036854775807", "-0", "007"]
+
+operator(
+    "Cast",
+    cast,
+    MOVED,
+    [
+        scenario("", Data(3, 4, 5), t.FLOAT32, t.FLOAT16),
+        *(s for source in CASTABLE for to in CASTABLE for s in pair_scenarios(source, to)),
+        *(scenario(label, Data(*shape), t.FLOAT32, t.FLOAT16) for label, shape in SHAPES.items()),
+        *(
+            scenario(
+                f"{source.onnx_name}_to_{to.onnx_name}_odd_tail",
+                Data(4099, low=0, high=3),
+                source,
+                to,
+            )
+            for other in (t.FLOAT16, t.BFLOAT16, t.FLOAT64, t.INT4, t.UINT2, t.FLOAT6E2M3)
+            for source, to in ((t.FLOAT32, other), (other, t.FLOAT32))
+        ),
+        *(scenario(name, data, t.FLOAT32, to, **more) for name, data, to, more in SETTINGS),
+        scenario(
+            "FLOAT_to_FLOAT16_ignores_saturate", OVERFLOWING, t.FLOAT32, t.FLOAT16, saturate=1
+        ),
+        scenario("STRING_to_FLOAT_special_values", WORDS, t.STRING, t.FLOAT32),
+        scenario("STRING_to_DOUBLE_special_values", WORDS, t.STRING, t.FLOAT64),
+        scenario("STRING_to_INT64_extremes", WIDE, t.STRING, t.INT64),
+        scenario("INT64_to_STRING_extremes", Extreme(), t.INT64, t.STRING),
+        scenario("UINT64_to_STRING_extremes", Extreme(), t.UINT64, t.STRING),
+        scenario("FLOAT_to_STRING_special_values", Special(), t.FLOAT32, t.STRING),
+    ],
+    benchmarks=[
+        scenario(name, Data(BENCHMARK_SIZE, low=-100, high=100), source, to)
+        for name, source, to in [
+            ("", t.FLOAT32, t.FLOAT16),
+            ("float16", t.FLOAT16, t.FLOAT32),
+            ("bfloat16", t.BFLOAT16, t.FLOAT32),
+            ("to_bfloat16", t.FLOAT32, t.BFLOAT16),
+            ("to_int32", t.FLOAT32, t.INT32),
+            ("int64", t.INT64, t.FLOAT32),
+        ]
+    ],
+)
+
+
+def like(name: str, data: Any, to: ElementType, shape: Any = (1,), **more: Any) -> Scenario:
+    return Scenario(name, data, Data(*shape), types={"input": t.FLOAT32, "target_type": to}, **more)
+
+
+operator(
+    "CastLike",
+    cast_like,
+    MOVED,
+    [
+        Scenario("", Computed(shared_values), Data(2)),
+        *(like(label, Data(*shape), t.FLOAT16) for label, shape in SHAPES.items()),
+        like("empty_target", Data(3, 4), t.INT32, (0,)),
+        like("scalar_target", Data(3, 4), t.FLOAT64, ()),
+        like("special_values", Special(), t.FLOAT16),
+        *(like(name, data, to, **more) for name, data, to, more in SETTINGS),
+    ],
+    defaults={"target_type": t.FLOAT64},
+)
+
+
+def bit_cast(x: Array, *, to: int, types: Any) -> Array:
+    return widen(narrow(x, types["input"]).view(t.BY_CODE[to].dtype))
+
+
+def readable_bits(context: Context) -> Array:
+    """Values whose bits are ordinary in both types: a NaN would lose its payload, and a byte
+    other than 0 or 1 is no bool."""
+    source, to = context.types["input"], target_of(context)
+    if t.BOOL in (source, to):
+        return widen(context.draws.integers((3, 7), 0, 1).astype(np.uint8).view(source.dtype))
+    size = source.dtype.itemsize
+    top = (1 << source.bits) - 1 if source.bits < 8 else 0x77
+    codes = context.draws.integers((3, 7 * size), 1, top).astype(np.uint8)
+    if source.bits >= 8:
+        codes[1] |= 0x80
+    return widen(codes.view(source.dtype))
+
+
+operator(
+    "BitCast",
+    bit_cast,
+    EXACT,
+    [
+        scenario("", Data(3, 4, 5), t.FLOAT32, t.INT32),
+        *(scenario(label, Data(*shape), t.FLOAT32, t.UINT32) for label, shape in SHAPES.items()),
+        scenario("infinities", [np.inf, -np.inf, -0.0], t.FLOAT32, t.UINT32),
+        *(
+            scenario(f"{source.onnx_name}_to_{to.onnx_name}", Computed(readable_bits), source, to)
+            for source in t.ELEMENT_TYPES
+            for to in t.ELEMENT_TYPES
+            if source.bits == to.bits > 0
+        ),
+    ],
+)

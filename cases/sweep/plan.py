@@ -1,0 +1,144 @@
+"""Which cases a record gives, and their names. Nothing is built here.
+
+A case's *home* is the version in force at opset 21, or if that cannot express it the nearest
+that can, later ones first. A name is the operator, the scenario, the types that are not the usual
+ones, and the opset if the case is away from home. So a newer onnx never changes what a name means.
+"""
+
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from pytest_onnx_light.core.case import TestCase, TestMode
+from pytest_onnx_light.core.element_types import FLOAT32
+from pytest_onnx_light.core.schemas import Schema, find_schema, versions
+
+from .binding import Binding, Fit, fit
+from .building import build
+from .modelling import OLDEST_OPSET
+from .operands import Operand
+from .scenario import HALVES, Record, Scenario
+
+HOME_OPSET = 21
+# A version that differs from home only in its types still gets one scenario in this many.
+SAMPLING = 8
+
+
+def schemas_in_force(domain: str, name: str) -> list[Schema]:
+    """The versions that a valid model of opset 7 or later can use, in order of preference."""
+    opsets = {max(version, 1 if domain else OLDEST_OPSET) for version in versions(domain, name)}
+    found = (find_schema(domain, name, opset) for opset in sorted(opsets))
+    schemas = [schema for schema in found if schema and not schema.native.deprecated]
+    home = max((s.version for s in schemas if s.version <= HOME_OPSET), default=0)
+    return sorted(schemas, key=lambda s: (s.version < home, abs(s.version - home)))
+
+
+def _meaning(record: Record, schema: Schema) -> Any:
+    """Equal for versions that differ only in the types they allow."""
+    defaults = sorted((name, str(value)) for name, value in schema.defaults.items())
+    parameters = [(p.name, p.optional) for p in (*schema.inputs, *schema.outputs)]
+    era = sum(version <= schema.version for version in record.changed)
+    return repr((sorted(schema.attribute_types), defaults, parameters, era))
+
+
+def _opset(fitted: Fit) -> int | None:
+    schema = fitted.schema
+    opset = max(schema.version, 1 if schema.domain else OLDEST_OPSET, fitted.scenario.opset)
+    return opset if find_schema(schema.domain, schema.name, opset) is schema else None
+
+
+def _type_words(fitted: Fit, binding: Binding, usual: Binding) -> str:
+    words = ""
+    for position, variable in enumerate(fitted.variables.values()):
+        name = variable.names[0]
+        leader = next(
+            (fitted.record.tied[n] for n in variable.names if n in fitted.record.tied), ""
+        )
+        implied = binding.get(leader) if binding.get(leader) in variable.candidates else None
+        only = position and len(variable.candidates) == 1
+        if not (variable.fixed or only or binding[name] is (implied or usual.get(name))):
+            words += f"_{name.lower()}_{binding[name]}" if position else f"_{binding[name]}"
+    return words
+
+
+def _case(
+    name: str, fitted: Fit, binding: Binding, opset: int, mode: TestMode, *extra: str
+) -> TestCase:
+    record, schema = fitted.record, fitted.schema
+    tags = fitted.scenario.tags.union(extra, (record.family,))
+    for position, operand in enumerate(fitted.inputs):
+        if operand:
+            tags |= operand.tags(operand.type or binding[schema.input_at(position).name])
+    for value in fitted.attributes.values():
+        if isinstance(value, Operand):
+            tags |= value.tags(value.type or binding.get(value.like or "", FLOAT32))
+    # Indices, shapes and conditions come after the types under test.
+    ranked = sorted(fitted.variables.values(), key=lambda v: len(v.candidates) == 1 and not v.fixed)
+    dtypes = tuple(dict.fromkeys(binding[variable.names[0]].name for variable in ranked))
+    builder = partial(build, name, fitted, binding, opset, tags)
+    return TestCase(name, builder, "node", tags, mode, record.name, record.domain, opset, dtypes)
+
+
+def _fits(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[tuple[Fit, int]]:
+    fits = filter(None, (fit(record, scenario, schema) for schema in schemas))
+    return [(fitted, opset) for fitted in fits if (opset := _opset(fitted))]
+
+
+def _stem(record: Record, *words: str) -> str:
+    return "_".join(filter(None, ("test_cc", record.name.lower(), *words)))
+
+
+def _node_cases(
+    record: Record, scenario: Scenario, meanings: dict[Schema, Any], thorough: bool
+) -> Iterator[TestCase]:
+    typical = scenario is record.scenarios[0]
+    stem = _stem(record, scenario.name)
+    fits = _fits(record, scenario, list(meanings))
+    usual = next((b for fitted, _ in fits if (b := fitted.complete({}))), {})
+    homed: set[str] = set()
+    covered = set()
+    for fitted, opset in fits:
+        requested = list(fitted.requested())
+        bindings: dict[str, Binding] = {}
+        for binding in [*requested, *(fitted.swept() if typical or thorough else ())]:
+            bindings.setdefault(_type_words(fitted, binding, usual), binding)
+        sampled = zlib.crc32(f"{stem}{opset}".encode()) % SAMPLING == 0
+        wanted = typical or sampled or meanings[fitted.schema] not in covered
+        if requested:
+            covered.add(meanings[fitted.schema])
+        for position, (words, binding) in enumerate(bindings.items()):
+            at_home = words not in homed
+            homed.add(words)
+            asked = typical or binding in requested
+            default = not scenario.thorough and asked and (at_home or (wanted and position == 0))
+            if default or thorough:
+                name = stem + words + ("" if at_home else f"_opset{opset}")
+                tier = () if default else ("thorough",)
+                yield _case(name, fitted, binding, opset, TestMode.NODE, *tier)
+
+
+def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> Iterator[TestCase]:
+    fits = _fits(record, scenario, schemas)
+    usual = next((b for fitted, _ in fits if (b := fitted.complete({}))), {})
+    named = set()
+    for fitted, opset in fits:
+        bindings: list[Binding | None] = list(fitted.requested())
+        first = next(iter(fitted.variables.values()), None)
+        if first and scenario.types is None and usual.get(first.names[0]) is FLOAT32:
+            bindings += [fitted.complete({first.names[0]: half}) for half in HALVES]
+        for binding in (b for b in bindings if b is not None):
+            name = _stem(record, "benchmark", scenario.name) + _type_words(fitted, binding, usual)
+            if name not in named:
+                named.add(name)
+                yield _case(name, fitted, binding, opset, TestMode.BENCHMARK)
+
+
+def cases_of(record: Record, thorough: bool) -> Iterator[TestCase]:
+    schemas = schemas_in_force(record.domain, record.name)
+    meanings = {schema: _meaning(record, schema) for schema in schemas}
+    for scenario in record.scenarios:
+        if thorough or not scenario.thorough:
+            yield from _node_cases(record, scenario, meanings, thorough)
+    for scenario in record.benchmarks:
+        yield from _benchmarks(record, scenario, schemas)

@@ -1,0 +1,49 @@
+"""Where families register their operators."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from pytest_onnx_light.core.case import TestCase
+from pytest_onnx_light.core.element_types import ElementType
+
+from .accuracy import Accuracy
+from .plan import cases_of
+from .scenario import Oracle, Record, Scenario
+
+RECORDS: dict[tuple[str, str], Record] = {}
+# Each takes `thorough`, and gives cases.
+SOURCES: list[Callable[[bool], Iterable[TestCase]]] = []
+
+
+def operator(
+    name: str,
+    oracle: Oracle,
+    accuracy: Accuracy,
+    scenarios: Sequence[Scenario],
+    *,
+    benchmarks: Sequence[Scenario] = (),
+    domain: str = "",
+    defaults: Mapping[str, ElementType] | None = None,
+    tied: Mapping[str, str] | None = None,
+    accepts: Callable[[dict[str, ElementType], int], bool] | None = None,
+    changed: Sequence[int] = (),
+) -> None:
+    """Register an operator. Its first scenario, named "", runs in every version and type.
+
+    The oracle gets the inputs by position, as float64, int64, uint64, bool or strings, and the
+    attributes by keyword, with the schema's defaults. It may also declare the keywords `version`,
+    `types` (by input and output name) and `output_count`. It returns an array, a list for a
+    sequence, a dict, None or a Result; and a tuple of those for several outputs.
+
+    defaults: the usual type of an input or output, where the order in `binding` is not right
+    tied:     inputs or outputs whose type follows another's, unless it is being swept
+    accepts:  given the types and the version, False for a mix that the specification's text forbids
+    changed:  versions whose meaning changed although their inputs and attributes did not
+    """
+    family = sys._getframe(1).f_globals["__name__"].split(".")[2]
+    options = defaults or {}, tied or {}, accepts, changed, family
+    record = Record(name, oracle, accuracy, scenarios, benchmarks, domain, *options)
+    if RECORDS.setdefault((domain, name), record) is not record:
+        raise ValueError(f"{name} has two records")
+    SOURCES.append(partial(cases_of, record))
