@@ -1,0 +1,234 @@
+#include "fast/product.h"
+#include "fast/storage.h"
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
+INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
+INLINE Floats load_up_to(const float *from, int64_t count) {
+    if (count >= LANES)
+        return load(from);
+#ifdef __AVX2__
+    return _mm256_maskload_ps(from, (__m256i)((Mask){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
+#else
+    return load_part(TYPE_FLOAT, from, 0, count);
+#endif
+}
+
+INLINE void store_up_to(float *to, int64_t count, Floats x) {
+    if (count >= LANES) {
+        store(to, x);
+        return;
+    }
+    UNROLLED for (int i = 0; i < LANES - 1; i++) {
+        if (i < count)
+            to[i] = x[i];
+    }
+}
+
+/* ---- Packing ---- */
+
+typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+INLINE void transpose_4x4(const float *from, int64_t step, float *to) {
+    Quad a = *(const Quad *)from, b = *(const Quad *)(from + step);
+    Quad c = *(const Quad *)(from + 2 * step), d = *(const Quad *)(from + 3 * step);
+    Quad low_ab = {a[0], b[0], a[1], b[1]}, high_ab = {a[2], b[2], a[3], b[3]};
+    Quad low_cd = {c[0], d[0], c[1], d[1]}, high_cd = {c[2], d[2], c[3], d[3]};
+    Quad *rows = (Quad *)to;
+    rows[0] = (Quad){low_ab[0], low_ab[1], low_cd[0], low_cd[1]};
+    rows[PANEL / 4] = (Quad){low_ab[2], low_ab[3], low_cd[2], low_cd[3]};
+    rows[2 * PANEL / 4] = (Quad){high_ab[0], high_ab[1], high_cd[0], high_cd[1]};
+    rows[3 * PANEL / 4] = (Quad){high_ab[2], high_ab[3], high_cd[2], high_cd[3]};
+}
+
+static void pack_panel(const float *b, int64_t row_step, int64_t column_step, int64_t k,
+                       int64_t width, float *panel) {
+    if (width < PANEL)
+        memset(panel, 0, (size_t)k * PANEL * sizeof(float));
+    int64_t j = 0;
+    for (; row_step == 1 && j + 4 <= width; j += 4) {
+        int64_t i = 0;
+        for (; i + 4 <= k; i += 4)
+            transpose_4x4(b + j * column_step + i, column_step, panel + i * PANEL + j);
+        for (; i < k; i++)
+            for (int64_t column = j; column < j + 4; column++)
+                panel[i * PANEL + column] = b[column * column_step + i];
+    }
+    for (; j < width; j++)
+        for (int64_t i = 0; i < k; i++)
+            panel[i * PANEL + j] = b[i * row_step + j * column_step];
+}
+
+static void pack(const float *b, int64_t row_step, int64_t column_step, int64_t k, int64_t n,
+                 float *panels) {
+    if (column_step != 1) {
+        for (int64_t j = 0; j < n; j += PANEL)
+            pack_panel(b + j * column_step, row_step, column_step, k, least(PANEL, n - j),
+                       panels + j * k);
+        return;
+    }
+    /* Four rows at a time keep both the reads and the writes in runs. */
+    for (int64_t top = 0; top < k; top += 4)
+        for (int64_t j = 0; j < n; j += PANEL)
+            for (int64_t i = top; i < least(top + 4, k); i++)
+                UNROLLED for (int64_t v = 0; v < PANEL; v += LANES) {
+                    store(panels + j * k + i * PANEL + v,
+                          j + v < n ? load_up_to(b + i * row_step + j + v, n - j - v) : splat(0));
+                }
+}
+
+/* ---- Products ---- */
+
+/* Stores sum + c into up to LANES elements of y, from (i, j) on. */
+INLINE void finish(const FloatProduct *p, int64_t i, int64_t j, int64_t count, Floats sum) {
+    if (p->c) {
+        const float *c = p->c + i * p->c_row_step;
+        sum += p->c_column_step ? load_up_to(c + j, count) : splat(*c);
+    }
+    store_up_to(p->y + i * p->y_step + j, count, sum);
+}
+
+/* The micro-kernel: `rows` x `vectors` sums stay in registers. Both counts are constants. */
+INLINE void tile(const FloatProduct *p, int rows, int vectors, int64_t j, int64_t count) {
+    Floats sums[TILE_ROWS][2] = {0};
+    const float *a = p->a, *b = p->b + j / PANEL * p->b_step + j % PANEL;
+    int64_t row_step = p->a_row_step, column_step = p->a_column_step;
+    UNROLLED for (int i = 0; i < rows; i++) {
+        __builtin_prefetch(p->y + i * p->y_step + j + count - 1, 1);
+    }
+#pragma GCC unroll 2
+    for (const float *end = b + p->k * PANEL; b != end; b += PANEL, a += column_step) {
+        Floats left = load(b), right = vectors > 1 ? load(b + LANES) : left;
+        UNROLLED for (int i = 0; i < rows; i++) {
+            Floats x = splat(a[i * row_step]);
+            sums[i][0] = multiply_add(x, left, sums[i][0]);
+            if (vectors > 1)
+                sums[i][1] = multiply_add(x, right, sums[i][1]);
+        }
+    }
+    UNROLLED for (int i = 0; i < rows; i++) {
+        finish(p, i, j, vectors > 1 ? LANES : count, sums[i][0]);
+        if (vectors > 1)
+            finish(p, i, j + LANES, count - LANES, sums[i][1]);
+    }
+}
+
+INLINE void strip(const FloatProduct *p, int rows) {
+    int64_t j = 0;
+    for (; j + LANES < p->n; j += 2 * (int64_t)LANES)
+        tile(p, rows, 2, j, least(p->n - j, 2 * (int64_t)LANES));
+    if (j < p->n)
+        tile(p, rows, 1, j, p->n - j);
+}
+
+static __attribute__((noinline)) void any_strip(const FloatProduct *product) {
+    FloatProduct p = *product; /* a copy, which stores to y cannot alias */
+    UNROLLED for (int rows = TILE_ROWS; rows > 0; rows--) {
+        if (p.m == rows)
+            strip(&p, rows);
+    }
+}
+
+static void by_panels(const FloatProduct *p) {
+    enum { GATHERED = 4 * TILE_ROWS };
+    float gathered[MAX_DEPTH * GATHERED];
+    /* The columns of a transposed a are far apart, and would evict one another from the cache. */
+    bool gather = p->a_row_step == 1 && p->a_column_step > GATHERED && p->n > PANEL;
+    FloatProduct part = *p;
+    for (int64_t top = 0; top < p->m; top += GATHERED) {
+        int64_t rows = least(GATHERED, p->m - top);
+        const float *a = p->a + top * p->a_row_step;
+        if (gather) {
+            for (int64_t l = 0; l < p->k; l++)
+                for (int64_t i = 0; i < rows; i += LANES)
+                    store(gathered + l * GATHERED + i,
+                          load_up_to(a + l * p->a_column_step + i, rows - i));
+            a = gathered;
+            part.a_column_step = GATHERED;
+        }
+        for (int64_t i = 0; i < rows; i += part.m) {
+            /* Two strips of four rows keep the pipeline fuller than six and two. */
+            part.m = rows - i == 7 || rows - i == 8 ? 4 : least(TILE_ROWS, rows - i);
+            part.a = a + i * p->a_row_step;
+            part.c = p->c ? p->c + (top + i) * p->c_row_step : NULL;
+            part.y = p->y + (top + i) * p->y_step;
+            any_strip(&part);
+        }
+    }
+}
+
+/* Adds `depth` rows of b, from row l on, each times its element of a, to `width` sums. */
+INLINE void add_rows(const FloatProduct *p, const float *a, const float *b, int64_t l, int depth,
+                     int64_t width, Floats *sums) {
+    Floats x[8];
+    int64_t step = p->b_step;
+    UNROLLED for (int d = 0; d < depth; d++) { x[d] = splat(a[(l + d) * p->a_column_step]); }
+    b += l * step;
+    for (int64_t j = 0; j < width; j += LANES, sums++) {
+        Floats sum = {0};
+        UNROLLED for (int d = 0; d < depth; d++) {
+            sum = multiply_add(x[d], load_up_to(b + d * step + j, width - j), sum);
+        }
+        *sums += sum;
+    }
+}
+
+static void by_rows(const FloatProduct *p) {
+    enum { WIDTH = 1024, ROWS = 4 };
+    Floats sums[ROWS][WIDTH / LANES];
+    for (int64_t top = 0; top < p->m; top += ROWS)
+        for (int64_t left = 0; left < p->n; left += WIDTH) {
+            int64_t rows = least(ROWS, p->m - top), width = least(WIDTH, p->n - left), l = 0;
+            const float *a = p->a + top * p->a_row_step;
+            for (int64_t i = 0; i < rows; i++)
+                memset(sums[i], 0, (size_t)(width + LANES - 1) / LANES * sizeof(Floats));
+            for (; l + 8 <= p->k; l += 8)
+                for (int64_t i = 0; i < rows; i++)
+                    add_rows(p, a + i * p->a_row_step, p->b + left, l, 8, width, sums[i]);
+            for (; l < p->k; l++)
+                for (int64_t i = 0; i < rows; i++)
+                    add_rows(p, a + i * p->a_row_step, p->b + left, l, 1, width, sums[i]);
+            for (int64_t i = 0; i < rows; i++)
+                for (int64_t j = 0; j < width; j += LANES)
+                    finish(p, top + i, left + j, width - j, sums[i][j / LANES]);
+        }
+}
+
+INLINE float sum_of_lanes(Floats x) {
+    Quad quad = {x[0], x[1], x[2], x[3]};
+#ifdef __AVX2__
+    quad += (Quad){x[4], x[5], x[6], x[7]};
+#endif
+    return (quad[0] + quad[2]) + (quad[1] + quad[3]);
+}
+
+/* Row i of a times `columns` columns of b, from j on. */
+INLINE void dots(const FloatProduct *p, int64_t i, int64_t j, int columns) {
+    Floats sums[LANES] = {0}, result = {0};
+    const float *a = p->a + i * p->a_row_step, *b = p->b + j * p->b_step;
+    int64_t l = 0, step = p->b_step;
+    for (; l + LANES <= p->k; l += LANES)
+        UNROLLED for (int v = 0; v < columns; v++) {
+            sums[v] = multiply_add(load(a + l), load(b + v * step + l), sums[v]);
+        }
+    if (l < p->k)
+        UNROLLED for (int v = 0; v < columns; v++) {
+            sums[v] = multiply_add(load_up_to(a + l, p->k - l),
+                                   load_up_to(b + v * step + l, p->k - l), sums[v]);
+        }
+    UNROLLED for (int v = 0; v < columns; v++) { result[v] = sum_of_lanes(sums[v]); }
+    finish(p, i, j, columns, result);
+}
+
+static void by_columns(const FloatProduct *p) {
+    int64_t j = 0;
+    for (; j + LANES <= p->n; j += LANES)
+        for (int64_t i = 0; i < p->m; i++)
+            dots(p, i, j, LANES);
+    for (; j < p->n; j++)
+        for (int64_t i = 0; i < p->m; i++)
+            dots(p, i, j, 1);
+}
+
+const FastProduct FAST_TABLE(fast_product) = {pack, by_panels, by_rows, by_columns};

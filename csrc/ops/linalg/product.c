@@ -1,0 +1,258 @@
+#include "ops/linalg/product.h"
+
+enum {
+    PACKED_COLUMNS = PRODUCT_WORKSPACE / MAX_DEPTH, /* a block of b that stays in the L2 cache */
+    PLAIN_COLUMNS = 64,
+    TASKS_PER_THREAD = 4,
+};
+
+typedef enum { PLAIN, BY_PANELS, BY_ROWS, BY_COLUMNS } Method;
+
+typedef struct {
+    Product product;
+    const Layout *batch;
+    Method method;
+    int64_t rows, columns; /* of one task's block of y */
+    int64_t row_blocks, column_blocks;
+    int64_t y_batch_step;
+    float *workspaces;
+} Job;
+
+Type product_type(Type type) {
+    return type == TYPE_DOUBLE ? TYPE_DOUBLE : is_real(type) ? TYPE_FLOAT : TYPE_INT64;
+}
+
+static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+static const void *at(Type type, Matrix x, int64_t i, int64_t j) {
+    return (const char *)x.data + (i * x.row_step + j * x.column_step) * type_size(type);
+}
+
+static Matrix transposed(Matrix x) { return (Matrix){x.data, x.column_step, x.row_step}; }
+
+/* ---- The plain product ---- */
+
+/* Row i of y, for `count` columns from j on. Floats are summed in double. */
+#define PLAIN_ROW(name, Element, Sum)                                                              \
+    static void name(const Product *p, int64_t i, int64_t j, int64_t count) {                      \
+        Sum sums[PLAIN_COLUMNS] = {0};                                                             \
+        int64_t step = p->panels ? 1 : p->b.column_step;                                           \
+        for (int64_t l = 0; l < p->k; l++) {                                                       \
+            Sum x = *(const Element *)at(p->type, p->a, i, l);                                     \
+            const void *b =                                                                        \
+                p->panels ? p->panels + panel_index(p->k, l, j) : at(p->type, p->b, l, j);         \
+            for (int64_t v = 0; v < count; v++)                                                    \
+                sums[v] += x * ((const Element *)b)[v * step];                                     \
+        }                                                                                          \
+        for (int64_t v = 0; v < count; v++) {                                                      \
+            if (p->c.data)                                                                         \
+                sums[v] += *(const Element *)at(p->type, p->c, i, j + v);                          \
+            ((Element *)p->y)[i * p->y_step + j + v] = (Element)sums[v];                           \
+        }                                                                                          \
+    }
+
+PLAIN_ROW(float_row, float, double)
+PLAIN_ROW(double_row, double, double)
+PLAIN_ROW(integer_row, uint64_t, uint64_t)
+
+static void multiply_plainly(const Product *p) {
+    void (*row)(const Product *, int64_t, int64_t, int64_t) = p->type == TYPE_FLOAT ? float_row
+                                                              : p->type == TYPE_DOUBLE
+                                                                  ? double_row
+                                                                  : integer_row;
+    int64_t width = p->panels ? PANEL : PLAIN_COLUMNS;
+    for (int64_t j = 0; j < p->n; j += width)
+        for (int64_t i = 0; i < p->m; i++)
+            row(p, i, j, min_int(width, p->n - j));
+}
+
+/* ---- The fast product ---- */
+
+void pack_panels(Matrix b, int64_t k, int64_t n, float *panels) {
+    const FastProduct *fast = FAST(fast_product);
+    if (fast) {
+        fast->pack(b.data, b.row_step, b.column_step, k, n, panels);
+        return;
+    }
+    for (int64_t i = 0; i < k; i++)
+        for (int64_t j = 0; j < panels_size(1, n); j++)
+            panels[panel_index(k, i, j)] = j < n ? *(const float *)at(TYPE_FLOAT, b, i, j) : 0;
+}
+
+Tensor *new_panels(Call *call, Matrix b, int64_t count, int64_t k, int64_t n) {
+    Tensor *panels = new_tensor(call, TYPE_FLOAT, SHAPE(count, divide_up(n, PANEL), k, PANEL));
+    for (int64_t i = 0; panels->count > 0 && i < count; i++)
+        pack_panels((Matrix){(const float *)b.data + i * k * n, b.row_step, b.column_step}, k, n,
+                    element(panels, i * panels_size(k, n)));
+    return panels;
+}
+
+/* The rows from i on and the columns from j on, which is a multiple of PANEL. */
+static Product block_of(Product p, int64_t i, int64_t j, int64_t rows, int64_t columns) {
+    p.m = min_int(rows, p.m - i);
+    p.n = min_int(columns, p.n - j);
+    p.a.data = at(p.type, p.a, i, 0);
+    if (p.panels)
+        p.panels += j * p.k;
+    else
+        p.b.data = at(p.type, p.b, 0, j);
+    if (p.c.data)
+        p.c.data = at(p.type, p.c, i, j);
+    p.y = (char *)p.y + (i * p.y_step + j) * type_size(p.type);
+    return p;
+}
+
+static FloatProduct in_floats(const Product *p, int64_t b_step) {
+    return (FloatProduct){.m = p->m,
+                          .n = p->n,
+                          .k = p->k,
+                          .a = p->a.data,
+                          .b = p->b.data,
+                          .c = p->c.data,
+                          .y = p->y,
+                          .a_row_step = p->a.row_step,
+                          .a_column_step = p->a.column_step,
+                          .b_step = b_step,
+                          .c_row_step = p->c.row_step,
+                          .c_column_step = p->c.column_step,
+                          .y_step = p->y_step};
+}
+
+/* Sums in slices of one depth, which depends on k alone, and adds each slice to y. */
+static void multiply_by_panels(const FastProduct *fast, const Product *p, float *workspace) {
+    int64_t depth = divide_up(p->k, divide_up(p->k, MAX_DEPTH));
+    FloatProduct slice = in_floats(p, p->k * PANEL);
+    for (int64_t l = 0; l < p->k; l += depth) {
+        slice.k = min_int(depth, p->k - l);
+        slice.a = at(TYPE_FLOAT, p->a, 0, l);
+        if (p->panels) {
+            slice.b = p->panels + l * PANEL;
+        } else {
+            fast->pack(at(TYPE_FLOAT, p->b, l, 0), p->b.row_step, p->b.column_step, slice.k, p->n,
+                       workspace);
+            slice.b = workspace;
+            slice.b_step = slice.k * PANEL;
+        }
+        fast->by_panels(&slice);
+        slice.c = slice.y;
+        slice.c_row_step = slice.y_step;
+        slice.c_column_step = 1;
+    }
+}
+
+/* May turn a matrix times a column into the same thing as a row times a matrix. */
+static Method choose_method(Product *p) {
+    if (p->type != TYPE_FLOAT || p->k == 0 || ol_get_isa() == OL_PLAIN)
+        return PLAIN;
+    if (p->panels)
+        return BY_PANELS;
+    if (p->n == 1 && p->m > 1 && p->y_step == 1 && (p->c.row_step == 0 || p->c.row_step == 1))
+        *p = (Product){p->type,          1,    p->m, p->k, transposed(p->b), transposed(p->a),
+                       transposed(p->c), p->y, p->m};
+    if (p->m <= FEW_ROWS && p->a.column_step == 1 && p->b.row_step == 1)
+        return BY_COLUMNS;
+    return p->m <= FEW_ROWS && p->b.column_step == 1 ? BY_ROWS : BY_PANELS;
+}
+
+static void multiply_by(Method method, const Product *p, float *workspace) {
+    const FastProduct *fast = FAST(fast_product);
+    if (method == PLAIN || !fast) {
+        multiply_plainly(p);
+    } else if (method == BY_PANELS) {
+        for (int64_t j = 0; j < p->n; j += PACKED_COLUMNS) {
+            Product block = block_of(*p, 0, j, p->m, PACKED_COLUMNS);
+            multiply_by_panels(fast, &block, workspace);
+        }
+    } else {
+        FloatProduct thin = in_floats(p, method == BY_ROWS ? p->b.row_step : p->b.column_step);
+        (method == BY_ROWS ? fast->by_rows : fast->by_columns)(&thin);
+    }
+}
+
+void multiply_in_task(const Product *product, float *workspace) {
+    Product p = *product;
+    if (p.m > 0 && p.n > 0)
+        multiply_by(choose_method(&p), &p, workspace);
+}
+
+/* ---- Threads and batches ---- */
+
+float *product_workspaces(Call *call) {
+    return new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, PRODUCT_WORKSPACE))->data;
+}
+
+static const void *moved(const void *data, Type type, int64_t offset) {
+    return data ? (const char *)data + offset * type_size(type) : NULL;
+}
+
+static void multiply_blocks(void *context, int64_t begin, int64_t end, int worker) {
+    const Job *job = context;
+    int64_t blocks = job->row_blocks * job->column_blocks;
+    float *workspace =
+        job->workspaces ? job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE : NULL;
+    for (Walk w = walk(job->batch, begin / blocks, divide_up(end, blocks), 1); next_run(&w);) {
+        Product p = job->product;
+        p.a.data = moved(p.a.data, p.type, w.offset[0]);
+        if (p.panels)
+            p.panels += w.offset[1];
+        else
+            p.b.data = moved(p.b.data, p.type, w.offset[1]);
+        p.c.data = moved(p.c.data, p.type, job->batch->operands > 2 ? w.offset[2] : 0);
+        p.y = (char *)p.y + w.position * job->y_batch_step * type_size(p.type);
+        int64_t first = w.position * blocks;
+        for (int64_t b = max_int(begin - first, 0); b < min_int(end - first, blocks); b++) {
+            Product block = block_of(p, b % job->row_blocks * job->rows,
+                                     b / job->row_blocks * job->columns, job->rows, job->columns);
+            multiply_by(job->method, &block, workspace);
+        }
+    }
+}
+
+/* Halves the longer side of a block until every thread has a few. */
+static void cut_into_blocks(Job *job, int64_t count, int threads) {
+    const Product *p = &job->product;
+    int64_t wanted = threads == 1 ? 1 : threads * (job->method == BY_ROWS ? 1 : TASKS_PER_THREAD);
+    job->rows = p->m;
+    job->columns = p->n;
+    job->row_blocks = job->column_blocks = 1;
+    while (count * job->row_blocks * job->column_blocks < wanted &&
+           max_int(job->rows, job->columns) > PANEL) {
+        if (job->rows > job->columns)
+            job->rows = divide_up(job->rows, 2 * (int64_t)TILE_ROWS) * TILE_ROWS;
+        else
+            job->columns = divide_up(job->columns, 2 * (int64_t)PANEL) * PANEL;
+        job->row_blocks = divide_up(p->m, job->rows);
+        job->column_blocks = divide_up(p->n, job->columns);
+    }
+}
+
+void multiply_batch(Call *call, const Product *product, const Layout *batch) {
+    int64_t count = shape_count(call, batch->shape);
+    if (count == 0 || product->m == 0 || product->n == 0)
+        return;
+    Layout layout = *batch;
+    Job job = {*product, &layout, .y_batch_step = product->m * product->y_step};
+    job.method = choose_method(&job.product);
+    if (job.product.m != product->m)
+        for (int axis = 0; axis < layout.shape.rank; axis++) {
+            layout.strides[0][axis] = batch->strides[1][axis];
+            layout.strides[1][axis] = batch->strides[0][axis];
+        }
+    coalesce(&layout);
+    cut_into_blocks(&job, count, call->threads);
+    Tensor *workspaces = NULL;
+    if (job.method == BY_PANELS && !product->panels) {
+        workspaces = new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, PRODUCT_WORKSPACE));
+        job.workspaces = workspaces->data;
+    }
+    int64_t cost = checked_mul(call, job.rows * job.columns, product->k + 1);
+    parallel_for(call, count * job.row_blocks * job.column_blocks,
+                 job.method == PLAIN ? cost : cost / (job.method == BY_PANELS ? 16 : 8),
+                 multiply_blocks, &job);
+    if (workspaces)
+        discard(call, workspaces);
+}
+
+void multiply(Call *call, const Product *product) {
+    multiply_batch(call, product, &(Layout){.operands = 2});
+}
