@@ -62,7 +62,8 @@ class Fit:
         for parameter in (*self.schema.inputs, *self.schema.outputs):
             if parameter.name == name:
                 if operand or parameter.variable not in self.variables:
-                    self.constrain(parameter, None, operand)
+                    form = operand.form if operand and operand.form != TENSOR else None
+                    self.constrain(parameter, form, operand)
                 elif name not in (names := self.variables[parameter.variable].names):
                     names.append(name)
                 return self.variables[parameter.variable]
@@ -155,7 +156,7 @@ def fit(record: Record, scenario: Scenario, schema: Schema) -> Fit | None:
                 return None
         elif operand:
             result.constrain(parameter, operand.form, operand)
-    for value in result.attributes.values():
+    for value in (*result.attributes.values(), *scenario.captured.values()):
         if (
             isinstance(value, Operand)
             and value.like

@@ -70,7 +70,9 @@ def _keywords(oracle: Oracle) -> tuple[frozenset[str], bool]:
     return frozenset(parameters), any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
-def _consult(fitted: Fit, node: onnx.NodeProto, context: Context) -> list[Result]:
+def _consult(
+    fitted: Fit, node: onnx.NodeProto, context: Context, captured: dict[str, Value]
+) -> list[Result]:
     oracle = fitted.scenario.oracle or fitted.record.oracle
     declared, takes_all = _keywords(oracle)
     defaults = [a for name, a in fitted.schema.defaults.items() if takes_all or name in declared]
@@ -78,7 +80,7 @@ def _consult(fitted: Fit, node: onnx.NodeProto, context: Context) -> list[Result
     extras = {"version": context.version, "types": context.types, "output_count": len(node.output)}
     keywords |= {name: value for name, value in extras.items() if name in declared}
     with np.errstate(all="ignore"):
-        answer = oracle(*context.inputs, **keywords)
+        answer = oracle(*context.inputs, **keywords, **captured)
     results = answer if isinstance(answer, tuple) else (answer,)
     return [result if isinstance(result, Result) else Result(result) for result in results]
 
@@ -145,11 +147,17 @@ def build(name: str, fitted: Fit, binding: Binding, opset: int, tags: frozenset[
         elif operand and type_:
             graph.input.add(name=node.input[-1], type=declare(operand.form, type_, value))
             inputs.append(value)
+    captured = {}
+    for key, operand in scenario.captured.items():
+        type_ = operand.type or binding[operand.like or ""]
+        inputs.append(operand.make(type_, context))
+        graph.input.add(name=key, type=declare(operand.form, type_, inputs[-1]))
+        captured[key] = widened(inputs[-1])
     for key, value in sorted(fitted.attributes.items()):
         node.attribute.append(_attribute(key, schema.attribute_types[key], value, context))
     node.output.extend(_output_names(fitted, list(node.input)))
 
-    results = _consult(fitted, node, context)
+    results = _consult(fitted, node, context, captured)
     outputs, criteria = [], []
     for position, output in enumerate(node.output):
         if output:

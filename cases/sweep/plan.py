@@ -70,7 +70,7 @@ def _case(
     for position, operand in enumerate(fitted.inputs):
         if operand:
             tags |= operand.tags(operand.type or binding[schema.input_at(position).name])
-    for value in fitted.attributes.values():
+    for value in (*fitted.attributes.values(), *fitted.scenario.captured.values()):
         if isinstance(value, Operand):
             tags |= value.tags(value.type or binding.get(value.like or "", FLOAT32))
     # Indices, shapes and conditions come after the types under test.

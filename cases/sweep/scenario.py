@@ -8,7 +8,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import ElementType
 
 from .accuracy import Accuracy
-from .operands import as_operand
+from .operands import Operand, as_operand
 
 Oracle: TypeAlias = Callable[..., Any]
 Types: TypeAlias = Sequence[ElementType] | Mapping[str, ElementType | Sequence[ElementType]]
@@ -59,6 +59,8 @@ class Scenario:
                and a single type stays out of the case's name
     since, until: the operator's versions to which it applies, both included
     opset:     the least that the model must import, for the sake of a subgraph
+    captured:  graph inputs that only subgraphs read, each with a `type` or `like`; the oracle
+               gets them by keyword
     outputs:   how many, or which; by default those that are not optional
     thorough:  leave it out of the default tier
     known_shapes: False declares only the outputs' ranks, where onnx's shape inference is wrong
@@ -73,6 +75,7 @@ class Scenario:
         since: int = 1,
         until: int = 10_000,
         opset: int = 1,
+        captured: Mapping[str, Operand] | None = None,
         outputs: int | Sequence[int] | None = None,
         tags: Sequence[str] = (),
         accuracy: Accuracy | None = None,
@@ -84,6 +87,7 @@ class Scenario:
         self.name, self.named, self.types = name, named, types
         self.inputs = [None if value is None else as_operand(value) for value in inputs]
         self.since, self.until, self.opset = since, until, opset
+        self.captured = captured or {}
         self.outputs = range(outputs) if isinstance(outputs, int) else outputs
         self.tags, self.accuracy, self.oracle = frozenset(tags), accuracy, oracle
         self.thorough, self.known_shapes = thorough, known_shapes
