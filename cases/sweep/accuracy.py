@@ -1,7 +1,7 @@
 """From what an oracle returns to expected values and their tolerances."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,15 @@ class Accuracy:
     wide: float  # for float32 and float64
     narrow: float  # for floats of 16 bits or fewer
     signed_zero: bool = False  # judged, in cases tagged ieee
+
+    def through(self, output: ElementType, *stages: ElementType) -> "Accuracy":
+        """For an output that may pass through other types, and is no better than the coarsest."""
+        coarsest = max(output, *stages, key=lambda type_: type_.epsilon)
+        if coarsest is output:
+            return self
+        own = self.narrow if coarsest.mantissa < FLOAT32.mantissa else self.wide
+        epsilons = own * coarsest.epsilon / output.epsilon
+        return replace(self, wide=epsilons, narrow=epsilons)
 
 
 MOVED = Accuracy(0, 0, signed_zero=True)
