@@ -1,0 +1,62 @@
+/* ArgMax and ArgMin. */
+#include "ops/reduce/bundle.h"
+#include "ops/reduce/fold.h"
+#include "ops/reduce/order.h"
+
+typedef struct {
+    Bundling plan;
+    bool least, last;
+    int64_t *positions;
+} Search;
+
+static void search_bundle(const Search *search, const Bundle *bundle, int64_t *positions) {
+    uint64_t best[BUNDLE];
+    bool real = is_real(bundle->type);
+    for (Block b = {0}; next_block(bundle, &b);) {
+        uint64_t keys[BLOCK];
+        load_keys(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, keys);
+        for (int64_t j = 0, i = b.line, k = b.term; j < b.count; j++, i += b.across, k += b.along) {
+            uint64_t key = search->least && !(real && keys[j] == NAN_KEY) ? ~keys[j] : keys[j];
+            if (k == 0 || key > best[i] || (search->last && key == best[i])) {
+                best[i] = key;
+                positions[i] = k;
+            }
+        }
+    }
+}
+
+static void search_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Search *search = context;
+    for (int64_t index = begin; index < end; index++) {
+        BundlePlace place;
+        Bundle bundle = bundle_at(&search->plan, index, &place);
+        search_bundle(search, &bundle, search->positions + place.line);
+    }
+}
+
+Tensor *find_extremes(Call *call, const Tensor *x, AxisSplit split, bool least, bool last,
+                      Shape shape) {
+    Tensor *y = new_tensor(call, TYPE_INT64, shape);
+    if (y->count == 0)
+        return y;
+    require(call, split.length > 0, "the axis is empty, so it has no %s element",
+            least ? "least" : "greatest");
+    Search search = {bundling(x, split, false), least, last, y->data};
+    parallel_for(call, search.plan.count, bundle_size(&search.plan) / 2, search_range, &search);
+    return y;
+}
+
+static void arg_extreme(Call *call, bool least) {
+    const Tensor *x = input(call, 0);
+    int axis = normalize_axis(call, attr_int(call, "axis"), x->rank);
+    bool last = attr_int_or(call, "select_last_index", 0);
+    Shape shape = x->shape;
+    shape.dims[axis] = 1;
+    const Tensor *y = find_extremes(call, x, split_at_axis(x, axis), least, last, shape);
+    set_output(call, 0, apply_keepdims(call, y, axis_range(axis, axis + 1)));
+}
+
+static void arg_max(Call *call) { arg_extreme(call, false); }
+static void arg_min(Call *call) { arg_extreme(call, true); }
+
+KERNELS({"ArgMax", 1, 13, arg_max}, {"ArgMin", 1, 13, arg_min})

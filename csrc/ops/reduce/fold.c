@@ -1,0 +1,213 @@
+/* A reduction is a series of passes. Each folds one run of adjacent axes, or the pieces of a long
+ * one, into doubles or int64, and the last one stores the result. */
+#include "ops/reduce/fold.h"
+#include "ops/math/scalar.h"
+#include "ops/reduce/bundle.h"
+
+typedef struct {
+    Bundling plan;
+    Fold fold;
+    const double *centres; /* for each line, or NULL */
+    bool integral, natural;
+    int64_t divisor;
+    double (*finish)(double x);
+    Tensor *y;
+} Pass;
+
+/* A sum starts from negative zero, which unlike zero changes no term. */
+static double real_identity(Fold fold) {
+    return fold == FOLD_MAX       ? -INFINITY
+           : fold == FOLD_MIN     ? INFINITY
+           : fold == FOLD_PRODUCT ? 1
+                                  : -0.0;
+}
+
+static inline double real_step(Fold fold, double total, double x) {
+    switch (fold) {
+    case FOLD_ABS:
+        return total + fabs(x);
+    case FOLD_SQUARE:
+        return total + x * x;
+    case FOLD_EXP:
+        return total + exp(x);
+    case FOLD_PRODUCT:
+        return total * x;
+    case FOLD_MAX:
+        return maximum(total, x);
+    case FOLD_MIN:
+        return minimum(total, x);
+    default:
+        return total + x;
+    }
+}
+
+static int64_t integer_identity(Fold fold, bool natural) {
+    if (fold == FOLD_MAX)
+        return natural ? 0 : INT64_MIN;
+    if (fold == FOLD_MIN)
+        return natural ? (int64_t)UINT64_MAX : INT64_MAX;
+    return fold == FOLD_PRODUCT;
+}
+
+static inline int64_t integer_step(Fold fold, bool natural, int64_t total, int64_t x) {
+    bool greater = natural ? (uint64_t)x > (uint64_t)total : x > total;
+    switch (fold) {
+    case FOLD_ABS:
+        return x < 0 && !natural ? wrapping_sub(total, x) : wrapping_add(total, x);
+    case FOLD_SQUARE:
+        return wrapping_add(total, wrapping_mul(x, x));
+    case FOLD_PRODUCT:
+        return wrapping_mul(total, x);
+    case FOLD_MAX:
+        return greater ? x : total;
+    case FOLD_MIN:
+        return greater ? total : x;
+    default:
+        return wrapping_add(total, x);
+    }
+}
+
+static void fold_doubles(Fold fold, const Bundle *bundle, const double *centres, double *totals) {
+    for (Block b = {0}; next_block(bundle, &b);) {
+        double x[BLOCK];
+        load_doubles(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, x);
+        for (int64_t j = 0, i = b.line; j < b.count; j++, i += b.across)
+            totals[i] = real_step(fold, totals[i], centres ? x[j] - centres[i] : x[j]);
+    }
+}
+
+static void real_bundle(const Pass *pass, const Bundle *bundle, BundlePlace place) {
+    double totals[BUNDLE];
+    const double *centres = pass->centres ? pass->centres + place.line : NULL;
+    for (int64_t i = 0; i < bundle->count; i++)
+        totals[i] = real_identity(pass->fold);
+    fold_doubles(pass->fold, bundle, centres, totals);
+    for (int64_t i = 0; pass->divisor > 1 && i < bundle->count; i++)
+        totals[i] /= (double)pass->divisor;
+    for (int64_t i = 0; pass->finish && i < bundle->count; i++)
+        totals[i] = pass->finish(totals[i]);
+    store_doubles(pass->y->type, totals, bundle->count, element(pass->y, place.piece));
+}
+
+static void integer_bundle(const Pass *pass, const Bundle *bundle, BundlePlace place) {
+    int64_t totals[BUNDLE];
+    for (int64_t i = 0; i < bundle->count; i++)
+        totals[i] = integer_identity(pass->fold, pass->natural);
+    for (Block b = {0}; next_block(bundle, &b);) {
+        int64_t x[BLOCK];
+        load_ints(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, x);
+        for (int64_t j = 0, i = b.line; j < b.count; j++, i += b.across)
+            totals[i] = integer_step(pass->fold, pass->natural, totals[i], x[j]);
+    }
+    for (int64_t i = 0; pass->divisor > 1 && i < bundle->count; i++)
+        totals[i] = pass->natural ? (int64_t)((uint64_t)totals[i] / (uint64_t)pass->divisor)
+                                  : totals[i] / pass->divisor;
+    store_ints(pass->y->type, totals, bundle->count, element(pass->y, place.piece));
+}
+
+static void pass_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Pass *pass = context;
+    for (int64_t index = begin; index < end; index++) {
+        BundlePlace place;
+        Bundle bundle = bundle_at(&pass->plan, index, &place);
+        (pass->integral ? integer_bundle : real_bundle)(pass, &bundle, place);
+    }
+}
+
+typedef struct {
+    int begin, end;
+    int64_t length;
+} AxisRun;
+
+/* The longest run shrinks the tensor most. An axis of size 1 may join any run. */
+static AxisRun longest_run(const Tensor *x, uint64_t axes) {
+    AxisRun best = {x->rank, x->rank, 1}, run = {0, 0, 1};
+    for (int axis = 0; axis < x->rank; axis++) {
+        if (axes >> axis & 1 || x->dims[axis] == 1)
+            run = (AxisRun){run.begin, axis + 1, run.length * x->dims[axis]};
+        else
+            run = (AxisRun){axis + 1, axis + 1, 1};
+        if (run.length > 1 && run.length >= best.length)
+            best = run;
+    }
+    return best;
+}
+
+/* The centres, repeated along the axes that later passes will fold. */
+static const double *spread(Call *call, const Tensor *centre, Shape lines) {
+    if (same_shape(centre->shape, lines))
+        return centre->data;
+    Tensor *repeated = new_tensor(call, TYPE_DOUBLE, lines);
+    Layout layout = {lines};
+    add_broadcast(&layout, centre->shape);
+    coalesce(&layout);
+    for (Walk w = walk(&layout, 0, repeated->count, INT64_MAX); next_run(&w);)
+        load_doubles(TYPE_DOUBLE, element(centre, w.offset[0]), w.step[0], w.length,
+                     element(repeated, w.position));
+    return repeated->data;
+}
+
+/* An integer type stores an infinity as its own bound, which is what Max and Min should give. */
+static Tensor *reduce_nothing(Call *call, Reduction how, Type type, Shape shape) {
+    double value = how.mean ? NAN : real_identity(how.fold) + 0.0;
+    if (how.finish)
+        value = how.finish(value);
+    if (type == TYPE_BOOL)
+        value = value > 0;
+    Tensor *y = new_tensor(call, type, shape);
+    for (int64_t i = 0; i < y->count; i++)
+        set_double(y, i, value);
+    return y;
+}
+
+Tensor *reduce(Call *call, const Tensor *x, uint64_t axes, Reduction how, Type type) {
+    Shape result = x->shape;
+    for (int axis = 0; axis < x->rank; axis++)
+        if (axes >> axis & 1)
+            result.dims[axis] = 1;
+    if (x->count == 0)
+        return reduce_nothing(call, how, type, result);
+
+    int64_t terms = x->count / shape_count(call, result);
+    Pass pass = {.fold = how.fold,
+                 .integral = !is_real(x->type) && !is_real(type) && !how.finish,
+                 .natural = !is_signed(x->type),
+                 .divisor = 1};
+    for (const Tensor *centre = how.centre;; centre = NULL) {
+        AxisRun run = longest_run(x, axes);
+        AxisSplit split = {dims_product(x, 0, run.begin), run.length,
+                           dims_product(x, run.end, x->rank)};
+        pass.plan = bundling(x, split, true);
+        Shape shape = x->shape;
+        int first = run.end;
+        for (int axis = run.end - 1; axis >= run.begin; axis--)
+            if (shape.dims[axis] > 1)
+                shape.dims[first = axis] = 1;
+        pass.centres = centre ? spread(call, centre, shape) : NULL;
+        if (pass.plan.pieces > 1)
+            shape.dims[first] = pass.plan.pieces;
+
+        bool last = same_shape(shape, result);
+        if (last) {
+            pass.divisor = how.mean ? terms : 1;
+            pass.finish = how.finish;
+        }
+        pass.y = new_tensor(call, last ? type : pass.integral ? TYPE_INT64 : TYPE_DOUBLE, shape);
+        parallel_for(call, pass.plan.count, bundle_size(&pass.plan) / 4, pass_range, &pass);
+        if (last)
+            return pass.y;
+        x = pass.y;
+        if (pass.fold < FOLD_PRODUCT) /* partial sums are only added */
+            pass.fold = FOLD_SUM;
+    }
+}
+
+const Tensor *apply_keepdims(Call *call, const Tensor *y, uint64_t axes) {
+    if (attr_int(call, "keepdims"))
+        return y;
+    Shape shape = SCALAR;
+    for (int axis = 0; axis < y->rank; axis++)
+        if (!(axes >> axis & 1))
+            push_dim(call, &shape, y->dims[axis]);
+    return reshaped(call, y, shape);
+}
