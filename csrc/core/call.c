@@ -116,6 +116,10 @@ void append(Call *call, Value *container, const Value *item) {
         out_of_memory(call, 2 * container->owned_bytes);
 }
 
+const Value *extended(Call *call, const Value *sequence, const Value *item) {
+    return own(call, value_new_extended(sequence, item), sequence->count * (int64_t)sizeof item);
+}
+
 void *scratch(Call *call, int64_t count, size_t size) {
     return new_zeros(call, TYPE_UINT8, SHAPE(count, (int64_t)size))->data;
 }

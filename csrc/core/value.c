@@ -88,6 +88,26 @@ ol_value *ol_container(ol_kind kind, int64_t count, ol_value *const *items) {
     return container;
 }
 
+/* The result is a view of the first items of a store. The store can grow into its spare room
+ * without any view seeing a change, so only the longest view, with room left, avoids a copy. */
+Value *value_new_extended(const Value *sequence, const Value *item) {
+    Value *store = (Value *)sequence->base;
+    if (store && store->count == sequence->count &&
+        store->count * (int64_t)sizeof(Value *) < store->owned_bytes)
+        ol_retain(store);
+    else
+        store = ol_container(OL_SEQUENCE, sequence->count, (Value *const *)sequence->items);
+    Value *view = store && value_append(store, item) ? ol_container(OL_SEQUENCE, 0, NULL) : NULL;
+    if (!view) {
+        ol_release(store);
+        return NULL;
+    }
+    view->base = store;
+    view->items = store->items;
+    view->count = store->count;
+    return view;
+}
+
 ol_value *ol_copy(const ol_value *value) {
     if (value->kind == OL_TENSOR) {
         Tensor *copy = value_new_tensor(value->type, &value->shape);
@@ -110,8 +130,10 @@ ol_value *ol_copy(const ol_value *value) {
 static bool is_alone(const Value *value) {
     if (value->references != 1)
         return false;
+    if (value->base)
+        return is_alone(value->base);
     if (value->kind == OL_TENSOR)
-        return value->base ? is_alone(value->base) : value->owned_bytes >= 0;
+        return value->owned_bytes >= 0;
     for (int64_t i = 0; i < value->count; i++)
         if (!is_alone(value->items[i]))
             return false;
@@ -136,7 +158,7 @@ void ol_release(const ol_value *value) {
     Value *dying = (Value *)value;
     if (!dying || atomic_fetch_sub_explicit(&dying->references, 1, memory_order_acq_rel) > 1)
         return;
-    for (int64_t i = 0; dying->kind != OL_TENSOR && i < dying->count; i++)
+    for (int64_t i = 0; dying->kind != OL_TENSOR && !dying->base && i < dying->count; i++)
         ol_release(dying->items[i]);
     if (dying->owned_bytes >= 0)
         pool_give(dying->data, dying->owned_bytes);

@@ -32,7 +32,7 @@ struct Value {
 
     atomic_int references;
     int64_t owned_bytes; /* the size of `data` if that is from the pool, or else -1 */
-    const Value *base;   /* the tensor whose elements this one shares */
+    const Value *base;   /* the value whose elements or items this one shares */
 };
 
 static inline int64_t min_int(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -54,6 +54,8 @@ int64_t checked_count(const Shape *shape);
 /* Each returns one reference, or NULL when out of memory. */
 Tensor *value_new_tensor(Type type, const Shape *shape);
 Tensor *value_new_view(const Tensor *base, Type type, const Shape *shape, int64_t byte_offset);
+/* `sequence` and then `item`, in amortised constant time. */
+Value *value_new_extended(const Value *sequence, const Value *item);
 bool value_append(Value *container, const Value *item);
 
 /* Trades a reference for a value that shares no memory with any other, copying if need be. */
