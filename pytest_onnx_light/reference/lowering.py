@@ -4,9 +4,11 @@ from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import onnx
+import onnx.inliner
+from google.protobuf.message import EncodeError
 
 from ..core.element_types import Array
 from ..core.errors import Unsupported
@@ -21,6 +23,13 @@ from .program import OMITTED, Block, Program, Step
 
 MAX_NESTING = 64  # of subgraphs and function calls together
 MAX_STEPS = 2_000_000  # functions that call each other twice grow exponentially
+_INFERENCE_ERRORS = (
+    onnx.checker.ValidationError,
+    onnx.shape_inference.InferenceError,
+    EncodeError,
+    RuntimeError,
+    ValueError,
+)
 
 
 class InvalidModel(ValueError):
@@ -53,7 +62,38 @@ Attributes = dict[str, tuple[onnx.AttributeProto, Scope]]
 
 
 def lower(model: onnx.ModelProto) -> Program:
-    return _Lowering(model).program
+    program = _Lowering(model).program
+    if not all(map(_declares_scan_outputs, _loops(program))):
+        _infer_scan_outputs(model, program)
+    return program
+
+
+def _loops(program: Program) -> list[Step]:
+    return [step for step in program.steps if step.schema.name in ("Loop", "Scan")]
+
+
+def _body(loop: Step) -> Block:
+    return cast(Block, loop.attributes["body"])
+
+
+def _declares_scan_outputs(loop: Step) -> bool:
+    """After zero trips, only the declared types can say what the scan outputs are."""
+    body = _body(loop)
+    unreturned = int(cast(Array, loop.attributes.get("num_scan_inputs", 1)))
+    types = body.output_types[len(body.inputs) - unreturned :]
+    return all(t.tensor_type.elem_type and t.tensor_type.HasField("shape") for t in types)
+
+
+def _infer_scan_outputs(model: onnx.ModelProto, program: Program) -> None:
+    try:
+        # Inference writes its findings into subgraphs, but not into functions.
+        flat = onnx.inliner.inline_local_functions(model) if model.functions else model
+        inferred = _loops(_Lowering(onnx.shape_inference.infer_shapes(flat)).program)
+    except _INFERENCE_ERRORS:
+        return  # the model still runs, unless a loop makes zero trips
+    if len(inferred) == len(loops := _loops(program)):
+        for loop, twin in zip(loops, inferred, strict=True):
+            _body(loop).output_types = _body(twin).output_types
 
 
 class _Lowering:
