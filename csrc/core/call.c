@@ -226,6 +226,18 @@ void store_pending(Call *call) {
         convert(call, pending->wide, pending->output);
 }
 
+int64_t earlier_calls(Call *call) {
+    Run *run = call->run;
+    if (!run->calls) {
+        run->calls = new_zeros(call, TYPE_INT64, SHAPE(run->plan->slot_count));
+        ol_retain(run->calls);
+    }
+    for (int i = 0; i < call->output_count; i++)
+        if (wants_output(call, i))
+            return ((int64_t *)run->calls->data)[call->node->outputs.slots[i]]++;
+    return 0;
+}
+
 /* A node's cache is a sequence of the value and, unless that is NULL, its key. */
 const Value *cached(Call *call, const Value *key, Builder build, const void *context) {
     if (key && !key->constant)

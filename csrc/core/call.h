@@ -98,5 +98,8 @@ String new_string(Call *call, const char *bytes, int64_t length);
 typedef const Value *(*Builder)(Call *call, const void *context);
 const Value *cached(Call *call, const Value *key, Builder build, const void *context);
 
+/* How often this node has asked before in this run, as it does on each trip of a loop. */
+int64_t earlier_calls(Call *call);
+
 /* Runs a graph attribute on a sequence of inputs; returns a new sequence of its outputs. */
 const Value *run_subgraph(Call *call, const Graph *graph, const Value *inputs);

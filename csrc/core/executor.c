@@ -210,5 +210,6 @@ void ol_finish(ol_outcome *outcome) {
     for (int i = 0; i < run->result_count; i++)
         ol_release(outcome->results[i]);
     ol_release(run->strings);
+    ol_release(run->calls);
     free(run);
 }

@@ -14,6 +14,7 @@ struct Run {
     double next_poll;
     Value *strings;     /* a sequence of the blocks that string_bytes hands out */
     int64_t string_end; /* how much of the last block is taken */
+    Tensor *calls;      /* for earlier_calls, by the slot of a node's output; made on demand */
     char message[MESSAGE_SIZE];
 };
 
