@@ -133,18 +133,17 @@ static AxisRun longest_run(const Tensor *x, uint64_t axes) {
     return best;
 }
 
-/* The centres, repeated along the axes that later passes will fold. */
-static const double *spread(Call *call, const Tensor *centre, Shape lines) {
-    if (same_shape(centre->shape, lines))
-        return centre->data;
-    Tensor *repeated = new_tensor(call, TYPE_DOUBLE, lines);
-    Layout layout = {lines};
-    add_broadcast(&layout, centre->shape);
+const Tensor *spread(Call *call, const Tensor *tensor, Shape shape) {
+    if (same_shape(tensor->shape, shape))
+        return converted(call, tensor, TYPE_DOUBLE);
+    Tensor *repeated = new_tensor(call, TYPE_DOUBLE, shape);
+    Layout layout = {shape};
+    add_broadcast(&layout, tensor->shape);
     coalesce(&layout);
     for (Walk w = walk(&layout, 0, repeated->count, INT64_MAX); next_run(&w);)
-        load_doubles(TYPE_DOUBLE, element(centre, w.offset[0]), w.step[0], w.length,
+        load_doubles(tensor->type, element(tensor, w.offset[0]), w.step[0], w.length,
                      element(repeated, w.position));
-    return repeated->data;
+    return repeated;
 }
 
 /* An integer type stores an infinity as its own bound, which is what Max and Min should give. */
@@ -183,7 +182,7 @@ Tensor *reduce(Call *call, const Tensor *x, uint64_t axes, Reduction how, Type t
         for (int axis = run.end - 1; axis >= run.begin; axis--)
             if (shape.dims[axis] > 1)
                 shape.dims[first = axis] = 1;
-        pass.centres = centre ? spread(call, centre, shape) : NULL;
+        pass.centres = centre ? spread(call, centre, shape)->data : NULL;
         if (pass.plan.pieces > 1)
             shape.dims[first] = pass.plan.pieces;
 

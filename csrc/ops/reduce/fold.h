@@ -20,5 +20,8 @@ static inline uint64_t axis_range(int begin, int end) {
  * and wrap, unless there is a `finish` or `type` is a float; all else is done in double. */
 Tensor *reduce(Call *call, const Tensor *x, uint64_t axes, Reduction how, Type type);
 
+/* The tensor as doubles, repeated to a shape that it broadcasts to. */
+const Tensor *spread(Call *call, const Tensor *tensor, Shape shape);
+
 /* A result of `reduce`, without those axes if the node's keepdims is 0. */
 const Tensor *apply_keepdims(Call *call, const Tensor *y, uint64_t axes);
