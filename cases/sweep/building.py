@@ -17,7 +17,7 @@ from pytest_onnx_light.core.values import Value, array_to_tensor, sparse_to_arra
 
 from .accuracy import Result, settle
 from .binding import FORMS, Binding, Fit
-from .modelling import OLDEST_OPSET, declare, stamp
+from .modelling import COMPANION_OPSETS, OLDEST_OPSET, declare, stamp
 from .operands import Computed, Context, Operand
 from .scenario import Oracle
 
@@ -129,7 +129,7 @@ def _output_type(
 def build(name: str, fitted: Fit, binding: Binding, opset: int, tags: frozenset[str]) -> Content:
     schema, scenario = fitted.schema, fitted.scenario
     context = Context(Draws(name), schema.version, opset, binding, [])
-    opsets = {"": OLDEST_OPSET} | {schema.domain: opset}
+    opsets = {"": COMPANION_OPSETS.get(schema.domain, OLDEST_OPSET)} | {schema.domain: opset}
     model = stamp(onnx.GraphProto(name=name), opsets)
     graph = model.graph
     node = graph.node.add(op_type=schema.name, domain=schema.domain or None)
