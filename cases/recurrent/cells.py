@@ -69,7 +69,8 @@ def unroll(
     activation_beta: Sequence[float] = (),
     clip: float = np.inf,
 ) -> tuple[Result, ...]:
-    x, w, r, b, lengths, h0, c0, p = (*inputs, *[None] * (8 - len(inputs)))
+    given: list[Any] = [*inputs, *[None] * (8 - len(inputs))]
+    x, w, r, b, lengths, h0, c0, p = given
     if layout:
         x, h0, c0 = (None if v is None else v.swapaxes(0, 1) for v in (x, h0, c0))
     (steps, batch, _), directions, hidden = x.shape, len(w), hidden_size or r.shape[2]

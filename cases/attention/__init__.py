@@ -1,0 +1,1 @@
+"""Attention and its companions in language models."""
