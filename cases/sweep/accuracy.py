@@ -59,6 +59,7 @@ class Result:
     accuracy: Accuracy | None = None  # if not the record's
     property: str | None = None  # see core.properties
     arguments: dict[str, Any] = field(default_factory=dict)
+    any_shape: bool = False  # the specification gives the elements' order, but no shape
 
 
 def exact(values: Array) -> Array:
@@ -136,5 +137,5 @@ def settle(
         other = None
     mask = None if judged.all() else np.asarray(judged, bool)
     return expected, Criterion(
-        atol, rtol, mask, other, signed_zero, result.property, result.arguments
+        atol, rtol, mask, other, signed_zero, result.property, result.arguments, result.any_shape
     )

@@ -89,6 +89,8 @@ def _compare_tensor(actual: Array, expected: Array, criterion: Criterion) -> Mis
         return Mismatch(
             "type", f"type {element_type(actual.dtype) or actual.dtype}, expected {type_}"
         )
+    if criterion.any_shape and actual.size == expected.size:
+        actual = actual.reshape(expected.shape)
     if actual.shape != expected.shape:
         return Mismatch("shape", f"shape {actual.shape}, expected {expected.shape}")
     if type_ is STRING:

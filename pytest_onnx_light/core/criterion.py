@@ -10,7 +10,8 @@ from .element_types import Array
 class Criterion:
     """A float agrees if |actual - expected| <= atol + rtol * |expected|; all else must be equal.
 
-    Every array has the output's shape. Kind, type and shape are always judged.
+    Every array has the output's shape. Kind and type are always judged, and so is the shape
+    unless `any_shape` is set.
     """
 
     atol: float | Array = 0.0
@@ -22,6 +23,7 @@ class Criterion:
     # replaces the comparison of elements, and its arguments, which must be plain JSON.
     property: str | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
+    any_shape: bool = False  # the specification gives the elements' order, but no shape
 
     def overridden(self, atol: float | None, rtol: float | None) -> "Criterion":
         if atol is None and rtol is None:

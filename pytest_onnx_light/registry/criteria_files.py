@@ -86,6 +86,7 @@ def read_criteria(settings: Settings, folder: Path, outputs: list[Value]) -> lis
                 "atol": _tolerance(entry, "atol", settings.atol),
                 "rtol": _tolerance(entry, "rtol", settings.rtol),
                 "signed_zero": bool(entry.get("signed_zero")),
+                "any_shape": bool(entry.get("any_shape")),
                 "property": entry.get("property"),
                 "arguments": dict(entry.get("arguments", {})),
             }
@@ -114,6 +115,7 @@ def criteria_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
             extras = {
                 "arrays": list(arrays),
                 "signed_zero": criterion.signed_zero,
+                "any_shape": criterion.any_shape,
                 "property": criterion.property,
                 "arguments": criterion.arguments,
             }
