@@ -81,7 +81,8 @@ def attention(
     if packed:
         y = replace(y, value=merge_heads(y.value), scale=merge_heads(y.scale))
     stages = (raw, error), (capped, error), (biased, biased_error), (p, p_error)
-    shown = Result(*stages[qk_matmul_output_mode], terms=q.shape[3])
+    stage, stage_error = stages[qk_matmul_output_mode]
+    shown = Result(stage, stage_error, q.shape[3])
     return y, Result(k, accuracy=MOVED), Result(v, accuracy=MOVED), shown
 
 

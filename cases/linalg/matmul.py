@@ -218,6 +218,7 @@ operator(
         Scenario("alpha_zero", A, B, C, alpha=0, beta=2),
         Scenario("beta_zero", A, B, C, alpha=2, beta=0),
         Scenario("beta_zero_special_c", A, B, Special(3, 5, share=0.6), beta=0),
+        Scenario("beta_zero_drops_c", A, B, Special(3, 5, share=0.6, ieee=False), beta=0, since=29),
         Scenario("whole_alpha_beta", A, B, C, alpha=2, beta=3, types=INTEGERS),
         Scenario("halved_integers", even(3, 4), B, even(3, 5), alpha=0.5, beta=1.5, types=INTEGERS),
         Scenario("wide_c", Data(3, 2, low=0, high=1), [[1, 2, 0]] * 2, WIDE_ROWS, types=INTEGERS),
@@ -244,7 +245,6 @@ operator(
         transposed("matrix_vector", (1, 4096, 2048), (0, 1), constant=True, tags=ACCUMULATOR),
         Scenario("batched", Data(8, 64, 512), weight(512, 512), since=29, tags=ACCUMULATOR),
     ],
-    changed=[29],
 )
 
 

@@ -112,14 +112,15 @@ def structure(case: Layer) -> list[Scenario]:
 def activations(case: Layer, usual: Sequence[str]) -> list[Scenario]:
     """Every function in every role, with its parameters given and left to their defaults."""
     scenarios = []
+    single = partial(case, types=WIDE, since=14)  # version 7 gets the mixtures below
     for role, standard in enumerate(usual):
         for name, (_, defaults) in ACTIVATIONS.items():
             names = [*usual[:role], name, *usual[role + 1 :]]
             label = f"{'fgh'[role]}_{name.lower()}"
             if name != standard:
-                scenarios.append(case(label, types=WIDE, **choose(*names)))
+                scenarios.append(single(label, **choose(*names)))
             if defaults and None not in defaults.values():
-                scenarios.append(case(f"{label}_default", types=WIDE, activations=names))
+                scenarios.append(single(f"{label}_default", activations=names))
     count = len(usual)
     parametric = ["HardSigmoid", "ScaledTanh", "Affine", "HardSigmoid", "Elu", "LeakyRelu"]
     plain = ["Softsign", "Sigmoid", "Tanh", "Sigmoid", "Relu", "Softsign"]
