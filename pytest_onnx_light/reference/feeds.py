@@ -1,6 +1,6 @@
 """Checking what a caller feeds against what the graph declares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -28,7 +28,7 @@ def _check_for(type_: onnx.TypeProto, what: str) -> Check:
     if inner is None:
         if kind not in ("tensor_type", None):
             raise Unsupported(f"{what} is of kind {pretty_type(type_)}")
-        return _tensor_check(type_, complaint)
+        return _tensor_check(type_, what, complaint)
     check_item = _check_for(inner, what if kind == "optional_type" else f"an item of {what}")
 
     def check_optional(value: Value) -> Value:
@@ -50,18 +50,27 @@ def _check_for(type_: onnx.TypeProto, what: str) -> Check:
     return checks.get(str(kind), check_map)
 
 
+def _require_strings(items: Iterable[Value], what: str) -> None:
+    for kind in set(map(type, items)):
+        if not issubclass(kind, str | bytes):
+            raise TypeError(f"{what} must be strings, but one is a Python {kind.__name__}")
+
+
 def _column(items: list[Value], code: int, what: str) -> Array:
     if code not in BY_CODE:
         raise Unsupported(f"{what} are not of an element type")
     type_ = BY_CODE[code]
-    kinds = "UO" if type_ is STRING else "iu" if type_.is_integer else "iuf"
+    if type_ is STRING:
+        _require_strings(items, what)
+        return np.array(items, object)
+    kinds = "iu" if type_.is_integer else "iuf"
     column = np.array(items)
     if items and (column.dtype.kind not in kinds or column.size != len(items)):
         raise TypeError(f"{what} must be {type_}, but are {column.dtype}")
     return np.array(items, type_.dtype).reshape(-1)
 
 
-def _tensor_check(type_: onnx.TypeProto, complaint: Callable[[Value], str]) -> Check:
+def _tensor_check(type_: onnx.TypeProto, what: str, complaint: Callable[[Value], str]) -> Check:
     element, shape = declared_element_type(type_), declared_shape(type_)
     dtype = element and element.dtype
     fixed = [(axis, dim) for axis, dim in enumerate(shape or ()) if isinstance(dim, int)]
@@ -73,6 +82,8 @@ def _tensor_check(type_: onnx.TypeProto, complaint: Callable[[Value], str]) -> C
             value = np.asarray(value)
         if value.dtype is not dtype and element and element_type(value.dtype) is not element:
             raise TypeError(complaint(value))
+        if value.dtype.kind == "O":
+            _require_strings(value.flat, f"the elements of {what}")
         if shape is not None:
             dims = value.shape
             if len(dims) != len(shape):

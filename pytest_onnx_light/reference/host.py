@@ -12,6 +12,7 @@ from ..core.element_types import Array
 from ..core.errors import Unsupported
 
 HostKernel: TypeAlias = Callable[..., Array]
+HostFactory: TypeAlias = Callable[..., HostKernel]
 
 # Pillow's names for the formats of the specification. It knows others, and some run programs.
 _IMAGE_FORMATS = ("BMP", "JPEG", "JPEG2000", "TIFF", "PNG", "WEBP", "PPM")
@@ -24,15 +25,15 @@ def _library(module: str, package: str) -> ModuleType:
         raise Unsupported(f"it needs {package}: pip install 'pytest-onnx-light[all]'") from None
 
 
-def _regex_full_match(pattern: Array | None = None, **_: object) -> HostKernel:
+def _regex_full_match(**attributes: Array) -> HostKernel:
     re2 = _library("re2", "google-re2")
-    if pattern is None:
+    if "pattern" not in attributes:
         raise ValueError("attribute 'pattern' is missing")
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
     try:
-        regex = re2.compile(pattern.item(), options)
+        regex = re2.compile(attributes["pattern"].item(), options)
     except re2.error as error:
         reason = error.args[0]
         reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
@@ -45,9 +46,9 @@ def _regex_full_match(pattern: Array | None = None, **_: object) -> HostKernel:
     return match
 
 
-def _image_decoder(pixel_format: Array, **_: object) -> HostKernel:
+def _image_decoder(**attributes: Array) -> HostKernel:
     pillow = _library("PIL.Image", "Pillow")
-    name = pixel_format.item().decode(errors="replace")
+    name = attributes["pixel_format"].item().decode(errors="replace")
     if name not in ("RGB", "BGR", "Grayscale"):
         raise ValueError(f"pixel_format is {name!r}, but must be one of RGB|BGR|Grayscale")
     mode = "L" if name == "Grayscale" else "RGB"
@@ -72,7 +73,7 @@ def _image_decoder(pixel_format: Array, **_: object) -> HostKernel:
 
 # By (domain, operator, version): a function that takes the node's attributes as keywords and
 # returns the kernel, which takes the node's inputs and returns its one output.
-HOST_KERNELS: dict[tuple[str, str, int], Callable[..., HostKernel]] = {
+HOST_KERNELS: dict[tuple[str, str, int], HostFactory] = {
     ("", "RegexFullMatch", 20): _regex_full_match,
     ("", "ImageDecoder", 20): _image_decoder,
 }

@@ -1,7 +1,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx import helper
+from onnx import helper, parser
 
 from pytest_onnx_light import ReferenceEvaluator
 from pytest_onnx_light.core.schemas import newest_opset
@@ -44,6 +44,16 @@ def _twins(op_type, *inputs, **options):
         native.set_kernels(kernels)
         native.set_threads(threads)
     return results[0], results[1:]
+
+
+def _parse_model(text, opset=21):
+    """A model from the text of its graph and its functions, whose domain is "local"."""
+    return parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}, "local": 1]> {text}')
+
+
+@pytest.fixture(scope="session")
+def parse_model():
+    return _parse_model
 
 
 @pytest.fixture(scope="session")

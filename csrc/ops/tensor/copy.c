@@ -19,7 +19,7 @@ typedef struct {
 } Copy;
 
 SIZED repeat_sized(size_t size, char *to, const char *item, int64_t count) {
-    char pattern[32];
+    char pattern[32] = {0};
     int64_t at = 0, each = (int64_t)(sizeof pattern / size);
     if (sizeof pattern % size == 0 && count >= each) {
         for (int64_t i = 0; i < each; i++)
@@ -107,7 +107,7 @@ static void plan_tiles(Copy *copy) {
     int64_t items = max_int(TILE_BYTES / copy->size, 16);
     int64_t height = across >= 0 ? min_int(copy->rows.length, min_int(TILE_SIDE, items / 4)) : 1;
     copy->tile_columns = min_int(copy->columns.length, items / height);
-    copy->tile_rows = min_int(copy->rows.length, items / copy->tile_columns);
+    copy->tile_rows = min_int(copy->rows.length, items / max_int(copy->tile_columns, 1));
     for (int axis = 0; axis < grid->shape.rank; axis++) {
         grid->strides[0][axis] *= size;
         grid->strides[1][axis] *= size;

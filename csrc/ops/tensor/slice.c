@@ -23,9 +23,9 @@ static void slice(Call *call) {
     for (int64_t i = 0; i < starts.count; i++) {
         int axis = normalize_axis(call, axes.at ? axes.at[i] : i, x->rank);
         int64_t size = x->dims[axis], step = steps.at ? steps.at[i] : 1;
-        require(call, step != 0, "a step must not be zero");
         /* Any step past the size takes one element, and this one cannot overflow. */
         step = min_int(max_int(step, -size - 1), size + 1);
+        require(call, step != 0, "a step must not be zero");
         bool back = step < 0;
         int64_t start = clamped(starts.at[i], size, 0, size - back);
         int64_t end = clamped(ends.at[i], size, -back, size - back);
