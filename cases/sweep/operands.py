@@ -135,6 +135,8 @@ class Values(Operand):
             return type_.kind == "string" and all(isinstance(item, str) for item in items)
         if type_.is_inexact:
             return all(_fits_float(item, type_) for item in items)
+        if any(isinstance(item, complex) for item in items):
+            return False
         return all(type_.lowest <= item <= type_.highest and item == int(item) for item in items)
 
     def make(self, type_: ElementType, context: Context) -> Value:
