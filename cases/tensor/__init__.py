@@ -1,0 +1,1 @@
+"""Operators that make, reshape, select and move elements without computing new ones."""

@@ -1,0 +1,288 @@
+"""Operators that cut a window out of a tensor, or widen it: Slice, Pad and CenterCropPad."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array, ElementType
+
+from ..sweep import EVERY, IEEE, MOVED, Data, Result, Scenario, operator
+from .moving import (
+    INDEX_TYPES,
+    INT32_MAX,
+    INT32_MIN,
+    INT64_MAX,
+    INT64_MIN,
+    WIDTHS,
+    WIDTHS_AND_STRING,
+    distinct,
+    fixed,
+    with_values,
+)
+
+
+def slice_(x: Array, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Array:
+    axes = range(len(starts)) if axes is None else axes
+    steps = [1] * len(starts) if steps is None else steps
+    for entry in zip(axes, starts, ends, steps, strict=True):
+        axis, start, end, step = map(int, entry)
+        n = x.shape[axis]
+        start, end = (bound + n if bound < 0 else bound for bound in (start, end))
+        if step > 0:
+            start, end = min(max(start, 0), n), min(max(end, 0), n)
+        else:
+            start, end = min(max(start, 0), n - 1), min(max(end, -1), n - 1)
+        x = x.take(np.array(range(start, end, step), np.intp), axis)
+    return x
+
+
+BLOCK = distinct(5, 6, 7)
+
+
+def cut(name: str, start: int, end: int, step: int | None = None, **options: Any) -> Scenario:
+    """Along a middle axis of length 9."""
+    steps = None if step is None else [step]
+    bounds: dict[str, Any] = {"starts": [start], "ends": [end], "axes": [1], "steps": steps}
+    return Scenario(name, distinct(2, 9, 3), **bounds, **options)
+
+
+INT32_BOUNDS = {"starts": t.INT32}
+operator(
+    "Slice",
+    slice_,
+    MOVED,
+    [
+        *with_values(Scenario("", BLOCK, starts=[1, 2], ends=[4, 7], axes=[0, 2])),
+        Scenario("default_axes", BLOCK, starts=[1, 0, 3], ends=[3, 5, 6]),
+        Scenario("default_axes_are_the_first", BLOCK, starts=[1, 2], ends=[3, 5], until=1),
+        Scenario("steps_without_axes", BLOCK, [0, 5, 1], [5, 0, 7], None, [2, -2, 3]),
+        Scenario("unsorted_axes", BLOCK, starts=[3, 1, 0], ends=[7, 4, 2], axes=[2, 0, 1]),
+        Scenario(
+            "unsorted_axes_with_steps",
+            BLOCK,
+            [6, 1],
+            [0, 5],
+            [2, 0],
+            [-2, 3],
+            types={"starts": INDEX_TYPES},
+        ),
+        Scenario(
+            "negative_axes",
+            BLOCK,
+            [1, -4],
+            [-1, 4],
+            [-1, -3],
+            since=11,
+            types={"starts": INDEX_TYPES},
+        ),
+        Scenario("first_axis", BLOCK, starts=[2], ends=[4], axes=[0]),
+        cut("whole_axis", 0, 9),
+        cut("one_element", 4, 5),
+        cut("negative_start", -4, 8),
+        cut("negative_end", 2, -1),
+        cut("start_is_minus_length", -9, 3),
+        cut("start_below_minus_length", -12, 3, since=13),
+        cut("end_below_minus_length", 0, -12, since=13),
+        cut("end_past_length", 3, 1000),
+        cut("start_is_length", 9, 12),
+        cut("start_past_length", 1000, 2000),
+        cut("start_equals_end", 4, 4),
+        cut("start_after_end", 6, 2),
+        cut("end_0", 0, 0),
+        cut("end_int64_max", 2, INT64_MAX),
+        cut("end_past_int32", 2, 2**32 + 4),
+        cut("end_int32_max", 2, INT32_MAX, 2, types=INT32_BOUNDS),
+        cut("step_1", 2, 7, 1),
+        cut("step_divides_span", 1, 7, 3),
+        cut("step_leaves_remainder", 1, 8, 3),
+        cut("step_past_length", 2, 9, 20),
+        cut("step_int64_max", 2, 9, INT64_MAX),
+        cut("step_to_int64_max", 1, INT64_MAX, 3),
+        cut("step_start_after_end", 5, 4, 3),
+        cut("backward", 7, 2, -1),
+        cut("backward_to_0", 8, 0, -1),
+        cut("backward_step_divides_span", 7, 1, -3),
+        cut("backward_step_leaves_remainder", 8, 1, -3),
+        cut("backward_negative_bounds", -2, -7, -2),
+        cut("backward_end_minus_1", 5, -1, -1),
+        cut("backward_end_is_minus_length", 5, -9, -1),
+        cut("backward_through_first", 5, -10, -1, since=13),
+        cut("backward_start_is_length", 9, 3, -2, since=13),
+        cut("backward_start_past_length", 1000, 3, -1, since=13),
+        cut("backward_start_below_minus_length", -12, -20, -1, since=13),
+        cut("backward_end_past_length", 5, 1000, -1, since=13),
+        cut("backward_end_int64_max", 5, INT64_MAX, -1, since=13),
+        cut("backward_start_before_end", 2, 6, -1),
+        cut("backward_end_int64_min", -1, INT64_MIN, -1, since=11),
+        cut("backward_end_int32_min", -1, INT32_MIN, -2, since=11, types=INT32_BOUNDS),
+        cut("backward_extreme_bounds", INT64_MAX, INT64_MIN, -4, since=13),
+        cut("backward_step_past_length", 6, 0, -20),
+        Scenario(
+            "reverses_all_axes",
+            BLOCK,
+            [-1] * 3,
+            [INT64_MIN] * 3,
+            [0, 1, 2],
+            [-1] * 3,
+            since=11,
+            types=WIDTHS_AND_STRING,
+        ),
+        Scenario("strides_last_axis", Data(19, 263), [1], [263], [1], [2], types=WIDTHS),
+        Scenario("empty", Data(3, 0, 4), starts=[1, 0], ends=[3, 5], axes=[0, 1]),
+        Scenario("rank_1", distinct(9), starts=[2], ends=[6]),
+        Scenario("rank_6", distinct(3, 2, 4, 3, 2, 5), [1, 3, 0], [3, 0, 5], [0, 2, 5], [1, -2, 2]),
+        Scenario("large", Data(37, 1031), starts=[3, 5], ends=[36, 1030]),
+        Scenario("long", Data(70001), starts=[65530], ends=[70000]),
+    ],
+    benchmarks=[
+        Scenario("", Data(8, 512, 1024), fixed([256]), fixed([1024]), fixed([2])),
+        Scenario("strided", Data(16, 512, 512), *map(fixed, ([0, 1], [512] * 2, [1, 2], [2, 2]))),
+    ],
+)
+
+
+def widen_axis(x: Array, axis: int, before: int, after: int, mode: str, fill: Any) -> Array:
+    """Each output position reads the input at that position less `before`, brought into range."""
+    n = x.shape[axis]
+    at = np.arange(-before, n + after)
+    match mode:
+        case "edge":
+            return x.take(at.clip(0, n - 1), axis)
+        case "reflect":
+            return x.take(n - 1 - abs(n - 1 - abs(at)), axis)
+        case "wrap":
+            return x.take(at % n, axis)
+    filler = np.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), fill, x.dtype)
+    return np.concatenate([x, filler], axis).take(np.where((at >= 0) & (at < n), at, n), axis)
+
+
+def padded(x: Array, pads: Any, axes: Any, mode: str, fill: Any) -> Array:
+    axes = range(x.ndim) if axes is None else axes
+    for i, axis in enumerate(axes):
+        x = widen_axis(x, axis % x.ndim, pads[i], pads[i + len(axes)], mode, fill)
+    return x
+
+
+def pad(
+    x: Array,
+    pads: Any,
+    value: Any = None,
+    axes: Any = None,
+    *,
+    mode: str,
+    types: dict[str, ElementType],
+) -> Result:
+    if value is not None:
+        return Result(padded(x, pads, axes, mode, np.asarray(value)[()]))
+    y = padded(x, pads, axes, mode, "" if x.dtype == object else 0)
+    # The default is 0, which float8e8m0 cannot hold.
+    return Result(y, judged=y != 0 if types["data"] is t.FLOAT8E8M0 else None)
+
+
+def mode_scenarios(mode: str) -> list[Scenario]:
+    def case(name: str, x: Data, pads: list[int], **options: Any) -> Scenario:
+        label = f"{mode}_{name}".rstrip("_")
+        since = 19 if mode == "wrap" else 1
+        return Scenario(label, x, pads=pads, mode=mode, since=since, **options)
+
+    return [
+        case("", distinct(3, 4, 5), [1, 0, 3, 2, 3, 1], types=(*WIDTHS_AND_STRING, t.INT4)),
+        case("rank_1", distinct(5), [4, 4]),
+        case("rank_6", distinct(2, 1, 3, 2, 2, 3), [1, 0, 0, 1, 0, 2, 0, 0, 2, 1, 0, 1]),
+        case("outer_axis", distinct(4, 3, 2), [2, 0, 0, 3, 0, 0]),
+        case("axes", distinct(3, 4, 5), [3, 1, 2, 0], axes=[-1, 0]),
+        case("crops_another_axis", distinct(6, 5), [-1, 2, -2, 3]),
+        case("ignores_value", distinct(3, 4), [1, 2, 2, 1], constant_value=9),
+        case("large", Data(2, 3, 37, 131), [0, 0, 3, 17, 0, 0, 2, 33]),
+    ]
+
+
+SMALL = distinct(3, 5)
+AROUND = [1, 2, 3, 1]
+operator(
+    "Pad",
+    pad,
+    MOVED,
+    [
+        *with_values(Scenario("", distinct(3, 3, 5), pads=[1, 0, 3, 0, 2, 1])),
+        Scenario("constant_value", SMALL, AROUND, Data(nonzero=True), types=EVERY),
+        Scenario("constant_value_true", SMALL, AROUND, True, types=[t.BOOL]),
+        Scenario("constant_value_past_2_pow_53", SMALL, AROUND, -(2**53) - 1, types=[t.INT64]),
+        Scenario("constant_value_infinite", SMALL, AROUND, -np.inf, tags=IEEE),
+        Scenario("constant_value_nan", SMALL, AROUND, np.nan, tags=IEEE),
+        Scenario("constant_value_negative_zero", SMALL, AROUND, -0.0, tags=IEEE),
+        Scenario("value_attribute", SMALL, pads=AROUND, value=-1.5, types=EVERY),
+        Scenario("mode_constant", SMALL, pads=AROUND, mode="constant"),
+        Scenario("no_padding", SMALL, pads=[0, 0, 0, 0]),
+        Scenario("only_before", SMALL, pads=[2, 1, 0, 0]),
+        Scenario("only_after", SMALL, pads=[0, 0, 1, 2]),
+        Scenario("outer_axis", distinct(2, 3, 4), [2, 0, 0, 1, 0, 0], 7),
+        Scenario("wider_than_axis", SMALL, [7, 0, 4, 11], 7),
+        Scenario("crops", BLOCK, pads=[-1, 0, -2, -2, -1, -1]),
+        Scenario("crops_and_pads", BLOCK, [2, -1, -3, -2, 3, 1], 7, types=WIDTHS_AND_STRING),
+        Scenario("shifts", SMALL, [1, -2, -1, 2], 7),
+        Scenario("crops_to_empty", SMALL, pads=[-1, 0, -2, 1]),
+        Scenario("axes", BLOCK, [1, 2], 7, [1], types={"axes": INDEX_TYPES}),
+        Scenario("axes_without_value", BLOCK, [1, 0, 2, 3], None, [0, 2]),
+        Scenario("unsorted_axes", BLOCK, [1, 2, 0, 3, 0, 1], 7, [2, 0, 1]),
+        Scenario("negative_axes", BLOCK, [1, -2, 0, 3], 7, [-1, -3], types={"axes": INDEX_TYPES}),
+        Scenario("empty", Data(2, 0), [1, 2, 0, 1], 7),
+        Scenario("empty_stays", Data(0, 3), pads=[0, 1, 0, 1]),
+        Scenario("rank_0", Data(), []),
+        Scenario("rank_1", distinct(4), pads=[2, 3]),
+        Scenario("rank_6", distinct(2, 1, 3, 2, 1, 3), [1, 0, 0, 1, 2, 2, 0, 1, 2, 0, 0, 1], 7),
+        Scenario("large", Data(37, 1031), [2, 259, 1, 17], 7, types=WIDTHS),
+        *(scenario for mode in ("edge", "reflect", "wrap") for scenario in mode_scenarios(mode)),
+        Scenario("edge_wider_than_axis", SMALL, pads=[5, 7, 4, 11], mode="edge"),
+        Scenario("edge_length_1", distinct(1, 3, 1), pads=[2, 0, 1, 1, 0, 3], mode="edge"),
+        Scenario("edge_crops_other_end", BLOCK, pads=[0, -2, 2, 0, 3, -3], mode="edge"),
+        Scenario("reflect_crops_other_end", BLOCK, pads=[0, -2, 2, 0, 3, -3], mode="reflect"),
+        Scenario("wrap_wider_than_axis", SMALL, [7, 11, 4, 6], mode="wrap", since=19),
+        Scenario("wrap_whole_axis", SMALL, [3, 5, 3, 5], mode="wrap", since=19),
+        Scenario("wrap_length_1", distinct(1, 3), [2, 1, 3, 0], mode="wrap", since=19),
+    ],
+    benchmarks=[
+        Scenario("", Data(4, 64, 112, 112), fixed([0, 0, 1, 1] * 2)),
+        Scenario("reflect", Data(1, 32, 256, 256), fixed([0, 0, 3, 3] * 2), mode="reflect"),
+    ],
+)
+
+
+def center_crop_pad(x: Array, shape: Array, axes: Any = None) -> Result:
+    axes = range(x.ndim) if axes is None else axes
+    growth = [int(n) - x.shape[axis] for axis, n in zip(axes, shape, strict=True)]
+    # Of an odd difference, the greater half is added or removed at the end.
+    before = [math.trunc(n / 2) for n in growth]
+    pads = before + [n - first for n, first in zip(growth, before, strict=True)]
+    if x.dtype != object:
+        return Result(padded(x, pads, axes, "constant", 0))
+    # The text pads with zero, and does not say what string that is.
+    inside = padded(np.ones(x.shape, bool), pads, axes, "constant", False)
+    return Result(padded(x, pads, axes, "constant", ""), judged=inside)
+
+
+operator(
+    "CenterCropPad",
+    center_crop_pad,
+    MOVED,
+    [
+        *with_values(Scenario("", distinct(8, 4, 3), [5, 7, 3])),
+        Scenario("crops_even", BLOCK, [3, 2, 5]),
+        Scenario("crops_odd", BLOCK, [2, 3, 6]),
+        Scenario("pads_even", SMALL, [5, 9]),
+        Scenario("pads_odd", distinct(3, 4), [4, 9]),
+        Scenario("same_shape", SMALL, [3, 5]),
+        Scenario("to_length_1", BLOCK, [1, 1, 1]),
+        Scenario("one_axis", BLOCK, [3], axes=[1]),
+        Scenario("unsorted_axes", BLOCK, [4, 8], axes=[2, 0], types={"shape": INDEX_TYPES}),
+        Scenario("negative_axes", BLOCK, [2, 10], axes=[-3, -1]),
+        Scenario("to_empty", SMALL, [0, 4]),
+        Scenario("empty", Data(0, 3), [2, 3]),
+        Scenario("rank_1", distinct(6), [3]),
+        Scenario("rank_6", distinct(2, 1, 3, 4, 1, 5), [3, 2, 3, 1, 1, 2]),
+        Scenario("large", Data(67, 259, 3), [130, 128], axes=[0, 1], types=WIDTHS),
+    ],
+    benchmarks=[Scenario("", Data(1080, 1200, 3), fixed([1152, 1024]), axes=[0, 1])],
+)
