@@ -1,0 +1,1 @@
+"""Reductions, running totals, and searches along an axis."""

@@ -1,0 +1,338 @@
+"""The ten Reduce operators. `reduction` sweeps axes, shapes, types and special values."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import inf, nan, prod
+from typing import Any
+
+import numpy as np
+
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array, ElementType
+from pytest_onnx_light.core.rounding import round_to
+
+from ..sweep import (
+    ACCUMULATOR,
+    EVERY,
+    EXACT,
+    FLOATS,
+    HALVES,
+    IEEE,
+    INTEGERS,
+    SHAPES,
+    SUM,
+    Accuracy,
+    Data,
+    Extreme,
+    Result,
+    Scenario,
+    Special,
+    Values,
+    exact,
+    operator,
+)
+
+Recipe = Callable[..., Data]
+# Gets the terms of each output element along the last axis, their type, and the version.
+Rule = Callable[[Array, ElementType, int], Result]
+
+
+def over_axes(rule: Rule) -> Callable[..., Result]:
+    def oracle(
+        data: Array,
+        axes: Any = (),
+        *,
+        keepdims: int,
+        noop_with_empty_axes: int = 0,
+        types: dict[str, ElementType],
+        version: int,
+    ) -> Result:
+        reduced = sorted(int(axis) % data.ndim for axis in axes)
+        if not reduced and not noop_with_empty_axes:
+            reduced = list(range(data.ndim))
+        kept = [axis for axis in range(data.ndim) if axis not in reduced]
+        shape = [n if a in kept else 1 for a, n in enumerate(data.shape) if keepdims or a in kept]
+        count = prod(data.shape[axis] for axis in reduced)
+        return rule(data.transpose(kept + reduced).reshape(*shape, count), types["data"], version)
+
+    return oracle
+
+
+def summed(terms: Array) -> Result:
+    if terms.dtype.kind != "f":
+        return Result(np.asarray(exact(terms).sum(-1), object))
+    return Result(terms.sum(-1), scale=abs(terms).sum(-1), terms=terms.shape[-1])
+
+
+def mean(x: Array, *_: Any) -> Result:
+    total, count = summed(x), x.shape[-1]
+    if x.dtype.kind == "f":
+        return Result(total.value / count, scale=total.scale / count, terms=count)
+    # How a mean of integers is rounded is not specified.
+    down, up = total.value // count, -(-total.value // count)
+    return Result(np.asarray(down, object), alternative=np.asarray(up, object))
+
+
+def product(x: Array, *_: Any) -> Result:
+    if x.dtype.kind != "f":
+        return Result(np.asarray(exact(x).prod(-1), object))
+    return Result(x.prod(-1), scale=x.prod(-1), terms=x.shape[-1])
+
+
+def l2(x: Array, type_: ElementType, version: int) -> Result:
+    squares = (x.astype(float) ** 2).sum(-1)
+    norm, other = np.sqrt(squares), None
+    if type_ is t.FLOAT64 and version >= 18:  # the function body takes the root in float32
+        other = round_to(np.sqrt(round_to(squares, t.FLOAT32)), t.FLOAT32)
+    return Result(norm, scale=norm, terms=x.shape[-1], alternative=other)
+
+
+def log_sum(x: Array, *_: Any) -> Result:
+    """A relative error in the sum is an absolute one in its logarithm."""
+    total = summed(x.astype(float))
+    return Result(np.log(total.value), scale=total.scale / total.value, terms=total.terms)
+
+
+def log_sum_exp(x: Array, *_: Any) -> Result:
+    top = x.astype(float).max(-1, initial=-inf)
+    shift = np.where(np.isfinite(top), top, 0)
+    y = shift + np.log(np.exp(x - shift[..., None]).sum(-1))
+    return Result(y, scale=1, terms=x.shape[-1])
+
+
+def extremum(propagating: np.ufunc, ignoring: np.ufunc, sign: int) -> Rule:
+    """IEEE 754 has both kinds of maximum, and the text does not say which this is."""
+
+    def rule(x: Array, type_: ElementType, _: int) -> Result:
+        worst = -sign * inf if type_.is_float else type_.lowest if sign > 0 else type_.highest
+        y, other = (kind.reduce(x, -1, initial=worst) for kind in (propagating, ignoring))
+        return Result(y, alternative=other if type_.is_float else None)
+
+    return rule
+
+
+INFINITIES = [
+    [1, inf, 2, 3],
+    [1, 2, 3, -inf],
+    [inf, 1, -inf, 2],
+    [-inf, 0.5, 0.25, 2],
+    [inf, inf, inf, inf],
+    [-inf, -inf, -inf, -inf],
+    [0, 0, 0, 0],
+    [2, 0, inf, 1],
+    [1, 2, 3, 4],
+]
+NANS = [[nan, 1, 2, 3], [3, nan, 1, 2], [2, 3, 1, nan], [2, 4, 1, 3]]
+# Past 2^24 and 2^53, where a float accumulator drops the last bit; unsigned, past the sign bit.
+WIDE_INTEGERS = Values(lambda type_: [[type_.highest - 12, 2, 7], [3, type_.highest // 3, 2]])
+WIDE_TYPES = (t.INT32, t.INT64, t.UINT32, t.UINT64)
+
+
+def axis_scenarios(data: Recipe) -> list[Scenario]:
+    """Negative axes are defined from version 11, and the empty set in every version from 13."""
+    x, x4, none = data(3, 4, 5), data(2, 3, 4, 5), Values([], constant=True)
+    return [
+        Scenario("", x, axes=[1]),
+        Scenario("first_axis", x, axes=[0], keepdims=0),
+        Scenario("last_axis", x, axes=[2], keepdims=1),
+        Scenario("negative_axes", x4, axes=[-1, -4], keepdims=0, since=11),
+        Scenario("adjacent_axes", x4, axes=[1, 2], keepdims=0),
+        Scenario("unsorted_axes", x4, axes=[3, 1]),
+        Scenario("every_axis_listed", x, axes=[2, 0, 1], keepdims=0),
+        Scenario("no_axes", x),
+        Scenario("no_axes_to_scalar", x, keepdims=0),
+        Scenario("empty_axes", x, [], keepdims=0),
+        Scenario("constant_axes", x4, Values([-2, 0], constant=True)),
+        Scenario("noop_no_axes", x, noop_with_empty_axes=1),
+        Scenario("noop_empty_axes", x, none, noop_with_empty_axes=1, keepdims=0),
+        Scenario("noop_with_axes_given", x, [1], noop_with_empty_axes=1),
+        Scenario("axis_of_length_1", data(3, 1, 5), axes=[1], keepdims=0),
+        Scenario("keeps_other_axes_of_length_1", data(1, 4, 1, 3), axes=[1], keepdims=0),
+        Scenario("rank_0", data(), since=13),
+        Scenario("length_1", data(1), axes=[0], keepdims=0),
+        Scenario("rank_6", data(*SHAPES["rank_6"]), axes=[0, 2, 5]),
+        Scenario("empty_output", data(2, 0, 3), axes=[2], keepdims=0, since=13),
+    ]
+
+
+def empty_sets(types: Sequence[ElementType]) -> list[Scenario]:
+    return [
+        Scenario("empty_set", Data(2, 0, 3), axes=[1], types=types, since=13),
+        Scenario("empty_set_no_axes", Data(2, 0, 3), keepdims=0, since=13),
+    ]
+
+
+def reduction(
+    name: str,
+    rule: Rule,
+    accuracy: Accuracy,
+    more: Sequence[Scenario],
+    data: Recipe = Data,
+    bulk: Recipe | None = None,
+    timed: Sequence[Scenario] = (),
+) -> None:
+    """`bulk` makes the data of long reductions, where `data` would overflow."""
+    bulk = bulk or data
+    scenarios = [
+        *axis_scenarios(data),
+        Scenario("long_rows", bulk(3, 4099), axes=[1], types=FLOATS[:2]),
+        Scenario("many_columns", bulk(*SHAPES["large"]), axes=[0], types=FLOATS[:1]),
+        Scenario("large_middle_axis", bulk(5, 131, 67), axes=[1], keepdims=0, types=FLOATS[:1]),
+        Scenario("large_to_scalar", bulk(257, 263), keepdims=0, types=FLOATS[:1]),
+        Scenario("infinities", INFINITIES, axes=[1], types=FLOATS[:3], tags=IEEE),
+        Scenario("nan", NANS, axes=[1], tags=IEEE),
+        Scenario("nan_in_columns", Special(5, 67, only=[nan], share=0.03, low=1), axes=[0]),
+        *more,
+    ]
+    tags = () if accuracy is EXACT else ACCUMULATOR
+    rows = Scenario("", bulk(4096, 1024), axes=Values([1], constant=True), tags=tags)
+    operator(name, over_axes(rule), accuracy, scenarios, benchmarks=[rows, *timed])
+
+
+def positive(*shape: int) -> Data:
+    return Data(*shape, low=0.25, high=5)
+
+
+def near_one(*shape: int) -> Data:
+    return Data(*shape, low=0.97, high=1.03)
+
+
+def accumulator(data: Recipe = positive) -> list[Scenario]:
+    """A 16-bit total stops growing after a few hundred or thousand such terms."""
+    options: dict[str, Any] = {"types": HALVES, "tags": ACCUMULATOR}
+    return [
+        Scenario("accumulator", data(2, 4099), axes=[1], **options),
+        Scenario("accumulator_in_columns", data(4099, 3), axes=[0], **options),
+    ]
+
+
+def wide_integers(values: Values = WIDE_INTEGERS) -> Scenario:
+    return Scenario("wide_integers", values, axes=[1], types=WIDE_TYPES)
+
+
+def other_layouts(tags: Sequence[str]) -> list[Scenario]:
+    return [
+        Scenario(label, Data(*shape), axes=Values(axes, constant=True), tags=tags)
+        for label, shape, axes in [
+            ("columns", (4096, 1024), [0]),
+            ("spatial", (16, 255, 31, 33), [2, 3]),
+        ]
+    ]
+
+
+def ordering(sign: int) -> list[Scenario]:
+    """Every term of `one_sign` loses to a running value that starts at 0."""
+    low, high = sorted((-sign, -9 * sign))
+    pairs = Values(lambda type_: np.stack([x := Extreme().listed(type_), np.roll(x, 1)], 1))
+    return [
+        *empty_sets(EVERY),
+        Scenario("one_sign", Data(3, 5, low=low, high=high), axes=[1], types=EVERY),
+        Scenario("extremes", pairs, axes=[1], types=EVERY),
+        Scenario("truth_table", [[0, 0], [0, 1], [1, 0], [1, 1]], axes=[1], types=[t.BOOL]),
+        Scenario("every_position", Values(lambda _: sign * np.eye(67) + 1), axes=[1]),
+    ]
+
+
+def roots(type_: ElementType) -> list[list[int]]:
+    """Odd, with a square just inside the type."""
+    return [[(1 << type_.bits // 2 - 1) + 1, 2], [3, 4]]
+
+
+SUMS = [*empty_sets((t.FLOAT32, t.INT32)), *accumulator()]
+LOGARITHMS = [*empty_sets(FLOATS[:3]), *accumulator()]
+
+reduction(
+    "ReduceSum",
+    lambda x, *_: summed(x),
+    SUM,
+    [*SUMS, wide_integers(), Scenario("many_integers", Data(70001), types=[t.INT32])],
+    timed=other_layouts(ACCUMULATOR),
+)
+reduction("ReduceL1", lambda x, *_: summed(abs(x)), SUM, [*SUMS, wide_integers()])
+reduction(
+    "ReduceSumSquare",
+    lambda x, *_: summed(x * x if x.dtype.kind == "f" else exact(x) ** 2),
+    SUM,
+    [*empty_sets((t.FLOAT32, t.INT32)), *accumulator(Data), wide_integers(Values(roots))],
+)
+reduction(
+    "ReduceL2",
+    l2,
+    SUM,
+    [
+        *empty_sets((t.FLOAT32, t.INT32)),
+        *accumulator(Data),
+        Scenario("whole_norms", [[3, -4], [-12, 5], [0, -7]], axes=[1], types=INTEGERS),
+        Scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), axes=[1], types=FLOATS[:1]),
+    ],
+)
+reduction(
+    "ReduceMean",
+    mean,
+    SUM,
+    [
+        *accumulator(),
+        wide_integers(),
+        Scenario("whole_means", [[1, 1, 4], [-7, -1, -1], [5, -7, 2]], axes=[1], types=INTEGERS),
+        Scenario(
+            "sum_exceeds_type",
+            Values(lambda type_: [[type_.highest // 4 * 3] * 4]),
+            axes=[1],
+            types=[t.FLOAT16, t.INT32],
+            tags=ACCUMULATOR,
+        ),
+    ],
+    partial(Data, low=-3, high=9),
+    timed=other_layouts(ACCUMULATOR),
+)
+reduction(
+    "ReduceProd",
+    product,
+    SUM,
+    [
+        *empty_sets((t.FLOAT32, t.INT32)),
+        *accumulator(near_one),
+        wide_integers(Values(lambda type_: [[type_.highest // 22 * 2 - 1, 11], [3, 5]])),
+        Scenario("zeros_and_signs", [[2, 0, 3], [-2, -3, 4], [-1, -2, -3], [0, 0, 5]], axes=[1]),
+    ],
+    partial(Data, nonzero=True),
+    near_one,
+)
+reduction(
+    "ReduceLogSum",
+    log_sum,
+    SUM,
+    [
+        *LOGARITHMS,
+        Scenario("negative_terms", [[5, -1, -2], [-3, 0, 9], [0.25, -0.125, 0]], axes=[1]),
+        Scenario("tiny_values", Data(3, 5, low=1e-20, high=1e-19), axes=[1], types=FLOATS[:1]),
+    ],
+    positive,
+)
+reduction(
+    "ReduceLogSumExp",
+    log_sum_exp,
+    SUM,
+    [
+        *LOGARITHMS,
+        # No one shift suits all the rows, and exp overflows or vanishes without one.
+        Scenario(
+            "large_magnitudes",
+            [[500, 498, 496], [-500, -498, -502], [-400, 0, 400], [1, 2, 3]],
+            axes=[1],
+            types=FLOATS,
+            tags=IEEE,
+        ),
+        Scenario(
+            "past_float64_exp", [[1000, 998], [-1000, -999]], axes=[1], types=FLOATS[:2], tags=IEEE
+        ),
+        Scenario(
+            "large_magnitudes_in_columns", [[200, -200, 1], [201, -202, 2]], axes=[0], tags=IEEE
+        ),
+    ],
+    partial(Data, low=-3, high=3),
+)
+reduction(
+    "ReduceMax", extremum(np.maximum, np.fmax, 1), EXACT, ordering(1), timed=other_layouts(())
+)
+reduction("ReduceMin", extremum(np.minimum, np.fmin, -1), EXACT, ordering(-1))
