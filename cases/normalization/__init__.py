@@ -1,0 +1,1 @@
+"""Softmax and its kin, normalisation layers, and losses."""
