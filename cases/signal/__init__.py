@@ -1,0 +1,1 @@
+"""Fourier transforms, windows and the mel filter bank."""
