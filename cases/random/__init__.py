@@ -1,0 +1,1 @@
+"""Random operators. A property judges each; its expected value is just one honest draw."""
