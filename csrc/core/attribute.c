@@ -9,6 +9,8 @@ static const ol_attribute *find(const Call *call, const char *name) {
     return NULL;
 }
 
+bool has_attr(const Call *call, const char *name) { return find(call, name) != NULL; }
+
 const Tensor *attr(const Call *call, const char *name) {
     const ol_attribute *attribute = find(call, name);
     return attribute ? attribute->value : NULL;

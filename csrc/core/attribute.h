@@ -8,6 +8,7 @@ typedef struct {
     const int64_t *at; /* NULL if the list is absent, as opposed to empty */
 } Ints;
 
+bool has_attr(const Call *call, const char *name);
 /* Any attribute but a graph: ints as int64, floats as float32, lists with rank 1. Or NULL. */
 const Tensor *attr(const Call *call, const char *name);
 

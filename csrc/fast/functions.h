@@ -22,6 +22,16 @@ INLINE Floats vector_sigmoid(Floats x) {
     return pick(x < 0, e, splat(1)) / (1 + e);
 }
 
+INLINE Floats vector_tanh(Floats x) {
+    /* (tanh(x) / x - 1) / x^2 in x^2, for |x| <= 0.625; past that nothing cancels in the quotient
+     */
+    static const float series[] = {-0.00571700046F, 0.0206505489F, -0.0537434854F, 0.133314908F,
+                                   -0.333332837F};
+    Floats size = magnitude(x), square = x * x;
+    Floats near = multiply_add(POLYNOMIAL(square, series) * square, size, size);
+    return with_sign_of(pick(size < 0.625F, near, 1 - 2 / (vector_exp(2 * size) + 1)), x);
+}
+
 INLINE Floats vector_erf(Floats x) {
     /* erf(x) / x as a ratio of polynomials in x^2, for |x| <= 3.92; past that it rounds to 1 */
     static const float above[] = {2.05004881e-06F, 0.000284883368F, 0.00376571133F,
