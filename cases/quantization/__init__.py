@@ -1,0 +1,1 @@
+"""Quantizing, dequantizing and packing, and matrix products of quantized values."""
