@@ -1,0 +1,1 @@
+"""Operators that slide a window over an image: convolutions, pools and their inverses."""
