@@ -1,0 +1,1 @@
+"""Resampling images, and choosing regions of them."""
