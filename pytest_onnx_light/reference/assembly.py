@@ -31,14 +31,6 @@ def _allowed_types(parameter: Parameter) -> list[int]:
     return [*masks, int(any(text.startswith("optional") for text in parameter.allowed))]
 
 
-def _reads(step: Step) -> set[int]:
-    slots = set(step.inputs)
-    for block in step.attributes.values():
-        if isinstance(block, Block):
-            slots.update(block.outputs, *map(_reads, block.steps))
-    return slots
-
-
 def _release(nodes: list[Any], values: list[Any], _keep: list[Any]) -> None:
     for array in nodes:
         for position in range(len(array)):
@@ -92,7 +84,7 @@ class Assembly:
         alive = own - set(block.outputs)
         nodes = []
         for step in reversed(block.steps):
-            dead = alive & {*_reads(step), *step.outputs}
+            dead = alive & {*step.reads(), *step.outputs}
             alive -= dead
             nodes.append(self._node(step, sorted(dead)))
         self._nodes.append(array := ffi.new("ol_node[]", nodes[::-1]))

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import onnx
@@ -17,6 +17,7 @@ from ..core.pretty import node_signature
 from ..core.schemas import Schema, find_schema, newest_opset, versions
 from ..core.values import sparse_to_array, tensor_to_array
 from .attributes import attribute_to_array, check_node
+from .gradient import differentiate
 from .host import HOST_KERNELS
 from .kernels import find_kernel
 from .program import OMITTED, Block, Program, Step
@@ -174,6 +175,9 @@ class _Lowering:
         given = {name: attribute for name, (attribute, _) in attributes.items()}
         check_node(schema, node, given, [slot != OMITTED for slot in inputs])
         attributes = {name: (a, scope) for name, a in schema.defaults.items()} | attributes
+        if schema.name == "Gradient":
+            self.add_gradient(node, inputs, given, place, scope)
+            return
         kernel = find_kernel(schema)
         if kernel is None:
             self.inline(self.body_of(schema, node, scope), node, inputs, attributes, place, scope)
@@ -185,6 +189,41 @@ class _Lowering:
             step.host = make_host(**values)
         self.program.steps.append(step)
         scope.block.steps.append(step)
+
+    def add_gradient(
+        self,
+        node: onnx.NodeProto,
+        inputs: list[int],
+        given: dict[str, onnx.AttributeProto],
+        place: str,
+        scope: Scope,
+    ) -> None:
+        xs, zs = (list(given[key].strings) if key in given else [] for key in ("xs", "zs"))
+        y, *variables = (self.read(name.decode(), scope) for name in (given["y"].s, *xs, *zs))
+        if OMITTED in (y, *variables) or len(set(variables)) < len(variables):
+            raise ValueError("y must name a value, and xs and zs distinct ones")
+        if len(inputs) != len(variables) or len(node.output) > len(xs):
+            raise ValueError(f"xs and zs call for {len(variables)} inputs and {len(xs)} outputs")
+        wanted = {x: name for x, name in zip(variables, node.output, strict=False) if name}
+        point = dict(zip(variables, inputs, strict=True))
+        emit = partial(self.emit, f"the rewrite of {place}", scope)
+        results = differentiate(self.program, scope.block, emit, y, point, list(wanted))
+        for name, slot in zip(wanted.values(), results, strict=True):
+            self.program.slot_names[self.define(name, scope, slot)] = name
+
+    def emit(
+        self, place: str, home: Scope, /, op_type: str, *inputs: int | Array, **attributes: Any
+    ) -> int:
+        """Add a node of the newest opset, on slots and constants. Return its output's slot."""
+        scope = Scope(ChainMap(), {"": newest_opset("")}, home.block, depth=home.depth + 1)
+        names = [f"input {position}" for position in range(len(inputs))]
+        for name, value in zip(names, inputs, strict=True):
+            if isinstance(value, int):
+                self.define(name, scope, value)
+            else:
+                self.add_constant(name, value, scope)
+        self.add_node(onnx.helper.make_node(op_type, names, [op_type], **attributes), place, scope)
+        return scope.names[op_type]
 
     def read(self, name: str, scope: Scope) -> int:
         if name and name not in scope.names:

@@ -26,6 +26,14 @@ class Step:
     attributes: "dict[str, Array | Block]"
     host: HostKernel | None = None
 
+    def reads(self) -> set[int]:
+        """The slots of its inputs, and those that its subgraphs read."""
+        slots = set(self.inputs)
+        for block in self.attributes.values():
+            if isinstance(block, Block):
+                slots.update(block.outputs, *(step.reads() for step in block.steps))
+        return slots
+
 
 @dataclass
 class Block:
