@@ -43,6 +43,12 @@ def _rounding_of_one(data: DataSet, criteria: list[Criterion]) -> list[Criterion
     return [replace(criteria[0], atol=type_of(data.outputs[0]).epsilon)]
 
 
+def _rounding_of_an_fft(data: DataSet, criteria: list[Criterion]) -> list[Criterion]:
+    x = data.inputs[0]
+    error = type_of(x).epsilon * np.log2(x.shape[1]) * np.abs(x).max()
+    return [replace(criteria[0], atol=float(error))]
+
+
 ERRATA = (
     Erratum(
         r"test_bernoulli(_double|_seed)?(_expanded(_ver\d+)?)?",
@@ -69,6 +75,13 @@ ERRATA = (
         "relative tolerance near 0.",
         "The same values, within one rounding of 1 besides.",
         _rounding_of_one,
+    ),
+    Erratum(
+        r"test_dft_inverse(_opset19)?",
+        "Where the exact result is 0, the expected values hold the rounding error of one float32 "
+        "FFT, 1.9e-7, which is more than the tolerance.",
+        "The same values, within one rounding of the largest input for each of log2(n) passes.",
+        _rounding_of_an_fft,
     ),
 )
 _ANY = re.compile("|".join(erratum.pattern for erratum in ERRATA))
