@@ -41,6 +41,7 @@ def attention(
     nonpad: Array | None = None,
     *,
     version: int,
+    types: dict[str, t.ElementType],
     is_causal: int,
     softcap: float,
     qk_matmul_output_mode: int,
@@ -73,7 +74,7 @@ def attention(
         visible = visible & (ahead <= right_window_size)
     bias = np.where(visible, mask_bias(mask, len(key), version), -np.inf)
 
-    raw, error = scores(q, k, scale)
+    raw, error = scores(q, k, scale, types["Q"])
     capped = softcap * np.tanh(raw / softcap) if softcap else raw
     biased, biased_error = capped + bias, error + abs(bias)
     p, p_error = softmax(biased, biased_error)
@@ -92,7 +93,7 @@ def case(
     batch: int = 2,
     heads: tuple[int, int] = (3, 3),
     lengths: tuple[int, int] = (4, 6),
-    sizes: tuple[int, int] = (8, 5),
+    sizes: tuple[int, int] = (16, 5),  # the default scale of 1/4 has an exact root
     packed: bool = False,
     past: int | None = None,
     mode: int | None = None,
@@ -149,7 +150,7 @@ GAPS = [[row != 2 and column > 1 for column in range(6)] for row in range(4)]
 BOOLEAN_GAPS = Values(GAPS, type=t.BOOL)
 FLOAT_GAPS = Values([[0.5 if seen else -np.inf for seen in row] for row in GAPS])
 # Scores near +-300 that differ by a few units: exp overflows, or vanishes, unless shifted.
-STEEP: dict[str, Any] = {"K": Data(2, 3, 6, 8, low=9.5, high=10), "types": [t.FLOAT32]}
+STEEP: dict[str, Any] = {"K": Data(2, 3, 6, 16, low=6.5, high=7), "types": [t.FLOAT32]}
 NEGATIVE_ZERO = Computed(lambda context: np.full((2, 3, 2, 5), -0.0))
 
 SCENARIOS = [
@@ -159,6 +160,7 @@ SCENARIOS = [
     case("packed_mqa", packed=True, heads=(3, 1)),
     case("gqa", heads=GQA),
     case("mqa", heads=(3, 1)),
+    case("inexact_default_scale", sizes=(7, 7), types=FLOATS),
     case("value_wider_than_key", sizes=(3, 11)),
     case("length_1", batch=1, heads=(1, 1), lengths=(1, 1), sizes=(1, 1)),
     case("empty_batch", batch=0),
@@ -172,8 +174,8 @@ SCENARIOS = [
     case("softcap_scale_float_mask", softcap=1.5, scale=1.25, attn_mask=Data(4, 6)),
     case("softcap_keeps_mask", softcap=0.5, attn_mask=FLOAT_GAPS),
     case("softcap_causal", softcap=0.5, is_causal=1),
-    case("large_scores", Q=Data(2, 3, 4, 8, low=10, high=12), **STEEP),
-    case("large_negative_scores", Q=Data(2, 3, 4, 8, low=-12, high=-10), **STEEP),
+    case("large_scores", Q=Data(2, 3, 4, 16, low=10, high=12), **STEEP),
+    case("large_negative_scores", Q=Data(2, 3, 4, 16, low=-12, high=-10), **STEEP),
     *(case(f"float_mask_{label}", attn_mask=Data(*shape)) for label, shape in MASKS.items()),
     *(case(f"bool_mask_{label}", attn_mask=boolean(*shape)) for label, shape in MASKS.items()),
     case("float_mask", attn_mask=Data(4, 6), types=FLOATS),

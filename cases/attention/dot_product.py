@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import Array
+from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, Array, ElementType
 
 from ..linalg.product import product
 from ..sweep import Accuracy, Data, Result
@@ -29,12 +29,17 @@ def share_heads(x: Array, heads: int) -> Array:
     return np.repeat(x, heads // x.shape[1], axis=1)
 
 
-def scores(q: Array, k: Array, scale: float | None) -> tuple[Array, Array]:
+def scores(q: Array, k: Array, scale: float | None, type_: ElementType) -> tuple[Array, Array]:
     """Q * K^T * scale, and the size of its rounding errors, which add as a random walk."""
     factor = 1 / math.sqrt(q.shape[3]) if scale is None else scale
     kt = share_heads(k, q.shape[1]).swapaxes(2, 3)
     s = factor * product(q, kt)
-    return s, abs(s) + abs(factor) * np.sqrt(product(q * q, kt * kt))
+    error = abs(s) + abs(factor) * np.sqrt(product(q * q, kt * kt))
+    # The function bodies work out the scale, or its root, in float32 even for float64 inputs.
+    root = math.sqrt(abs(factor))
+    if type_ is FLOAT64 and root != float(np.float32(root)):
+        error *= FLOAT32.epsilon / FLOAT64.epsilon
+    return s, error
 
 
 def softmax(s: Array, error: Array) -> tuple[Array, Array]:

@@ -61,6 +61,7 @@ def flex_attention(
     k: Array,
     v: Array,
     *,
+    types: dict[str, t.ElementType],
     scale: float | None = None,
     score_mod: onnx.GraphProto | None = None,
     prob_mod: onnx.GraphProto | None = None,
@@ -69,7 +70,7 @@ def flex_attention(
     def modified(x: Array, graph: onnx.GraphProto | None) -> Array:
         return MODIFIERS[graph.name][1](x) if graph else x
 
-    s, error = scores(q, k, scale)
+    s, error = scores(q, k, scale, types["Q"])
     p, error = softmax(modified(s, score_mod), error)
     return weigh(modified(p, prob_mod), error, v)
 
@@ -89,7 +90,7 @@ def case(
     name: str,
     shape: tuple[int, int, int, int] = SCORES,
     kv_heads: int = 2,
-    sizes: tuple[int, int] = (8, 5),
+    sizes: tuple[int, int] = (16, 5),
     **more: Any,
 ) -> Scenario:
     batch, heads, queries, keys = shape

@@ -63,7 +63,7 @@ def _grow(forest: Forest, depth: int, draws: Draws) -> list[Node]:
             int(feature * forest.features),
             forest.modes[int(mode * len(forest.modes))],
             threshold,
-            [threshold, threshold - 1.5, threshold + 0.5, 3.0][: 1 + int(target * 4)],
+            [threshold + i * forest.step for i in (0, -3, 1, 4)][: 1 + int(target * 4)],
             round(track),
             [],
         )

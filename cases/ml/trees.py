@@ -151,9 +151,10 @@ ml_operator(
     SUM,
     [
         *(ensemble(name, **options) for name, options in (SHARED | REGRESSIONS).items()),
-        ensemble("branch_member", modes=("MEMBER",), types=(*REALS, FLOAT16)),
-        ensemble("member_among_modes", modes=(*MODES, "MEMBER"), shuffled=True),
-        ensemble("missing_member", modes=("MEMBER",), X=MISSING, tracks=True),
+        ensemble("branch_member", modes=("MEMBER",), step=1, types=(*REALS, FLOAT16)),
+        ensemble("member_fractions", modes=("MEMBER",)),
+        ensemble("member_among_modes", modes=(*MODES, "MEMBER"), step=1, shuffled=True),
+        ensemble("missing_member", modes=("MEMBER",), step=1, X=MISSING, tracks=True),
         ensemble("near_thresholds", nudge=TINY, **NEAR),
         ensemble("sum_given", aggregate_function="SUM", post_transform="NONE"),
     ],
