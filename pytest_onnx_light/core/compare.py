@@ -9,7 +9,7 @@ import numpy as np
 from .criterion import Criterion
 from .element_types import STRING, Array, element_type, type_of, widen
 from .properties import PROPERTIES, Evidence
-from .values import Value, describe
+from .values import Foreign, Value, describe
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,9 @@ def _compare_tensor(actual: Array, expected: Array, criterion: Criterion) -> Mis
         actual, expected = actual.astype(object), expected.astype(object)
         for item in actual.flat:
             if not isinstance(item, str):
-                return Mismatch("type", f"elements of type {type(item).__name__}, expected str")
+                return Mismatch(
+                    "type", f"elements of type {Foreign.of(item).type_name}, expected str"
+                )
     elif actual.dtype == expected.dtype and actual.tobytes() == expected.tobytes():
         return None
     if criterion.property:

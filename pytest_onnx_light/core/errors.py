@@ -1,6 +1,7 @@
 """The exceptions that cross layers."""
 
 import importlib
+import signal
 import unittest
 from types import ModuleType
 
@@ -24,3 +25,15 @@ def import_extra(module: str, package: str, purpose: str) -> ModuleType:
         if error.name is None or not f"{module}.".startswith(f"{error.name}."):
             raise
         raise ModuleNotFoundError(f"{purpose} needs: pip install {package}", name=module) from None
+
+
+class Crashed(RuntimeError):
+    """Raised by an adapter whose runtime, in a process of its own, has died."""
+
+
+def describe_exit(code: int) -> str:
+    """A subprocess's return code, in words."""
+    if code >= 0:
+        return f"exited with code {code}"
+    known = {number.value: number.name for number in signal.Signals}
+    return f"was killed by {known.get(-code, f'signal {-code}')}"

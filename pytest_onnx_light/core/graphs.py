@@ -1,10 +1,11 @@
 """Questions about a model's structure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import onnx
 
-from .element_types import BY_CODE, ElementType
+from .element_types import BY_CODE, Array, ElementType
+from .values import array_to_tensor
 
 
 def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
@@ -12,6 +13,17 @@ def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
     constants = {tensor.name for tensor in graph.initializer}
     constants.update(sparse.values.name for sparse in graph.sparse_initializer)
     return [info for info in graph.input if info.name not in constants]
+
+
+def freeze_inputs(model: onnx.ModelProto, values: Mapping[int, Array]) -> None:
+    """Turn the fed inputs at those positions into initializers, in place."""
+    graph = model.graph
+    named = {fed_inputs(graph)[position].name: value for position, value in values.items()}
+    graph.initializer.extend(array_to_tensor(value, name) for name, value in named.items())
+    if model.ir_version >= 4:  # before that, every initializer is also an input
+        for position in reversed(range(len(graph.input))):
+            if graph.input[position].name in named:
+                del graph.input[position]
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:

@@ -1,5 +1,6 @@
 """Values as the runtime contract has them: arrays, lists, dicts and None."""
 
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,17 @@ from .element_types import BY_CODE, STRING, Array, element_type, type_of
 from .packing import pack, unpack
 
 Value: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """Stands for an object that is no value, where the object itself cannot be sent."""
+
+    type_name: str
+
+    @classmethod
+    def of(cls, thing: object) -> "Foreign":
+        return thing if isinstance(thing, cls) else cls(type(thing).__name__)
 
 
 def copy_value(value: Value) -> Value:
@@ -102,4 +114,4 @@ def describe(value: Value) -> str:
         return f"a sequence of {len(value)}"
     if isinstance(value, dict):
         return f"a map of {len(value)}"
-    return "None" if value is None else f"a Python {type(value).__name__}"
+    return "None" if value is None else f"a Python {Foreign.of(value).type_name}"

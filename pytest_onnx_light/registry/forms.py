@@ -7,8 +7,8 @@ import onnx
 
 from ..core.case import Content, DataSet
 from ..core.contract import copy_model
-from ..core.graphs import fed_inputs, inner_type
-from ..core.values import array_to_tensor, is_identical
+from ..core.graphs import fed_inputs, freeze_inputs, inner_type
+from ..core.values import is_identical
 
 FORMS = ("given", "constant", "dynamic")
 
@@ -22,19 +22,13 @@ def in_form(content: Content, form: str) -> Content:
 
 def _constant(content: Content) -> Content:
     """Inputs after the first become initializers, if they are tensors that all data sets share."""
-    model, graph = content.model, content.model.graph
-    inputs = content.data_sets[0].inputs
     frozen = {}
-    for position, info in list(enumerate(fed_inputs(graph)))[1:]:
-        value = inputs[position]
+    for position, info in list(enumerate(fed_inputs(content.model.graph)))[1:]:
+        value = content.data_sets[0].inputs[position]
         shared = all(is_identical(value, data.inputs[position]) for data in content.data_sets)
         if shared and isinstance(value, np.ndarray) and info.type.HasField("tensor_type"):
-            frozen[position] = info.name
-            graph.initializer.append(array_to_tensor(value, info.name))
-    if model.ir_version >= 4:  # before that, every initializer is also an input
-        for position in reversed(range(len(graph.input))):
-            if graph.input[position].name in frozen.values():
-                del graph.input[position]
+            frozen[position] = value
+    freeze_inputs(content.model, frozen)
     data_sets = [
         DataSet(
             [v for position, v in enumerate(data.inputs) if position not in frozen], data.outputs

@@ -65,7 +65,7 @@ def _from_proto(proto: Any, folder: str | None) -> Value:
             proto.data_location = TensorProto.DEFAULT
         return tensor_to_array(proto)
     if isinstance(proto, MapProto):
-        keys = [key.decode() for key in proto.string_keys] or list(proto.keys)
+        keys: list[Any] = [key.decode() for key in proto.string_keys] or [*proto.keys]
         items = _from_proto(proto.values, folder)
         scalars = (v.reshape(-1)[0] if getattr(v, "size", 0) == 1 else v for v in items)
         return dict(zip(keys, scalars, strict=True))

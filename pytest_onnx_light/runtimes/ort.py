@@ -89,7 +89,7 @@ class OnnxRuntime(Adapter):
                 if plain_outputs:
                     return session.run(wanted, feeds)
                 results = session.run_with_ort_values(wanted, feeds)
-            return [self._from_ort(result) for result in results]
+            return [ort_value_to_array(result) for result in results]
 
         plain_outputs = all(_is_plain(declared_element_type(info.type)) for info in outputs)
         if plain_outputs and all(_is_plain(declared_element_type(info.type)) for info in inputs):
@@ -127,14 +127,14 @@ class OnnxRuntime(Adapter):
         )
         return self._session(model).run_with_ort_values(["y"], {})[0]
 
-    @staticmethod
-    def _from_ort(value: Any) -> Any:
-        code, shape = value.element_type(), value.shape()
-        if _is_plain(BY_CODE[code]):
-            return value.numpy()
-        size = packed_size(code, shape)
-        memory: Any = (ctypes.c_char * size).from_address(value.data_ptr()) if size else bytearray()
-        if BY_CODE[code].bits < 8 or not size:
-            return unpack(memory, code, shape)
-        memory.owner = value
-        return np.frombuffer(memory, BY_CODE[code].dtype).reshape(shape)
+
+def ort_value_to_array(value: Any) -> Any:
+    code, shape = value.element_type(), value.shape()
+    if _is_plain(BY_CODE[code]):
+        return value.numpy()
+    size = packed_size(code, shape)
+    memory: Any = (ctypes.c_char * size).from_address(value.data_ptr()) if size else bytearray()
+    if BY_CODE[code].bits < 8 or not size:
+        return unpack(memory, code, shape)
+    memory.owner = value
+    return np.frombuffer(memory, BY_CODE[code].dtype).reshape(shape)

@@ -1,0 +1,111 @@
+"""The options of a run, checked before anything runs."""
+
+import math
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from ..core.case import TestMode
+from ..core.errors import ConfigurationError
+from ..registry.selection import Selection, parse_shard
+from ..report.writing import check_destination, check_writable
+from ..verdict.expectations import Expectations, read_expectations
+from ..verdict.worker import DEFAULT_TIMEOUT
+from .options import PREFIX
+
+
+@dataclass(frozen=True)
+class Settings:
+    specs: list[str]
+    only: bool
+    modes: list[TestMode]
+    pasted: list[str]  # ids of the suite's items, given as arguments
+    selection: Selection
+    folders: list[Path]
+    form: str
+    thorough: bool
+    expect_file: Path | None
+    expectations: Expectations | None
+    update: bool
+    timeout: float | None  # in a worker
+    local_timeout: float | None  # in pytest's own process, only if asked for
+    in_process: str  # why, if so
+    reports: list[Path]
+
+    def command(self, node_id: str, spec: str | None) -> str:
+        """What runs this one item again."""
+        words = ["pytest", node_id, *([f"--onnx-runtime={spec}"] if spec else [])]
+        words += [f"--onnx-cases={folder}" for folder in self.folders]
+        words += [f"--onnx-form={self.form}"] if self.form != "given" else []
+        return shlex.join(words)
+
+
+def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
+    if pasted:
+        return [
+            mode for mode in TestMode if any(p.startswith(f"{PREFIX}test_{mode}") for p in pasted)
+        ]
+    only_benchmarks = config.getoption("benchmark_only", False)
+    name = config.getoption("onnx_mode") or ("benchmark" if only_benchmarks else "node")
+    return list(TestMode) if name == "all" else [TestMode(name)]
+
+
+def read_settings(config: pytest.Config) -> Settings:
+    option = config.option
+
+    def path(text: str) -> Path:
+        return Path(os.path.normpath(config.invocation_params.dir / Path(text).expanduser()))
+
+    pasted = [argument for argument in config.args if argument.startswith(PREFIX)]
+    modes = _modes(config, pasted)
+    if TestMode.BENCHMARK in modes and not hasattr(option, "benchmark_only"):
+        raise ConfigurationError("benchmark mode needs the plugin pytest-benchmark, which is off")
+    if option.onnx_shard is not None:
+        parse_shard(option.onnx_shard)
+    if (
+        not 0
+        <= (timeout := DEFAULT_TIMEOUT if option.onnx_timeout is None else option.onnx_timeout)
+        < math.inf
+    ):
+        raise ConfigurationError(f"--onnx-timeout must be 0 or more seconds, not {timeout}")
+    expect_file = None if option.onnx_expect is None else path(option.onnx_expect)
+    if update := bool(option.onnx_update_expect):
+        if expect_file is None:
+            raise ConfigurationError("--onnx-update-expect needs --onnx-expect FILE")
+        check_writable(expect_file)
+    reports = [path(text) for text in option.onnx_report or ()]
+    for report in reports:
+        check_destination(report)
+        if report.suffix.lower() == ".png" and TestMode.BENCHMARK not in modes:
+            raise ConfigurationError(
+                f"{report.name} is a plot of timings: add --onnx-mode=benchmark"
+            )
+    debugging = config.getoption("usepdb", False) or config.getoption("trace", False)
+    filters = (
+        option.onnx_op,
+        option.onnx_dtype,
+        option.onnx_opset,
+        option.onnx_tag,
+        option.onnx_skip_tag,
+    )
+    ops, dtypes, opsets, tags, skip_tags = (values or () for values in filters)
+    return Settings(
+        specs=list(dict.fromkeys(option.onnx_runtime or ())),
+        only=bool(option.onnx_only) or len(pasted) == len(config.args) > 0,
+        modes=modes,
+        pasted=pasted,
+        selection=Selection(ops, dtypes, opsets, tags, skip_tags, option.onnx_shard),
+        folders=[path(text) for text in option.onnx_cases or ()],
+        form=option.onnx_form or "given",
+        thorough=bool(option.onnx_thorough),
+        expect_file=expect_file,
+        expectations=expect_file and read_expectations(expect_file, missing_ok=update),
+        update=update,
+        timeout=timeout or None,
+        local_timeout=None if debugging else option.onnx_timeout,
+        in_process="--pdb" if debugging else "--onnx-in-process" if option.onnx_in_process else "",
+        reports=reports,
+    )

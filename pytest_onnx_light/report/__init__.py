@@ -1,0 +1,1 @@
+"""From results to the terminal, JSON, Markdown, HTML and a plot."""

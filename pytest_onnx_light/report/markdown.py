@@ -1,0 +1,56 @@
+"""A summary for a CI job's page."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..core.pretty import printable
+from ..verdict.outcome import Outcome
+from .digest import preparation_notes, red_groups, runtime_title, speeds, tallies
+from .results import Report
+
+SHOWN_GROUPS = 100  # CI services limit the size of a summary
+
+
+def escape(text: str) -> str:
+    """Markup, links and HTML stay text. An underscore inside a word is none already."""
+    text = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*\[\]|#~$@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", r"\\\g<0>", text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    for position, row in enumerate(rows):
+        yield f"| {' | '.join(map(escape, row))} |"
+        if position == 0:
+            yield "|---" * len(row) + "|"
+    yield ""
+
+
+def _lines(report: Report) -> Iterator[str]:
+    yield "# ONNX runtime report\n"
+    if not report.complete:
+        yield "**The run was cut short: some selected cases did not run.**\n"
+    for name, facts in report.runtimes.items():
+        results = report.of(name)
+        yield f"## {escape(runtime_title(name, facts))}\n"
+        counts = [[part, *map(str, row.values())] for part, row in tallies(results).items()]
+        yield from table([["cases", *Outcome], *counts])
+        groups = red_groups(results)
+        rows = [
+            [g.operator, g.what, str(len(g.results)), g.results[0].case, g.results[0].message[:200]]
+            for g in groups[:SHOWN_GROUPS]
+        ]
+        if rows:
+            yield from table([["operator", "failure", "cases", "such as", "message"], *rows])
+        if groups[SHOWN_GROUPS:]:
+            yield f"And {len(groups) - SHOWN_GROUPS} more groups.\n"
+    if timed := speeds(report):
+        yield "## Median times\n"
+        yield from table(timed.table())
+        yield from (f"{escape(note)}.\n" for note in preparation_notes(report))
+    if report.stale:
+        yield f"Expectations that match no case: {escape(', '.join(report.stale[:100]))}\n"
+    yield escape(", ".join(f"{name} {text}" for name, text in report.versions.items()))
+
+
+def to_markdown(report: Report) -> str:
+    return "\n".join(_lines(report)) + "\n"

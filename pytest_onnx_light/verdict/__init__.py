@@ -1,0 +1,1 @@
+"""From one case and one runtime to an outcome, and whether that was expected."""

@@ -1,0 +1,98 @@
+"""Asking a runtime in this process, and turning what it raises into a verdict."""
+
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Protocol, TypeVar
+
+import onnx
+
+from ..core.contract import Answer, Runtime, ask, copy_model
+from ..core.errors import DECLINED, Crashed
+from ..core.values import Value
+from .outcome import Outcome, Verdict
+
+LONGEST_MESSAGE = 2000
+T = TypeVar("T")
+
+
+class Asker(Protocol):
+    """A runtime, wherever it runs."""
+
+    def ask(self, model: onnx.ModelProto, inputs: Sequence[Value]) -> Answer | Verdict: ...
+
+
+class _Expired(BaseException):
+    """Not an Exception, which the runtime might catch."""
+
+
+def timed_out(seconds: float, details: str = "") -> Verdict:
+    return Verdict(Outcome.TIMEOUT, "no answer", f"no answer within {seconds:g} s", details)
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return str(error).strip()[:LONGEST_MESSAGE]
+    except Exception:
+        return ""
+
+
+def verdict_of(error: BaseException) -> Verdict:
+    name, text = type(error).__name__, _text_of(error)
+    # pytest.skip() is known by name, since only the plugin imports pytest.
+    if isinstance(error, DECLINED) or name == "Skipped":
+        return Verdict(Outcome.UNSUPPORTED, "declined", text or name)
+    if isinstance(error, Crashed):
+        return Verdict(Outcome.CRASH, text.partition(":")[0].rpartition(" ")[2], text)
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if "pytest_onnx_light" not in frame.filename]
+    details = "".join(traceback.format_list(theirs[-6:])).rstrip()
+    return Verdict(Outcome.ERROR, name, f"{name}: {text}" if text else name, details, error)
+
+
+def guarded(action: Callable[[], T]) -> T | Verdict:
+    """Even SystemExit is the runtime's failure, and not the end of the run."""
+    try:
+        return action()
+    except (KeyboardInterrupt, _Expired):
+        raise
+    except BaseException as error:
+        return verdict_of(error)
+
+
+@contextmanager
+def _alarm(seconds: float | None) -> Iterator[None]:
+    """Interrupts Python code. Native code that hangs can only be stopped in a worker."""
+    in_main = threading.current_thread() is threading.main_thread()
+    if not (seconds and in_main) or signal.getitimer(signal.ITIMER_REAL)[0]:
+        yield
+        return
+
+    def expire(*_: object) -> None:
+        raise _Expired
+
+    before = signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+class InProcess:
+    def __init__(self, rt: Runtime, timeout: float | None = None) -> None:
+        self.rt, self.timeout = rt, timeout
+
+    def attempt(self, action: Callable[[], T]) -> T | Verdict:
+        try:
+            with _alarm(self.timeout):
+                return guarded(action)
+        except _Expired:
+            return timed_out(self.timeout or 0)
+
+    def ask(self, model: onnx.ModelProto, inputs: Sequence[Value]) -> Answer | Verdict:
+        return self.attempt(lambda: ask(partial(self.rt, copy_model(model)), inputs))

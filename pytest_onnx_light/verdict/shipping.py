@@ -1,0 +1,77 @@
+"""Getting a runtime into a worker process: by its spec, or as a pickled callable."""
+
+import contextlib
+import importlib.util
+import pickle
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from ..core.contract import Runtime
+from ..runtimes.spec import get_runtime, origin_of
+
+
+@dataclass(frozen=True)
+class Shipment:
+    spec: str | None = None
+    pickled: bytes = b""
+    modules: tuple[tuple[str, str], ...] = ()  # names and files, to import before unpickling
+
+    def unpack(self) -> Runtime:
+        if self.spec is not None:
+            return get_runtime(self.spec)
+        for name, file in self.modules:
+            _import_file(name, file)
+        rt: Runtime = pickle.loads(self.pickled)
+        return rt
+
+
+def facts_of(rt: Runtime, spec: str | None) -> dict[str, Any]:
+    """What reports say of a runtime."""
+    package = sys.modules.get(str(getattr(rt, "__module__", "")).partition(".")[0])
+    version = getattr(rt, "version", None) or getattr(package, "__version__", "")
+    threads = getattr(rt, "threads", None)
+    facts = {"version": version if isinstance(version, str) else ""}
+    facts |= {"origin": origin_of(spec)} if spec else {}
+    return facts | {"threads": threads if isinstance(threads, int) else None}
+
+
+def _import_file(name: str, file: str) -> None:
+    """A conftest is not on the search path, and may set things up as it is imported."""
+    spec = importlib.util.spec_from_file_location(name, file)
+    if name not in sys.modules and spec and spec.loader:
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+def _pickled(rt: Runtime, by_value: Iterable[ModuleType]) -> bytes:
+    import cloudpickle
+
+    modules = {module for module in by_value if sys.modules.get(module.__name__) is module}
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(rt))
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def ship(rt: Runtime, conftests: Sequence[ModuleType]) -> Shipment:
+    """Raises if the callable cannot be pickled.
+
+    The functions of conftests go by value, and so take along the globals that a fixture has set.
+    So do those of a lone module of the user's, unless it holds something like a library's handle,
+    which importing it makes anew.
+    """
+    modules = tuple((module.__name__, str(module.__file__)) for module in conftests)
+    home = sys.modules.get(getattr(rt, "__module__", None) or "")
+    file = getattr(home, "__file__", None) or ""
+    if home and not home.__package__ and file.endswith(".py") and "/lib/python" not in file:
+        with contextlib.suppress(Exception):
+            return Shipment(
+                None, _pickled(rt, [*conftests, home]), (*modules, (home.__name__, file))
+            )
+    return Shipment(None, _pickled(rt, conftests), modules)

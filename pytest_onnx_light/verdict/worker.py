@@ -1,0 +1,203 @@
+"""A runtime in a process of its own, which is started anew whenever it dies or hangs."""
+
+import contextlib
+import math
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Sequence
+from multiprocessing.connection import Pipe
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from ..core.contract import Answer
+from ..core.errors import ConfigurationError, describe_exit
+from ..core.values import Value
+from .attempt import timed_out
+from .outcome import Outcome, Verdict
+from .shipping import Shipment
+
+DEFAULT_TIMEOUT = 120.0
+LEAST_LOAD_TIMEOUT = 60.0
+KEPT_OUTPUT = 16 << 10
+SHOWN_LINES = 25
+
+
+def _environment() -> dict[str, str]:
+    variables = {key: value for key, value in os.environ.items() if key != "PYTEST_CURRENT_TEST"}
+    # The package may be importable only through this process's search path.
+    home = str(Path(__file__).parents[2])
+    if "site-packages" not in home:
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [home, os.getenv("PYTHONPATH")]))
+    return variables
+
+
+class _Process:
+    """In a session of its own: Ctrl-C reaches only us, and one signal ends all that it started."""
+
+    def __init__(self) -> None:
+        self.environment = _environment()
+        self.connection, theirs = Pipe()
+        lifeline, self._lifeline = os.pipe()
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        descriptors = theirs.fileno(), lifeline
+        self.child = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-u",
+                "-m",
+                f"{__package__}.worker_main",
+                *map(str, descriptors),
+            ],
+            stdin=subprocess.DEVNULL,
+            stdout=self._log,
+            stderr=self._log,
+            pass_fds=descriptors,
+            env=self.environment,
+            start_new_session=True,
+        )
+        theirs.close()
+        os.close(lifeline)
+        self._poll = select.poll()
+        self._poll.register(self.connection, select.POLLIN)
+
+    def exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:
+        """Raises EOFError if the process dies, and TimeoutError."""
+        deadline = time.monotonic() + (timeout or math.inf)
+        try:
+            self.connection.send(request)
+            # A child of the worker can hold the connection open after the worker has died.
+            while not self._poll.poll(100):
+                if self.child.poll() is not None:
+                    raise EOFError
+                if time.monotonic() > deadline:
+                    self.child.send_signal(signal.SIGUSR1)  # which prints where it is
+                    time.sleep(0.1)
+                    raise TimeoutError
+            return self.connection.recv()
+        except TimeoutError:
+            raise
+        except OSError:
+            raise EOFError from None
+
+    def take_output(self) -> str:
+        if not (size := self._log.seek(0, os.SEEK_END)):
+            return ""
+        self._log.seek(max(0, size - KEPT_OUTPUT))
+        text = self._log.read().decode(errors="replace")
+        self._log.truncate(0)
+        return text
+
+    def end(self, grace: float) -> int:
+        self.connection.close()
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.child.wait(grace)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.child.pid, signal.SIGKILL)
+            os.close(self._lifeline)
+            self._log.close()
+        return self.child.wait()
+
+
+def _last_lines(output: str) -> str:
+    ours = ("pytest_onnx_light/", "<frozen ", "Extension modules:")
+    lines = [
+        line for line in output.splitlines() if line.strip() and not any(o in line for o in ours)
+    ]
+    shown = "".join(f"\n  {line[:500]}" for line in lines[-SHOWN_LINES:])
+    return f"the runtime's last output:{shown}" if shown else ""
+
+
+class Worker:
+    def __init__(self, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+        self._timeout = timeout
+        self._process: _Process | None = None
+        self._shipment: Shipment | None = None
+        self._loaded = False
+        self._facts: dict[str, Any] = {}
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> _Process:
+        """Early, if wished, so that it imports while the caller does something else."""
+        self._process = self._process or _Process()
+        return self._process
+
+    def close(self, grace: float = 2) -> int:
+        """An idle worker leaves by itself, which lets coverage tools and the like finish."""
+        process, self._process, self._loaded = self._process, None, False
+        return process.end(grace) if process else 0
+
+    def load(self, shipment: Shipment) -> dict[str, Any]:
+        """The runtime's facts. Raises ConfigurationError if it cannot be loaded."""
+        if self._loaded and shipment == self._shipment:
+            return self._facts
+        if self._process and not self._loaded and self._process.environment != _environment():
+            self.close(0)
+        self._shipment = shipment
+        timeout = self._timeout and max(self._timeout, LEAST_LOAD_TIMEOUT)
+        reply = self._exchange(("load", shipment, sys.path, str(Path.cwd())), timeout)
+        if isinstance(reply, Verdict):
+            text = f"runtime {shipment.spec or 'rt'!r} fails to load: {reply.message}"
+            reply = ConfigurationError(f"{text}\n{reply.details}".strip())
+        if isinstance(reply, Exception):
+            self.close(0)
+            raise reply
+        self._loaded, self._facts = True, reply
+        return self._facts
+
+    def ask(self, model: onnx.ModelProto, inputs: Sequence[Value]) -> Answer | Verdict:
+        assert self._shipment
+        if self._loaded and self.start().child.poll() is not None:
+            # This case has not run yet, so it is not to blame.
+            warnings.warn(
+                f"between two cases, the runtime {describe_exit(self.close())}", stacklevel=1
+            )
+        if not self._loaded:
+            try:
+                self.load(self._shipment)
+            except ConfigurationError as error:
+                return Verdict(Outcome.ERROR, "restart", str(error))
+        reply: Answer | Verdict
+        reply = self._exchange(("run", model.SerializeToString(), list(inputs)), self._timeout)
+        return reply
+
+    def _exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:
+        process = self.start()
+        try:
+            reply = process.exchange(request, timeout)
+        except TimeoutError:
+            verdict = timed_out(timeout or 0, _last_lines(process.take_output()))
+            self.close(0)
+            return verdict
+        except EOFError:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.child.wait(5)
+            output = _last_lines(process.take_output())
+            how = describe_exit(self.close(0))
+            cause = how.removeprefix("was killed by ")
+            return Verdict(Outcome.CRASH, cause, f"the runtime's process {how}", output)
+        except BaseException:
+            self.close(0)  # it is in the midst of a case
+            raise
+        if output := process.take_output():
+            sys.stdout.write(
+                output.encode("ascii", "backslashreplace").decode()
+                if sys.stdout.encoding != "utf-8"
+                else output
+            )
+        return reply
