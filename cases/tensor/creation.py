@@ -126,7 +126,7 @@ operator(
 
 
 def eye_like(x: Array, k: int, dtype: int | None = None) -> Array:
-    rows, columns = np.indices(x.shape, sparse=True)
+    rows, columns = np.indices(x.shape)
     return np.asarray(columns - rows == k, np.int64)
 
 

@@ -48,7 +48,7 @@ operator(
 
 
 def gather_elements(x: Array, indices: Array, axis: int) -> Array:
-    coordinates = list(np.indices(indices.shape, sparse=True))
+    coordinates: list[Array] = list(np.indices(indices.shape, sparse=True))
     coordinates[axis] = indices
     return np.asarray(x[tuple(coordinates)])
 

@@ -16,7 +16,8 @@ INDEX_TYPES = (t.INT64, t.INT32)
 INT64_MAX, INT64_MIN = t.INT64.highest, t.INT64.lowest
 INT32_MAX, INT32_MIN = t.INT32.highest, t.INT32.lowest
 
-_FRAGILE = (t.UINT8, t.INT32, t.INT64, t.UINT64, t.FLOAT64, t.BFLOAT16, t.STRING)
+# Those whose extremes are lost on a detour through another type.
+_FRAGILE = (t.UINT8, t.INT32, t.INT64, t.UINT64, t.STRING)
 
 
 def distinct(*shape: int, **options: Any) -> Data:

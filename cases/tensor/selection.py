@@ -135,8 +135,8 @@ operator(
 
 
 def trilu(x: Array, k: Array | int = 0, *, upper: int) -> Result:
-    rows, columns = np.indices(x.shape[-2:], sparse=True)
-    kept = columns - rows >= k if upper else columns - rows <= k
+    diagonal = np.arange(x.shape[-1]) - np.arange(x.shape[-2])[:, None]
+    kept = diagonal >= k if upper else diagonal <= k
     if x.dtype == object:  # the text sets the rest to zero, and does not say what string that is
         return Result(np.where(kept, x, ""), judged=kept)
     return Result(np.where(kept, x, np.zeros((), x.dtype)))

@@ -146,7 +146,7 @@ operator(
 def widen_axis(x: Array, axis: int, before: int, after: int, mode: str, fill: Any) -> Array:
     """Each output position reads the input at that position less `before`, brought into range."""
     n = x.shape[axis]
-    at = np.arange(-before, n + after)
+    at: Array = np.arange(-before, n + after)
     match mode:
         case "edge":
             return x.take(at.clip(0, n - 1), axis)
