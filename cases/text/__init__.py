@@ -1,0 +1,1 @@
+"""Operators on strings, n-grams and encoded images."""
