@@ -1,34 +1,9 @@
 #include "fast/product.h"
-#include "fast/storage.h"
-
-#define UNROLLED _Pragma("GCC unroll 8")
+#include "fast/partial.h"
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
-INLINE Floats load_up_to(const float *from, int64_t count) {
-    if (count >= LANES)
-        return load(from);
-#ifdef __AVX2__
-    return _mm256_maskload_ps(from, (__m256i)((Mask){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
-#else
-    return load_part(TYPE_FLOAT, from, 0, count);
-#endif
-}
-
-INLINE void store_up_to(float *to, int64_t count, Floats x) {
-    if (count >= LANES) {
-        store(to, x);
-        return;
-    }
-    UNROLLED for (int i = 0; i < LANES - 1; i++) {
-        if (i < count)
-            to[i] = x[i];
-    }
-}
-
 /* ---- Packing ---- */
-
-typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 INLINE void transpose_4x4(const float *from, int64_t step, float *to) {
     Quad a = *(const Quad *)from, b = *(const Quad *)(from + step);
@@ -193,14 +168,6 @@ static void by_rows(const FloatProduct *p) {
                 for (int64_t j = 0; j < width; j += LANES)
                     finish(p, top + i, left + j, width - j, sums[i][j / LANES]);
         }
-}
-
-INLINE float sum_of_lanes(Floats x) {
-    Quad quad = {x[0], x[1], x[2], x[3]};
-#ifdef __AVX2__
-    quad += (Quad){x[4], x[5], x[6], x[7]};
-#endif
-    return (quad[0] + quad[2]) + (quad[1] + quad[3]);
 }
 
 /* Row i of a times `columns` columns of b, from j on. */

@@ -1,0 +1,70 @@
+#include "core/kernel.h"
+#include <math.h>
+
+typedef struct {
+    const Tensor *x;
+    int64_t size;
+    double *y, *workspaces;
+} Job;
+
+/* The row, from `column` down, with the largest element in that column. A NaN wins. */
+static int64_t pivot_row(const double *a, int64_t size, int64_t column) {
+    int64_t best = column;
+    for (int64_t i = column + 1; i < size; i++)
+        if (fabs(a[i * size + column]) > fabs(a[best * size + column]) ||
+            isnan(a[i * size + column]))
+            best = i;
+    return best;
+}
+
+static void subtract_row(double *restrict row, const double *restrict pivot, double factor,
+                         int64_t count) {
+    for (int64_t j = 0; j < count; j++)
+        row[j] -= factor * pivot[j];
+}
+
+/* Gaussian elimination, in place. The exponent is kept apart, so no partial product overflows. */
+static double determinant(double *a, int64_t size) {
+    double fraction = 1;
+    long exponent = 0;
+    for (int64_t k = 0; k < size; k++) {
+        double *top = a + k * size, *best = a + pivot_row(a, size, k) * size;
+        for (int64_t j = k; best != top && j < size; j++) {
+            double held = top[j];
+            top[j] = best[j];
+            best[j] = held;
+        }
+        int shift = 0;
+        fraction = frexp(fraction * (best == top ? top[k] : -top[k]), &shift);
+        exponent += shift;
+        for (double *row = top + size; row < a + size * size; row += size)
+            subtract_row(row + k + 1, top + k + 1, top[k] == 0 ? 0 : row[k] / top[k], size - k - 1);
+    }
+    return fraction == 0 ? 0 : scalbln(fraction, exponent);
+}
+
+static void determinants(void *context, int64_t begin, int64_t end, int worker) {
+    const Job *job = context;
+    int64_t count = job->size * job->size;
+    double *a = job->workspaces + worker * count;
+    for (int64_t i = begin; i < end; i++) {
+        load_doubles(job->x->type, element(job->x, i * count), 1, count, a);
+        job->y[i] = determinant(a, job->size);
+    }
+}
+
+static void det(Call *call) {
+    const Tensor *x = input(call, 0);
+    require(call, x->rank >= 2 && x->dims[x->rank - 1] == x->dims[x->rank - 2],
+            "X must hold square matrices, but has shape %s", shape_text(x->shape).text);
+    Shape shape = x->shape;
+    shape.rank -= 2;
+    Job job = {x, x->dims[shape.rank], output_doubles(call, 0, x->type, shape)};
+    int64_t count = shape_count(call, shape);
+    if (count == 0)
+        return;
+    job.workspaces = SCRATCH(call, double, call->threads *job.size *job.size);
+    parallel_for(call, count, (job.size + 4) * job.size * job.size, determinants, &job);
+}
+
+KERNELS({"Det", 11, 22, det})
