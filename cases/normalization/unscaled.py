@@ -136,7 +136,7 @@ def lrn(x: Array, *, alpha: float, beta: float, bias: float, size: int) -> Resul
     return Result(y, scale=y, terms=x.shape[1])
 
 
-def strong(name: str, x: Data, size: int, **options: Any) -> Scenario:
+def strong(name: str, x: Any, size: int, **options: Any) -> Scenario:
     """The default alpha hides a wrong window. This one's alpha / size is exact in float32."""
     return Scenario(name, x, size=size, alpha=size * 0.375, **options)
 
@@ -162,6 +162,7 @@ operator(
         strong("rank_3", Data(2, 5, 7), size=3),
         strong("rank_5", Data(2, 5, 3, 2, 4), size=3),
         strong("large_planes", Data(2, 5, 37, 31), size=3),
+        strong("nan", with_first(nan, 2, 7, 3, 4), size=3, tags=IEEE),
         strong("empty", Data(0, 5, 3, 4), size=3),
     ],
     benchmarks=[Scenario("", Data(2, 96, 55, 55, low=-100, high=100), size=5)],

@@ -64,7 +64,11 @@ def half_spectrum(*shape: int, axis: int = 1, n: int | None = None) -> Computed:
 
     def make(context: Context) -> Array:
         x = context.draws.uniform((*shape, 2), -3, 3)
-        np.moveaxis(x, axis, 0)[real_bins, ..., 1] = 0
+        bins = np.moveaxis(x, axis, 0)
+        bins[real_bins, ..., 1] = 0
+        # The text differs on whether these are read, so they agree with their mirror images.
+        for k in range(length // 2 + 1, min(length, len(bins))):
+            bins[k] = bins[length - k] * [1, -1]
         return x
 
     return Computed(make)

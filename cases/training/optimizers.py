@@ -10,7 +10,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import SHAPES, SUM, Data, Result, Scenario, operator
+from ..sweep import SHAPES, SUM, Data, Result, Scenario, Special, operator
 from . import DOMAIN
 
 Rule = Callable[..., tuple[Result, ...]]
@@ -134,6 +134,7 @@ def optimizer(
         # Here the default epsilon matters, and so does its place outside the root.
         scenario("tiny_gradient", fresh=True, gradient=partial(Data, low=-1e-5, high=1e-5)),
         scenario("broadcast_gradient", gradient=lambda *shape: Data(shape[-1]), **every),
+        scenario("nan_gradient", gradient=partial(Special, only=[np.nan])),
         scenario("two_tensors", [(3, 7), (3, 7)], **every),
         scenario("three_tensors", [(2, 3), (5,), (4, 1, 2)], types=[t.FLOAT32, t.FLOAT64], **every),
         scenario("narrower_rate", types={"R": t.FLOAT32, "inputs": t.FLOAT64}, **every),
