@@ -37,7 +37,8 @@ def looping(step: Step, form: str | None = None) -> Callable[..., tuple[Result, 
         output_count: int,
         **captured: Value,
     ) -> tuple[Result, ...]:
-        count, rows = len(carried), []
+        count = len(carried)
+        rows: list[list[Any]] = []
         going = cond is None or cond.item()
         while going and (trips is None or len(rows) < trips.item()):
             more, *outputs = step(len(rows), *carried, **captured)

@@ -146,12 +146,12 @@ operator(
 def widen_axis(x: Array, axis: int, before: int, after: int, mode: str, fill: Any) -> Array:
     """Each output position reads the input at that position less `before`, brought into range."""
     n = x.shape[axis]
-    at: Array = np.arange(-before, n + after)
+    at = np.arange(-before, n + after)
     match mode:
         case "edge":
-            return x.take(at.clip(0, n - 1), axis)
+            return np.asarray(x.take(at.clip(0, n - 1), axis))
         case "reflect":
-            return x.take(n - 1 - abs(n - 1 - abs(at)), axis)
+            return np.asarray(x.take(n - 1 - abs(n - 1 - abs(at)), axis))
         case "wrap":
             return x.take(at % n, axis)
     filler = np.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), fill, x.dtype)
