@@ -1,0 +1,166 @@
+#include "fast/quantize.h"
+#include "fast/storage.h"
+
+typedef uint8_t Bytes __attribute__((vector_size(LANES)));
+
+/* An integer type, whose elements take one byte or two. */
+typedef struct {
+    int64_t size;
+    int32_t mask, sign;
+    float lowest, highest;
+} Codes;
+
+INLINE Codes codes_of(Type type) {
+    int32_t range = 1 << TYPES[type].bits, sign = is_signed(type) ? range / 2 : 0;
+    return (Codes){type_size(type), range - 1, sign, (float)-sign, (float)(range - 1 - sign)};
+}
+
+INLINE Floats load_codes(Codes codes, const void *from, int64_t index, int64_t count) {
+    Halves halves = {0};
+    memcpy(&halves, (const char *)from + index * codes.size, (size_t)(count * codes.size));
+#ifdef __AVX2__
+    Mask x = codes.size == 1 ? (Mask)_mm256_cvtepu8_epi32((__m128i)halves) : (Mask)widen(halves);
+#else
+    Bytes bytes;
+    memcpy(&bytes, &halves, sizeof bytes);
+    Mask x = (Mask)widen(codes.size == 1 ? __builtin_convertvector(bytes, Halves) : halves);
+#endif
+    return __builtin_convertvector(((x & codes.mask) ^ codes.sign) - codes.sign, Floats);
+}
+
+/* Saturates whole numbers; NaN gives 0. */
+INLINE void store_codes(Codes codes, void *to, int64_t index, int64_t count, Floats x) {
+    x = at_most(at_least((Floats)((Mask)x & (x == x)), splat(codes.lowest)), splat(codes.highest));
+    Halves halves = narrow((Bits)(__builtin_convertvector(x, Mask) & codes.mask));
+    if (codes.size == 2) {
+        memcpy((uint16_t *)to + index, &halves, (size_t)(2 * count));
+        return;
+    }
+#ifdef __AVX2__
+    __m128i bytes = _mm_packus_epi16((__m128i)halves, (__m128i)halves);
+#else
+    Bytes bytes = __builtin_convertvector(halves, Bytes);
+#endif
+    memcpy((uint8_t *)to + index, &bytes, (size_t)count);
+}
+
+INLINE Floats rounded_to(Type type, Floats x) {
+    Floats room;
+    store_as(type, &room, 0, x);
+    return load_as(type, &room, 0);
+}
+
+/* Ties to even below 2^22; anything larger stays large enough to saturate. */
+INLINE Floats nearest_whole(Floats x) { return x + 0x1.8p23F - 0x1.8p23F; }
+
+INLINE Floats parameter(const float *values, int64_t step, int64_t index, int64_t count) {
+    return step ? load_part(TYPE_FLOAT, values, index, count) : splat(*values);
+}
+
+INLINE Floats quantized(Floats x, Type precision, Affine affine, int64_t index, int64_t count) {
+    Floats quotient = rounded_to(precision, x) / parameter(affine.scale, affine.step, index, count);
+    return nearest_whole(rounded_to(precision, quotient)) +
+           parameter(affine.zero_point, affine.step, index, count);
+}
+
+INLINE void quantize_as(Type from, const void *x, Type precision, Affine affine, Codes codes,
+                        void *restrict y, int64_t count) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store_codes(codes, y, i, LANES,
+                    quantized(load_as(from, x, i), precision, affine, i, LANES));
+    if (i < count)
+        store_codes(codes, y, i, count - i,
+                    quantized(load_part(from, x, i, count - i), precision, affine, i, count - i));
+}
+
+static void quantize(Type from, const void *x, Type precision, Affine affine, Type to, void *y,
+                     int64_t count) {
+    if (from == TYPE_FLOAT && precision == TYPE_FLOAT)
+        quantize_as(TYPE_FLOAT, x, TYPE_FLOAT, affine, codes_of(to), y, count);
+    else
+        quantize_as(from, x, precision, affine, codes_of(to), y, count);
+}
+
+INLINE Floats dequantized(Codes codes, const void *x, Affine affine, int64_t index, int64_t count) {
+    return (load_codes(codes, x, index, count) -
+            parameter(affine.zero_point, affine.step, index, count)) *
+           parameter(affine.scale, affine.step, index, count);
+}
+
+INLINE void dequantize_as(Codes codes, int64_t size, const void *x, Affine affine, Type to,
+                          void *restrict y, int64_t count) {
+    codes.size = size; /* now a constant */
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store_as(to, y, i, dequantized(codes, x, affine, i, LANES));
+    if (i < count)
+        store_part(to, y, i, count - i, dequantized(codes, x, affine, i, count - i));
+}
+
+static void dequantize(Type from, const void *x, Affine affine, Type to, void *y, int64_t count) {
+    if (type_size(from) == 1)
+        dequantize_as(codes_of(from), 1, x, affine, to, y, count);
+    else
+        dequantize_as(codes_of(from), 2, x, affine, to, y, count);
+}
+
+static void widen_range(const float *x, int64_t count, float *range) {
+    Floats low = splat(range[0]), high = splat(range[1]);
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        low = at_most(low, load(x + i));
+        high = at_least(high, load(x + i));
+    }
+    for (; i < count; i++) {
+        low = at_most(low, splat(x[i]));
+        high = at_least(high, splat(x[i]));
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        range[0] = low[lane] < range[0] ? low[lane] : range[0];
+        range[1] = high[lane] > range[1] ? high[lane] : range[1];
+    }
+}
+
+static void centre(Type from, const void *x, int64_t x_step, const float *zero_points, int64_t step,
+                   float *y, int64_t count) {
+    Codes codes = codes_of(from);
+    codes.size = 1;
+    int64_t i = 0;
+    for (; x_step == 1 && i + LANES <= count; i += LANES)
+        store(y + i, load_codes(codes, x, i, LANES) - parameter(zero_points, step, i, LANES));
+    for (; i < count; i++)
+        y[i] = (float)((((const uint8_t *)x)[i * x_step] ^ codes.sign) - codes.sign) -
+               zero_points[i * step];
+}
+
+static void accumulate(const float *x, int64_t count, uint32_t *sums) {
+    for (int64_t i = 0; i < count; i++)
+        sums[i] += (uint32_t)(int32_t)x[i];
+}
+
+INLINE void requantize_part(const int32_t *sums, RowScaling s, Codes codes, void *y, int64_t index,
+                            int64_t count) {
+    typedef double Doubles __attribute__((vector_size(8 * LANES)));
+    Mask whole = {0};
+    Doubles scales = *s.column_scales - (Doubles){0};
+    memcpy(&whole, sums + index, (size_t)count * sizeof *sums);
+    for (int64_t i = 0; s.step && i < count; i++)
+        scales[i] = s.column_scales[index + i];
+    Doubles x =
+        (__builtin_convertvector(whole, Doubles) + s.bias) * (s.row_scale * scales) / s.y_scale;
+    store_codes(codes, y, index, count,
+                __builtin_convertvector(x + 0x1.8p52 - 0x1.8p52, Floats) + s.zero_point);
+}
+
+static void requantize(const int32_t *sums, RowScaling scaling, Type to, void *y, int64_t count) {
+    Codes codes = codes_of(to);
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        requantize_part(sums, scaling, codes, y, i, LANES);
+    if (i < count)
+        requantize_part(sums, scaling, codes, y, i, count - i);
+}
+
+const FastQuantize FAST_TABLE(fast_quantize) = {quantize, dequantize, widen_range,
+                                                centre,   accumulate, requantize};

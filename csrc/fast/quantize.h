@@ -1,0 +1,36 @@
+/* Vector loops between floats and integers of up to 16 bits. They give the plain kernels' bits. */
+#pragma once
+#include "core/dispatch.h"
+#include "core/types.h"
+
+/* `step` is 1, or 0 where all elements share one scale and zero point. */
+typedef struct {
+    const float *scale, *zero_point;
+    int64_t step;
+} Affine;
+
+/* For one row of sums; `step` is that of the column scales. */
+typedef struct {
+    double bias, row_scale;
+    const double *column_scales;
+    int64_t step;
+    double y_scale;
+    float zero_point;
+} RowScaling;
+
+/* The float types are float32, float16 and bfloat16. */
+typedef struct {
+    void (*quantize)(Type from, const void *x, Type precision, Affine affine, Type to, void *y,
+                     int64_t count);
+    void (*dequantize)(Type from, const void *x, Affine affine, Type to, void *y, int64_t count);
+    /* Widens [range[0], range[1]] to hold every x but NaN. */
+    void (*widen_range)(const float *x, int64_t count, float *range);
+    /* Takes zero points, whose step is 0 or 1, from codes of one byte. */
+    void (*centre)(Type from, const void *x, int64_t x_step, const float *zero_points, int64_t step,
+                   float *y, int64_t count);
+    /* Adds whole numbers below 2^31. */
+    void (*accumulate)(const float *x, int64_t count, uint32_t *sums);
+    void (*requantize)(const int32_t *sums, RowScaling scaling, Type to, void *y, int64_t count);
+} FastQuantize;
+
+DECLARE_FAST(FastQuantize, fast_quantize);
