@@ -1,0 +1,43 @@
+#include "ops/window/columns.h"
+#include <string.h>
+
+/* Runs `statement` on each `pixel` of the segment and its `entry` in the matrix. */
+#define FOR_SEGMENT(T, statement)                                                                  \
+    for (int64_t channel = 0; channel < c->channels; channel++) {                                  \
+        __typeof__(T) *pixel = (T *)c->image + channel * c->window->inputs + s.input;              \
+        __typeof__(T) *entry =                                                                     \
+            (T *)c->matrix + (channel * c->taps + s.tap) * c->count + (s.output - c->first);       \
+        int64_t stride = c->window->axes[c->window->rank - 1].stride;                              \
+        for (int64_t i = 0; i < s.count; i++)                                                      \
+            (statement);                                                                           \
+    }
+
+static void unfold_segment(void *context, Segment s) {
+    const Columns *c = context;
+    if (c->type == TYPE_FLOAT) {
+        FOR_SEGMENT(float, entry[i] = pixel[i * stride])
+    } else if (c->type == TYPE_DOUBLE) {
+        FOR_SEGMENT(double, entry[i] = pixel[i * stride])
+    } else {
+        FOR_SEGMENT(uint64_t, entry[i] = pixel[i * stride])
+    }
+}
+
+static void fold_segment(void *context, Segment s) {
+    const Columns *c = context;
+    if (c->type == TYPE_FLOAT) {
+        FOR_SEGMENT(float, pixel[i * stride] += entry[i])
+    } else if (c->type == TYPE_DOUBLE) {
+        FOR_SEGMENT(double, pixel[i * stride] += entry[i])
+    } else {
+        FOR_SEGMENT(uint64_t, pixel[i * stride] += entry[i])
+    }
+}
+
+void unfold(Columns c) {
+    memset(c.matrix, 0, (size_t)(c.channels * c.taps * c.count * type_size(c.type)));
+    if (c.channels > 0)
+        visit_segments(c.window, c.first, c.count, unfold_segment, &c);
+}
+
+void fold(Columns c) { visit_segments(c.window, c.first, c.count, fold_segment, &c); }

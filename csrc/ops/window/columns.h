@@ -1,0 +1,17 @@
+/* Between channels of an image and their columns: a matrix with a row for each channel and tap,
+ * and a column for each position of the window. Neither direction can fail. */
+#pragma once
+#include "ops/window/window.h"
+
+typedef struct {
+    const Window *window;
+    Type type; /* float32, double or int64 */
+    int64_t channels, taps;
+    int64_t first, count; /* the positions that the matrix holds */
+    void *image, *matrix;
+} Columns;
+
+/* Writes the matrix, with zeros for the padding. */
+void unfold(Columns columns);
+/* Adds the matrix to the image. */
+void fold(Columns columns);

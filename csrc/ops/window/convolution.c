@@ -1,0 +1,131 @@
+#include "ops/window/convolution.h"
+
+/* The elements in one worker's columns, unless a single panel of them is more. */
+enum { COLUMNS_BUDGET = 1 << 17 };
+
+Convolution read_convolution(Call *call, const Tensor *x, const Tensor *w, const Tensor *bias) {
+    Ints image = spatial_dims(call, x, "X");
+    require_rank(call, w, x->rank, "W");
+    Convolution conv = {read_window(call, image, kernel_of_weights(call, w)), x->dims[0],
+                        attr_int(call, "group"), w->dims[1]};
+    require(call, conv.groups > 0, "group must be positive");
+    require(call, x->dims[1] == checked_mul(call, conv.groups, conv.channels),
+            "X has %" PRId64 " channels, but W takes %" PRId64 " in each of %" PRId64 " groups",
+            x->dims[1], conv.channels, conv.groups);
+    require(call, w->dims[0] % conv.groups == 0, "group must divide the number of filters");
+    if (bias)
+        require_shape(call, bias, SHAPE(w->dims[0]), "B");
+    conv.filters = w->dims[0] / conv.groups;
+    conv.taps = count_taps(call, &conv.window);
+    return conv;
+}
+
+void set_operands(Call *call, Convolution *conv, const Tensor *x, const Tensor *w,
+                  const Tensor *bias) {
+    Type type = product_type(x->type);
+    conv->x = converted(call, x, type);
+    conv->w = converted(call, w, type);
+    conv->bias = bias ? converted(call, bias, type) : NULL;
+    conv->y = new_tensor(
+        call, type, output_shape(call, &conv->window, conv->batch, conv->groups * conv->filters));
+}
+
+Product group_product(const Convolution *conv, int64_t group) {
+    int64_t depth = conv->channels * conv->taps, filter = group % conv->groups * conv->filters;
+    return (Product){conv->y->type,
+                     conv->filters,
+                     conv->window.outputs,
+                     depth,
+                     .a = {element(conv->w, filter * depth), depth, 1},
+                     .c = {conv->bias ? element(conv->bias, filter) : NULL, 1, 0},
+                     .y = element(conv->y, group * conv->filters * conv->window.outputs),
+                     .y_step = conv->window.outputs};
+}
+
+typedef struct {
+    const Convolution *conv;
+    ColumnWriter write;
+    void *context;
+    int64_t width, blocks;
+    Tensor *matrices; /* one for each worker */
+    float *workspaces;
+} ColumnJob;
+
+static void convolve_blocks(void *context, int64_t begin, int64_t end, int worker) {
+    const ColumnJob *job = context;
+    const Convolution *conv = job->conv;
+    for (int64_t item = begin; item < end; item++) {
+        int64_t group = item / job->blocks, first = item % job->blocks * job->width;
+        Product p = group_product(conv, group);
+        p.n = min_int(job->width, p.n - first);
+        p.y = (char *)p.y + first * type_size(p.type);
+        void *image = element(conv->x, group * conv->channels * conv->window.inputs);
+        void *matrix = element(job->matrices, worker * p.k * job->width);
+        job->write(
+            job->context,
+            (Columns){&conv->window, p.type, conv->channels, conv->taps, first, p.n, image, matrix},
+            group, worker);
+        p.b = (Matrix){matrix, p.n, 1};
+        multiply_in_task(&p, job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE);
+    }
+}
+
+void convolve_columns(Call *call, const Convolution *conv, ColumnWriter write, void *context) {
+    if (conv->y->count == 0)
+        return;
+    int64_t depth = conv->channels * conv->taps, outputs = conv->window.outputs;
+    int64_t width = max_int(COLUMNS_BUDGET / (depth + 1) / PANEL, 1) * PANEL;
+    width = min_int(min_int(width, WIDEST_COLUMNS), outputs);
+    ColumnJob job = {conv,
+                     write,
+                     context,
+                     width,
+                     (outputs + width - 1) / width,
+                     new_tensor(call, conv->y->type, SHAPE(call->threads, depth, width)),
+                     product_workspaces(call)};
+    parallel_for(call, conv->batch * conv->groups * job.blocks,
+                 width * (depth + 1) * (conv->filters / 8 + 1), convolve_blocks, &job);
+    discard(call, job.matrices);
+}
+
+static void write_unfolded(UNUSED void *context, Columns columns, UNUSED int64_t group,
+                           UNUSED int worker) {
+    unfold(columns);
+}
+
+static bool is_pointwise(const Window *window) {
+    for (const WindowAxis *axis = window->axes; axis < window->axes + window->rank; axis++)
+        if (axis->kernel > 1 || axis->stride > 1 || axis->begin > 0 || axis->end > 0)
+            return false;
+    return true;
+}
+
+/* The image is its own columns. */
+static void convolve_pointwise(Call *call, const Convolution *conv) {
+    Product p = group_product(conv, 0);
+    p.b = (Matrix){conv->x->data, p.n, 1};
+    Layout batch = {SHAPE(conv->batch, conv->groups)};
+    add_strided(&batch, (int64_t[]){0, p.m * p.k});
+    add_strided(&batch, (int64_t[]){conv->groups * p.k * p.n, p.k * p.n});
+    add_strided(&batch, (int64_t[]){0, p.m});
+    multiply_batch(call, &p, &batch);
+}
+
+void convolve(Call *call, const Convolution *conv) {
+    if (conv->y->count == 0)
+        return;
+    if (is_pointwise(&conv->window))
+        convolve_pointwise(call, conv);
+    else if (conv->y->type != TYPE_FLOAT || conv->x->count == 0 || !convolve_staged(call, conv))
+        convolve_columns(call, conv, write_unfolded, NULL);
+}
+
+static void conv(Call *call) {
+    const Tensor *x = input(call, 0), *w = input(call, 1), *bias = optional_input(call, 2);
+    Convolution c = read_convolution(call, x, w, bias);
+    set_operands(call, &c, x, w, bias);
+    convolve(call, &c);
+    set_output(call, 0, converted(call, c.y, x->type));
+}
+
+KERNELS({"Conv", 1, 22, conv})
