@@ -160,9 +160,10 @@ static void blend_rows(void *context, int64_t begin, int64_t end, UNUSED int wor
     }
 }
 
+/* An axis that is not resizable has no samples. */
 static const Tensor *resample_axis(Call *call, Interpolation mode, const Tensor *x, int axis,
                                    Samples samples) {
-    if (changes_nothing(&samples, x->dims[axis]))
+    if (!samples.ends || changes_nothing(&samples, x->dims[axis]))
         return x;
     Shape shape = x->shape;
     shape.dims[axis] = samples.count;
@@ -216,10 +217,10 @@ const Tensor *resample(Call *call, const Resizing *r, const Tensor *x) {
     /* Shrinking first, and growing from the last axis, leaves that costly one the fewest rows. */
     const Tensor *y = r->mode == NEAREST ? x : to_interpolate(call, x);
     for (int i = 0; i < x->rank; i++)
-        if (r->axes[i].resizable && shape.dims[i] < x->dims[i])
+        if (shape.dims[i] < x->dims[i])
             y = resample_axis(call, r->mode, y, i, samples[i]);
     for (int i = x->rank - 1; i >= 0; i--)
-        if (r->axes[i].resizable && shape.dims[i] >= x->dims[i])
+        if (shape.dims[i] >= x->dims[i])
             y = resample_axis(call, r->mode, y, i, samples[i]);
 
     if (r->mode != NEAREST) {

@@ -116,7 +116,7 @@ static int64_t flat_index(const PoolJob *job, int64_t plane, int64_t place) {
 /* Positions are those of the whole of y. */
 static void pool_range(void *context, int64_t begin, int64_t end, int worker) {
     const PoolJob *job = context;
-    int64_t *places = job->places + worker * job->most, index[MAX_RANK];
+    int64_t *places = job->places + worker * job->most, index[MAX_RANK] = {0};
     double *values = job->values + worker * job->most;
     bool narrow = job->y->type == TYPE_FLOAT;
     for (int64_t a = job->y->rank - 1, rest = begin; a >= 0; rest /= job->y->dims[a--])

@@ -185,8 +185,8 @@ void visit_segments(const Window *window, int64_t first, int64_t count, SegmentV
     do {
         int64_t shift = tap[outer] * last->dilation - last->begin, row = first / last->output;
         Span span = span_inside(shift, last->stride, last->output, last->input);
-        for (int64_t a = outer - 1, rest = row; a >= 0; rest /= rows.dims[a--])
-            output[a] = rest % rows.dims[a];
+        for (int64_t a = outer - 1, rest = row; a >= 0; rest /= window->axes[a--].output)
+            output[a] = rest % window->axes[a].output;
         for (int64_t at = row * last->output; at < first + count; at += last->output) {
             int64_t begin = max_int(span.first, first - at);
             int64_t end = min_int(span.first + span.count, first + count - at);
