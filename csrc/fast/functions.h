@@ -3,15 +3,21 @@
 #pragma once
 #include "fast/vector.h"
 
-INLINE Floats vector_exp(Floats x) {
+/* exp(x) / 2^n, where n is the integer nearest to x / ln(2). */
+INLINE Floats exp_of_remainder(Floats x, Floats n) {
     /* (exp(r) - 1) / r, for |r| <= ln(2) / 2 */
     static const float series[] = {0.00138888729F, 0.00836909469F, 0.0416671373F,
                                    0.166665062F,   0.49999997F,    1.0F};
-    const float rounder = 0x1.8p23F, ln2_high = 0x1.62e4p-1F, ln2_low = 0x1.7f7d1cp-20F;
-    x = at_most(at_least(x, splat(-104.0F)), splat(89.0F));
-    Floats shifted = multiply_add(x, splat(0x1.715476p0F), splat(rounder)), n = shifted - rounder;
+    const float ln2_high = 0x1.62e4p-1F, ln2_low = 0x1.7f7d1cp-20F;
     Floats r = multiply_add(n, splat(-ln2_low), multiply_add(n, splat(-ln2_high), x));
-    Floats y = multiply_add(POLYNOMIAL(r, series), r, splat(1));
+    return multiply_add(POLYNOMIAL(r, series), r, splat(1));
+}
+
+INLINE Floats vector_exp(Floats x) {
+    const float rounder = 0x1.8p23F;
+    x = at_most(at_least(x, splat(-104.0F)), splat(89.0F));
+    Floats shifted = multiply_add(x, splat(0x1.715476p0F), splat(rounder));
+    Floats y = exp_of_remainder(x, shifted - rounder);
     /* 2^n in two factors, since near either end of the range it is no normal float itself. */
     Bits whole = (Bits)shifted << 23, half = (Bits)shifted >> 1 << 23;
     return y * (Floats)(half + (127U << 23)) * (Floats)(whole - half + (127U << 23));

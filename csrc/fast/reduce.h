@@ -2,6 +2,7 @@
 #pragma once
 #include "core/dispatch.h"
 #include "core/types.h"
+#include <math.h>
 
 typedef enum {
     FOLD_SUM,
@@ -10,8 +11,7 @@ typedef enum {
     FOLD_EXP,    /* the sum of exp(x - centre) */
     FOLD_PRODUCT,
     FOLD_MAX,
-    FOLD_MIN,
-    FOLD_COUNT
+    FOLD_MIN
 } Fold;
 
 /* The most lines in a bundle. */
@@ -24,3 +24,24 @@ typedef struct {
     const void *x;
     int64_t count, length, step;
 } Bundle;
+
+/* A sum starts from negative zero, which unlike zero changes no term. */
+static inline double fold_identity(Fold fold) {
+    if (fold == FOLD_MAX || fold == FOLD_MIN)
+        return fold == FOLD_MAX ? -INFINITY : INFINITY;
+    return fold == FOLD_PRODUCT ? 1 : -0.0;
+}
+
+/* All take float16, bfloat16, float and double, and compute in double. */
+typedef struct {
+    /* `centres` may be NULL; `totals` has room for BUNDLE. FOLD_EXP has float's precision only. */
+    void (*fold)(Fold fold, const Bundle *bundle, const double *centres, double *totals);
+    /* Divides the totals, and stores them as `type`. */
+    void (*store)(Type type, const double *totals, int64_t count, double divisor, void *y);
+    /* Where each line's first or last element equal to its target is. NaN equals NaN. */
+    void (*find)(const Bundle *bundle, const double *targets, bool last, int64_t *positions);
+    /* Running sums or products of columns, laid out in y as the bundle is. */
+    void (*scan)(Fold fold, const Bundle *columns, bool exclusive, bool reverse, void *y);
+} FastReduce;
+
+DECLARE_FAST(FastReduce, fast_reduce);

@@ -75,8 +75,20 @@ INLINE void store_as(Type type, void *to, int64_t index, Floats x) {
     memcpy((uint16_t *)to + index, &halves, sizeof halves);
 }
 
+/* All ones in the first `count` lanes. */
+INLINE Mask lanes_below(int64_t count) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    Mask lane;
+    memcpy(&lane, numbers, sizeof lane);
+    return lane < (int32_t)count;
+}
+
 /* For the end of a row: fewer than LANES elements. The other lanes load as zero. */
 INLINE Floats load_part(Type type, const void *from, int64_t index, int64_t count) {
+#ifdef __AVX2__
+    if (type == TYPE_FLOAT)
+        return _mm256_maskload_ps((const float *)from + index, (__m256i)lanes_below(count));
+#endif
     Floats room = {0};
     memcpy(&room, (const char *)from + index * stored_size(type),
            (size_t)(count * stored_size(type)));
@@ -84,6 +96,12 @@ INLINE Floats load_part(Type type, const void *from, int64_t index, int64_t coun
 }
 
 INLINE void store_part(Type type, void *to, int64_t index, int64_t count, Floats x) {
+#ifdef __AVX2__
+    if (type == TYPE_FLOAT) {
+        _mm256_maskstore_ps((float *)to + index, (__m256i)lanes_below(count), x);
+        return;
+    }
+#endif
     Floats room;
     store_as(type, &room, 0, x);
     memcpy((char *)to + index * stored_size(type), &room, (size_t)(count * stored_size(type)));

@@ -1,5 +1,6 @@
 /* Softmax, LogSoftmax and Hardmax. */
 #include "ops/normalization/softmax.h"
+#include "fast/softmax.h"
 #include "ops/math/scalar.h"
 #include "ops/reduce/bundle.h"
 #include "ops/reduce/order.h"
@@ -8,6 +9,7 @@ typedef struct {
     Bundling plan;
     bool logarithm;
     Tensor *y;
+    const FastSoftmax *fast; /* or NULL */
 } SoftmaxJob;
 
 /* The maximum is subtracted so that exp never overflows. Its own term, exactly 1, is kept out of
@@ -50,7 +52,10 @@ static void softmax_range(void *context, int64_t begin, int64_t end, UNUSED int 
     for (int64_t index = begin; index < end; index++) {
         BundlePlace place;
         Bundle bundle = bundle_at(&job->plan, index, &place);
-        softmax_bundle(job, &bundle, place.element);
+        if (job->fast)
+            job->fast->bundle(&bundle, job->logarithm, element(job->y, place.element));
+        else
+            softmax_bundle(job, &bundle, place.element);
     }
 }
 
@@ -58,7 +63,8 @@ Tensor *apply_softmax(Call *call, const Tensor *x, AxisSplit split, bool logarit
     Tensor *y = new_tensor(call, x->type, x->shape);
     if (x->count == 0)
         return y;
-    SoftmaxJob job = {bundling(x, split, false), logarithm, y};
+    SoftmaxJob job = {bundling(x, split, false), logarithm, y,
+                      x->type == TYPE_DOUBLE ? NULL : FAST(fast_softmax)};
     parallel_for(call, job.plan.count, 2 * bundle_size(&job.plan), softmax_range, &job);
     return y;
 }

@@ -1,4 +1,5 @@
 #include "ops/normalization/standardize.h"
+#include "fast/normalization.h"
 #include <math.h>
 
 Moments moments(Call *call, const Tensor *x, uint64_t axes) {
@@ -20,11 +21,19 @@ typedef struct {
     Tensor *y;
     Layout layout; /* of the three arrays, which have one shape */
     const double *centre, *slope, *bias;
+    const FastNormalization *fast; /* or NULL */
 } Affine;
 
 static void affine_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Affine *job = context;
-    for (Walk w = walk(&job->layout, begin, end, BLOCK); next_run(&w);) {
+    for (Walk w = walk(&job->layout, begin, end, job->fast ? INT64_MAX : BLOCK); next_run(&w);) {
+        if (job->fast) {
+            int64_t k = w.offset[0];
+            job->fast->affine(job->x->type, element(job->x, w.position),
+                              element(job->y, w.position), w.length, job->centre + k,
+                              job->slope + k, job->bias + k, w.step[0]);
+            continue;
+        }
         double x[BLOCK];
         load_doubles(job->x->type, element(job->x, w.position), 1, w.length, x);
         for (int64_t i = 0, k = w.offset[0]; i < w.length; i++, k += w.step[0])
@@ -57,9 +66,13 @@ Tensor *standardize(Call *call, const Tensor *x, Standard standard, Type type) {
         ((double *)slope->data)[i] = factor[i] * scale[i];
 
     /* Adding a negative zero keeps the sign of either zero. */
-    Affine job = {x,           y,
-                  {x->shape},  spread_or(call, standard.centre, 0, shape),
-                  slope->data, spread_or(call, standard.bias, -0.0, shape)};
+    Affine job = {x,
+                  y,
+                  {x->shape},
+                  spread_or(call, standard.centre, 0, shape),
+                  slope->data,
+                  spread_or(call, standard.bias, -0.0, shape),
+                  type == x->type ? FAST(fast_normalization) : NULL};
     add_broadcast(&job.layout, shape);
     coalesce(&job.layout);
     parallel_for(call, y->count, 1, affine_range, &job);

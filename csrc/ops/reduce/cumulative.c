@@ -9,6 +9,7 @@ typedef struct {
     Accumulation kind;
     bool exclusive, reverse;
     Tensor *y;
+    const FastReduce *fast; /* or NULL */
 } Scan;
 
 /* Equal infinities are set apart, since their difference is NaN. */
@@ -67,7 +68,11 @@ static void scan_range(void *context, int64_t begin, int64_t end, UNUSED int wor
     for (int64_t index = begin; index < end; index++) {
         BundlePlace place;
         Bundle bundle = bundle_at(&scan->plan, index, &place);
-        (is_real(bundle.type) ? scan_reals : scan_integers)(scan, &bundle, place.element);
+        if (scan->fast)
+            scan->fast->scan(scan->kind == SUM ? FOLD_SUM : FOLD_PRODUCT, &bundle, scan->exclusive,
+                             scan->reverse, element(scan->y, place.element));
+        else
+            (is_real(bundle.type) ? scan_reals : scan_integers)(scan, &bundle, place.element);
     }
 }
 
@@ -79,6 +84,8 @@ static void cumulate(Call *call, Accumulation kind, int64_t axis) {
         return;
     Scan scan = {bundling(x, split, false), kind, attr_int_or(call, "exclusive", 0),
                  attr_int_or(call, "reverse", 0), y};
+    if (is_real(x->type) && split.inner > 1 && kind != LOG_SUM_EXP)
+        scan.fast = FAST(fast_reduce);
     parallel_for(call, scan.plan.count, bundle_size(&scan.plan), scan_range, &scan);
 }
 

@@ -7,9 +7,16 @@ typedef struct {
     Bundling plan;
     bool least, last;
     int64_t *positions;
+    const FastReduce *fast; /* or NULL */
 } Search;
 
 static void search_bundle(const Search *search, const Bundle *bundle, int64_t *positions) {
+    if (search->fast) {
+        double extremes[BUNDLE];
+        search->fast->fold(search->least ? FOLD_MIN : FOLD_MAX, bundle, NULL, extremes);
+        search->fast->find(bundle, extremes, search->last, positions);
+        return;
+    }
     uint64_t best[BUNDLE];
     bool real = is_real(bundle->type);
     for (Block b = {0}; next_block(bundle, &b);) {
@@ -41,7 +48,8 @@ Tensor *find_extremes(Call *call, const Tensor *x, AxisSplit split, bool least, 
         return y;
     require(call, split.length > 0, "the axis is empty, so it has no %s element",
             least ? "least" : "greatest");
-    Search search = {bundling(x, split, false), least, last, y->data};
+    Search search = {bundling(x, split, false), least, last, y->data,
+                     is_real(x->type) ? FAST(fast_reduce) : NULL};
     parallel_for(call, search.plan.count, bundle_size(&search.plan) / 2, search_range, &search);
     return y;
 }

@@ -12,15 +12,8 @@ typedef struct {
     int64_t divisor;
     double (*finish)(double x);
     Tensor *y;
+    const FastReduce *fast; /* or NULL */
 } Pass;
-
-/* A sum starts from negative zero, which unlike zero changes no term. */
-static double real_identity(Fold fold) {
-    return fold == FOLD_MAX       ? -INFINITY
-           : fold == FOLD_MIN     ? INFINITY
-           : fold == FOLD_PRODUCT ? 1
-                                  : -0.0;
-}
 
 static inline double real_step(Fold fold, double total, double x) {
     switch (fold) {
@@ -68,6 +61,8 @@ static inline int64_t integer_step(Fold fold, bool natural, int64_t total, int64
 }
 
 static void fold_doubles(Fold fold, const Bundle *bundle, const double *centres, double *totals) {
+    for (int64_t i = 0; i < bundle->count; i++)
+        totals[i] = fold_identity(fold);
     for (Block b = {0}; next_block(bundle, &b);) {
         double x[BLOCK];
         load_doubles(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, x);
@@ -76,17 +71,34 @@ static void fold_doubles(Fold fold, const Bundle *bundle, const double *centres,
     }
 }
 
+static bool fold_fast(const Pass *pass, const Bundle *bundle, const double *centres,
+                      double *totals) {
+    if (!pass->fast || !is_real(bundle->type) ||
+        (pass->fold == FOLD_EXP && bundle->type == TYPE_DOUBLE))
+        return false;
+    pass->fast->fold(pass->fold, bundle, centres, totals);
+    /* One lane's product can overflow where that of the row, taken in order, does not. */
+    for (int64_t i = 0; pass->fold == FOLD_PRODUCT && bundle->step == 1 && i < bundle->count; i++)
+        if (!isfinite(totals[i]))
+            return false;
+    return true;
+}
+
 static void real_bundle(const Pass *pass, const Bundle *bundle, BundlePlace place) {
     double totals[BUNDLE];
     const double *centres = pass->centres ? pass->centres + place.line : NULL;
-    for (int64_t i = 0; i < bundle->count; i++)
-        totals[i] = real_identity(pass->fold);
-    fold_doubles(pass->fold, bundle, centres, totals);
+    void *y = element(pass->y, place.piece);
+    if (!fold_fast(pass, bundle, centres, totals))
+        fold_doubles(pass->fold, bundle, centres, totals);
+    if (pass->fast && !pass->finish && is_real(pass->y->type)) {
+        pass->fast->store(pass->y->type, totals, bundle->count, (double)pass->divisor, y);
+        return;
+    }
     for (int64_t i = 0; pass->divisor > 1 && i < bundle->count; i++)
         totals[i] /= (double)pass->divisor;
     for (int64_t i = 0; pass->finish && i < bundle->count; i++)
         totals[i] = pass->finish(totals[i]);
-    store_doubles(pass->y->type, totals, bundle->count, element(pass->y, place.piece));
+    store_doubles(pass->y->type, totals, bundle->count, y);
 }
 
 static void integer_bundle(const Pass *pass, const Bundle *bundle, BundlePlace place) {
@@ -148,7 +160,7 @@ const Tensor *spread(Call *call, const Tensor *tensor, Shape shape) {
 
 /* An integer type stores an infinity as its own bound, which is what Max and Min should give. */
 static Tensor *reduce_nothing(Call *call, Reduction how, Type type, Shape shape) {
-    double value = how.mean ? NAN : real_identity(how.fold) + 0.0;
+    double value = how.mean ? NAN : fold_identity(how.fold) + 0.0;
     if (how.finish)
         value = how.finish(value);
     if (type == TYPE_BOOL)
@@ -171,7 +183,8 @@ Tensor *reduce(Call *call, const Tensor *x, uint64_t axes, Reduction how, Type t
     Pass pass = {.fold = how.fold,
                  .integral = !is_real(x->type) && !is_real(type) && !how.finish,
                  .natural = !is_signed(x->type),
-                 .divisor = 1};
+                 .divisor = 1,
+                 .fast = FAST(fast_reduce)};
     for (const Tensor *centre = how.centre;; centre = NULL) {
         AxisRun run = longest_run(x, axes);
         AxisSplit split = {dims_product(x, 0, run.begin), run.length,

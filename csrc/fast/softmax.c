@@ -1,0 +1,155 @@
+#include "fast/softmax.h"
+#include "fast/functions.h"
+#include "fast/wide.h"
+
+enum {
+    STRETCH = 32 * LANES, /* the terms of a row that are summed in float, before going to double */
+    BAND = 8,             /* the same for a column */
+    LONGEST_KEPT = 8192,  /* a longer 16-bit row computes its exponentials twice */
+};
+
+static const double EXP_SCALE = 0x1p64;
+
+/* exp(x) * 2^64 for x <= 0. The factor keeps all that matters clear of the subnormals, so the power
+ * of two takes one shift; at the bound it is exactly zero. */
+INLINE Floats scaled_exp(Floats x) {
+    const float rounder = 0x1.8p23F + 127 + 64;
+    x = at_least(x, splat(-132.4F));
+    Floats shifted = multiply_add(x, splat(0x1.715476p0F), splat(rounder));
+    return exp_of_remainder(x, shifted - rounder) * (Floats)((Bits)shifted << 23);
+}
+
+/* A NaN may be missed here, since it reaches the sum anyway. */
+INLINE float row_maximum(Type type, const void *x, int64_t length) {
+    Floats top = splat(-INFINITY), tops[] = {top, top, top, top};
+    int64_t done = 0;
+    for (; done + 4 * LANES <= length; done += 4 * LANES)
+#pragma GCC unroll 4
+        for (int c = 0; c < 4; c++)
+            tops[c] = at_least(tops[c], load_as(type, x, done + c * LANES));
+    EACH_VECTOR(done, length,
+                top = at_least(top, first_lanes(load_some(type, x, at, some), some, -INFINITY)));
+    top = at_least(top, at_least(at_least(tops[0], tops[1]), at_least(tops[2], tops[3])));
+    top = at_least(top, (Floats)swap_halves((Doubles)top));
+    top = at_least(top, (Floats)swap_neighbours((Doubles)top));
+    return top[0] > top[1] ? top[0] : top[1];
+}
+
+/* `kept` is room for the exponentials, or NULL. */
+INLINE void softmax_row(Type type, const void *x, void *y, int64_t length, float *kept) {
+    float top = row_maximum(type, x, length);
+    Wide total = splat_wide(0);
+    for (int64_t begin = 0; begin < length; begin += STRETCH) {
+        int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
+        Floats sum = splat(0);
+        EACH_VECTOR(begin, end, {
+            Floats e = scaled_exp(load_some(type, x, at, some) - top);
+            sum += first_lanes(e, some, 0);
+            if (kept)
+                store_some(TYPE_FLOAT, kept, at, some, e);
+        });
+        total = wide_add(total, to_wide(sum));
+    }
+    float factor = (float)(1 / sum_of_lanes(total));
+    EACH_VECTOR(0, length, {
+        Floats e = kept ? load_some(TYPE_FLOAT, kept, at, some)
+                        : scaled_exp(load_some(type, x, at, some) - top);
+        store_some(type, y, at, some, e * factor);
+    });
+}
+
+/* The terms of exactly 1 are counted apart, so that a logarithm near 0 keeps its digits. */
+INLINE void add_log_term(Floats distance, Floats *rest, Floats *ones) {
+    Mask is_top = distance == 0;
+    *rest += (Floats)((Mask)scaled_exp(distance) & ~is_top);
+    *ones += (Floats)((Mask)splat(1) & is_top);
+}
+
+INLINE float log_of_sum(double rest, double ones) {
+    return log1pf((float)(rest / EXP_SCALE + (ones - 1)));
+}
+
+INLINE void log_softmax_row(Type type, const void *x, void *y, int64_t length) {
+    float top = row_maximum(type, x, length);
+    Wide all_rest = splat_wide(0), all_ones = splat_wide(0);
+    for (int64_t begin = 0; begin < length; begin += STRETCH) {
+        int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
+        Floats rest = splat(0), ones = splat(0);
+        EACH_VECTOR(begin, end,
+                    add_log_term(first_lanes(load_some(type, x, at, some) - top, some, -INFINITY),
+                                 &rest, &ones));
+        all_rest = wide_add(all_rest, to_wide(rest));
+        all_ones = wide_add(all_ones, to_wide(ones));
+    }
+    float offset = log_of_sum(sum_of_lanes(all_rest), sum_of_lanes(all_ones));
+    EACH_VECTOR(0, length,
+                store_some(type, y, at, some, load_some(type, x, at, some) - top - offset));
+}
+
+INLINE void softmax_rows(Type type, Bundle b, bool logarithm, void *y) {
+    float room[LONGEST_KEPT];
+    for (int64_t i = 0; i < b.count; i++) {
+        const void *from = (const char *)b.x + i * b.length * stored_size(type);
+        void *to = (char *)y + i * b.length * stored_size(type);
+        if (logarithm)
+            log_softmax_row(type, from, to, b.length);
+        else
+            softmax_row(type, from, to, b.length,
+                        type == TYPE_FLOAT         ? to
+                        : b.length <= LONGEST_KEPT ? room
+                                                   : NULL);
+    }
+}
+
+INLINE void add_to(double *totals, int64_t at, bool first, Floats x) {
+    Wide before = first ? splat_wide(0) : load_wide(TYPE_DOUBLE, totals, at, LANES);
+    store_wide(TYPE_DOUBLE, totals, at, LANES, wide_add(before, to_wide(x)));
+}
+
+/* What turns a column's terms into its results: a factor, or for logarithms an offset. */
+INLINE void column_norms(Type type, Bundle b, bool logarithm, const float *tops, float *norms) {
+    double all_rest[BUNDLE], all_ones[BUNDLE];
+    for (int64_t first = 0; first < b.length; first += BAND) {
+        int64_t last = first + BAND < b.length ? first + BAND : b.length;
+        EACH_VECTOR(0, b.count, {
+            Floats rest = splat(0), ones = splat(0), top = load(tops + at);
+            for (int64_t k = first; k < last; k++)
+                add_log_term(load_some(type, b.x, k * b.step + at, some) - top, &rest, &ones);
+            add_to(all_rest, at, first == 0, rest);
+            add_to(all_ones, at, first == 0, ones);
+        });
+    }
+    for (int64_t i = 0; i < b.count; i++)
+        norms[i] = logarithm ? log_of_sum(all_rest[i], all_ones[i])
+                             : (float)(1 / (all_rest[i] + all_ones[i] * EXP_SCALE));
+}
+
+INLINE void softmax_columns(Type type, Bundle b, bool logarithm, void *y) {
+    float tops[BUNDLE], norms[BUNDLE];
+    for (int64_t k = 0; k < b.length; k++)
+        EACH_VECTOR(0, b.count, {
+            Floats x = load_some(type, b.x, k * b.step + at, some);
+            store(tops + at, k ? at_least(x, load(tops + at)) : x);
+        });
+    column_norms(type, b, logarithm, tops, norms);
+    for (int64_t k = 0; k < b.length; k++)
+        EACH_VECTOR(0, b.count, {
+            Floats distance = load_some(type, b.x, k * b.step + at, some) - load(tops + at);
+            Floats norm = load_some(TYPE_FLOAT, norms, at, some);
+            store_some(type, y, k * b.step + at, some,
+                       logarithm ? distance - norm : scaled_exp(distance) * norm);
+        });
+}
+
+static void row(const float *x, float *y, int64_t length) {
+    softmax_row(TYPE_FLOAT, x, y, length, y);
+}
+
+static void bundle(const Bundle *b, bool logarithm, void *y) {
+    if (b->step == 1)
+        WITH_STORAGE(b->type, softmax_rows, *b, logarithm, y);
+    else
+        WITH_STORAGE(b->type, softmax_columns, *b, logarithm, y);
+}
+
+const FastSoftmax FAST_TABLE(fast_softmax) = {row, bundle};
