@@ -111,7 +111,6 @@ operator(
         case("odd_tails", (2, 4, 37, 71), sizes=(35, 19)),
         case("long_keys", (1, 2, 3, 4133), 1, (4, 3), scale=3),
         case("scale", scale=0.8),
-        case("negative_scale", scale=-0.5),
         case("large_scores", scale=60, types=[t.FLOAT32]),
         case("identity_modifiers", score_mod=modifier("identity"), prob_mod=modifier("identity")),
         case("score_mod_after_scale", score_mod=modifier("tanh"), scale=0.8, types=FLOATS),

@@ -84,6 +84,7 @@ def tensors(name: str, default: bool = True, **more: Any) -> Scenario:
     return Scenario(name, **named | more)
 
 
+FLOATS_AND_NAN = Values([2, np.nan, 3, 1], type=t.FLOAT32)
 NAN_KEYS: dict[str, Any] = {"keys_floats": [1, np.nan, 2], "values_int64s": [4, 5, 6]}
 CLASSES: dict[str, Any] = {"classes_strings": TEXT_KEYS}
 
@@ -112,9 +113,9 @@ ml_operator(
         listed("default_string", "int64", "string"),
         listed("default_float", "int64", "float", tags=IEEE),
         *(listed(label, "int64", "int64", shape) for label, shape in SHAPES.items()),
-        Scenario("nan_key", [2, np.nan, 3, 1], **NAN_KEYS),
+        Scenario("nan_key", FLOATS_AND_NAN, **NAN_KEYS),
         Scenario("nan_key_any_bits", OtherNans(), since=4, **NAN_KEYS),
-        Scenario("nan_without_key", [2, np.nan], keys_floats=[0, 2], values_int64s=[4, 5]),
+        Scenario("nan_without_key", FLOATS_AND_NAN, keys_floats=[0, 2], values_int64s=[4, 5]),
         listed("repeated_key", "int64", "string", keys_int64s=[7, 0, 7, 1, 0, -3, 7], since=4),
         tensors("tensor_keys", types={"X": (*NUMBERS, t.INT16, t.STRING), "Y": t.INT64}),
         tensors("tensor_values", types={"X": t.INT64, "Y": (*NUMBERS, t.INT16, t.STRING)}),

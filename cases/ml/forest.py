@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pytest_onnx_light.core.draws import Draws
-from pytest_onnx_light.core.element_types import UINT8, ElementType
+from pytest_onnx_light.core.element_types import ElementType
 from pytest_onnx_light.core.rounding import narrow
 
 from ..sweep import Computed, Context
@@ -169,11 +169,6 @@ def column(
     return Computed(make)
 
 
-def tensor_column(forest: Forest, name: str) -> Computed:
-    """One of TreeEnsemble's tensors, which but for the modes have the type of X."""
-
-    def make(context: Context) -> Any:
-        type_ = UINT8 if name == "nodes_modes" else context.types["X"]
-        return narrow(by_position(forest)[name], type_)
-
-    return Computed(make)
+def typed_column(forest: Forest, name: str) -> Computed:
+    """One of TreeEnsemble's tensors that have the type of X."""
+    return Computed(lambda context: narrow(by_position(forest)[name], context.types["X"]))

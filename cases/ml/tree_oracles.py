@@ -47,13 +47,14 @@ class Trees:
 def aggregate(votes: Array, function: str, base: Any = 0) -> Result:
     """`votes` is by row, tree and target, with NaN where the leaf has none."""
     trees, voters = votes.shape[1], (~np.isnan(votes)).sum(axis=1)
-    total, scale = np.nansum(votes, axis=1), np.nansum(abs(votes), axis=1) + np.abs(base)
+    total, size = np.nansum(votes, axis=1), np.nansum(abs(votes), axis=1)
     if function == "SUM":
-        return Result(total + base, scale, trees)
+        return Result(total + base, size + np.abs(base), trees)
     if function == "AVERAGE":
         # Over all the trees, or over those that voted for the target: the text allows both.
-        among_voters = total / np.maximum(voters, 1) + base
-        return Result(total / trees + base, scale, trees, alternative=among_voters)
+        count = np.maximum(voters, 1)
+        scale = size / count + np.abs(base)
+        return Result(total / trees + base, scale, trees, alternative=total / count + base)
     extreme = (np.fmin if function == "MIN" else np.fmax).reduce(votes, axis=1)
     extreme = np.where(voters > 0, extreme, 0)
     return Result(extreme + base, abs(extreme) + np.abs(base), judged=voters > 0)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, FLOAT64, Array
+from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, FLOAT64, UINT8, Array
 
 from ..sweep import ACCUMULATOR, SUM, Computed, Context, Data, Scenario, Special
 from .domain import REALS, ml_operator
-from .forest import MODES, Forest, by_id, by_position, column, tensor_column
+from .forest import MODES, Forest, by_id, by_position, column, typed_column
 from .scores import ROUGH_PROBIT, TRANSFORMS, class_labels
 from .tree_oracles import AGGREGATES, classifier, regressor, tree_ensemble
 
@@ -29,10 +29,12 @@ def plant(name: str, options: dict[str, Any]) -> tuple[Forest, dict[str, Any]]:
 def ensemble(name: str, tracks: bool = False, hitrates: bool = False, **options: Any) -> Scenario:
     forest, named = plant(name, options | {"one_vote": True})
     lists = [*LINKS, "nodes_trueleafs", "nodes_falseleafs", "tree_roots", "leaf_targetids"]
-    tensors = ["nodes_modes", "nodes_splits", "leaf_weights", *["nodes_hitrates"] * hitrates]
-    tensors += ["membership_values"] * ("MEMBER" in forest.modes)
+    tensors = ["nodes_splits", "leaf_weights", *["membership_values"] * ("MEMBER" in forest.modes)]
     named |= {key: column(by_position, forest, key) for key in lists + [TRACKS] * tracks}
-    named |= {key: tensor_column(forest, key) for key in tensors}
+    named |= {key: typed_column(forest, key) for key in tensors}
+    named["nodes_modes"] = column(by_position, forest, "nodes_modes", UINT8)
+    if hitrates:
+        named["nodes_hitrates"] = column(by_position, forest, "nodes_hitrates", FLOAT32)
     for key, words in (("aggregate_function", AGGREGATES), ("post_transform", TRANSFORMS)):
         named[key] = words.index(named[key]) if key in named else None
     return Scenario(name, n_targets=forest.targets, **named)

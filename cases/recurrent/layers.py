@@ -44,13 +44,15 @@ def layer(
     sequence = (batch, steps) if more.get("layout") else (steps, batch)
     carried = (batch, directions) if more.get("layout") else (directions, batch)
     state = Data(*carried, hidden, low=-0.75, high=0.75)
+    # A cell beyond the clip is not judged, so it starts well within.
+    cell = Data(*carried, hidden, low=-0.125, high=0.125) if "clip" in more else state
     named: dict[str, Any] = {
         "X": Data(*sequence, width, low=-1.5, high=1.5),
         "W": weights(gates * hidden, width, reach=1.5 / math.sqrt(width)),
         "R": weights(gates * hidden, hidden, reach=1 / math.sqrt(hidden)),
         "B": weights(2 * gates * hidden, reach=0.5) if "b" in given else None,
         "initial_h": state if "h" in given else None,
-        "initial_c": state if "c" in given and gates == 4 else None,
+        "initial_c": cell if "c" in given and gates == 4 else None,
         "P": weights(3 * hidden, reach=0.75) if "p" in given else None,
         "hidden_size": hidden,
         "outputs": 3 if gates == 4 else 2,
