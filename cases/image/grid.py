@@ -149,7 +149,7 @@ operator(
             Data(2, 3, 5, 7, low=-100, high=200),
             types=(*FLOATS[1:], t.INT32, t.UINT8),
         ),
-        sampling("cubic_types", "cubic", types=FLOATS[1:]),
+        sampling("cubic_types", "cubic", types=FLOATS[1:], tags=IEEE),
         sampling(
             "fine_grid", "linear", grid=Data(2, 6, 9, 2, low=-1.2, high=1.2), types=FLOATS[:2]
         ),
@@ -210,5 +210,5 @@ operator(
         affine("large", 2, 1, 19, 261),
         affine("large_batch", 173, 1, 2, 3),
     ],
-    benchmarks=[affine("", 8, 3, 256, 256)],
+    benchmarks=[affine("", 24, 3, 256, 256)],
 )

@@ -82,12 +82,13 @@ def align(name: str, x: Any = IMAGES, rois: Any = 5, **options: Any) -> Scenario
     """`x` may be a shape, and `rois` a count."""
     count = rois if isinstance(rois, int) else len(rois)
     scale = options.get("spatial_scale", 1)
+    options = {"output_height": 2, "output_width": 4} | options
     return Scenario(
         name,
         Data(*x) if isinstance(x, tuple) else x,
         Computed(lambda c: boxes(c, count, 0.25, 1) / scale) if isinstance(rois, int) else rois,
         Computed(lambda c: batch_indices(c, count)),
-        **{"output_height": 2, "output_width": 4} | options,
+        **options,
     )
 
 
@@ -117,7 +118,7 @@ operator(
         align("no_rois", rois=0, since=16),
         align("large", (2, 19, 37, 41), 23, output_height=7, output_width=7, sampling_ratio=2),
     ],
-    benchmarks=[align("", (2, 64, 50, 50), 100, output_height=7, output_width=7, sampling_ratio=2)],
+    benchmarks=[align("", (2, 64, 50, 50), 40, output_height=7, output_width=7, sampling_ratio=2)],
 )
 
 
@@ -170,5 +171,5 @@ operator(
         roi_pool("no_rois", rois=0),
         roi_pool("large", (2, 19, 37, 41), 23, (4, 8)),
     ],
-    benchmarks=[roi_pool("", (2, 64, 50, 50), 100, (8, 8))],
+    benchmarks=[roi_pool("", (2, 64, 50, 50), 40, (8, 8))],
 )

@@ -262,7 +262,7 @@ operator(
     benchmarks=[
         timed("", (1, 64, 128, 128)),
         timed("linear", (1, 64, 64, 64), mode="linear", types=FLOATS[:1]),
-        timed("cubic", (1, 3, 224, 224), mode="cubic", types=FLOATS[:1]),
+        timed("cubic", (1, 3, 80, 80), mode="cubic", types=FLOATS[:1]),
         timed(
             "odd_sizes",
             (1, 3, 719, 1279),

@@ -59,9 +59,8 @@ def crowd(
         sides = context.draws.integers(pairs, 3, 11)
         if flipped:
             sides *= context.draws.choice(pairs, np.array([1, -1]))
-        return (
-            np.concatenate([a, sides if options.get("center_point_box") else a + sides], 2) * unit
-        )
+        b = sides if options.get("center_point_box") else a + sides
+        return np.concatenate([a * unit, b * unit], 2)
 
     scores = Data(*shape, low=least_score, high=least_score + 1, distinct=True)
     return Scenario(name, Computed(boxes), scores, *thresholds, **options)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import Array, ElementType
+from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import narrow, round_mantissa
 from pytest_onnx_light.core.values import Value
 
@@ -14,6 +14,10 @@ from ..sweep import Context, Data, Result, Values
 
 BYTES = (t.UINT8, t.INT8)
 FLOAT8 = (t.FLOAT8E4M3FN, t.FLOAT8E4M3FNUZ, t.FLOAT8E5M2, t.FLOAT8E5M2FNUZ)
+SUB_BYTE = (t.INT4, t.UINT4, t.INT2, t.UINT2)
+WORDS = (t.INT16, t.UINT16)
+WHOLE = (*BYTES, *WORDS, *SUB_BYTE)
+MINIFLOATS = (*FLOAT8, t.FLOAT4E2M1, t.FLOAT6E2M3, t.FLOAT6E3M2)
 
 
 class Codes(Data):
@@ -53,6 +57,12 @@ def end_of_range(end: str, *shape: int) -> Values:
 def ends_of_range(*shape: int) -> Values:
     """Runs of the highest and the lowest value."""
     return Values(lambda type_: np.resize([type_.highest] * 4 + [type_.lowest] * 3, shape))
+
+
+def finite_codes(type_: ElementType) -> Array:
+    """Every finite value of a type of 8 bits or fewer, in order."""
+    values = widen(np.arange(1 << type_.bits, dtype=np.uint8).view(type_.dtype))
+    return np.unique(values[np.isfinite(values)])
 
 
 def output_scale(product_of_scales: float, terms: int) -> float:

@@ -83,7 +83,7 @@ def grid(name: str, indices: Array) -> Array:
 
 
 def signs(bytes_: Array) -> Array:
-    return 1 - 2 * fields(bytes_, 1, 8)
+    return np.where(fields(bytes_, 1, 8), -1, 1)
 
 
 def parity_signs(sevens: Array) -> Array:
@@ -101,7 +101,7 @@ def q4_1(b: Array) -> Array:
 
 
 def five_bits(b: Array) -> Array:
-    return planes(b[:, 4:], 4, 16) | fields(b[:, :4], 1, 8) << 4
+    return np.asarray(planes(b[:, 4:], 4, 16) | fields(b[:, :4], 1, 8) << 4)
 
 
 @block(32, 22, 0)

@@ -117,7 +117,7 @@ operator(
             Codes(512, 768),
             Weights(768, 768, constant=True),
             ZeroPoint(constant=True),
-            types={"B": t.INT8},
+            types={"A": t.UINT8, "B": t.INT8},
         ),
     ],
     tied={"B": "A"},
@@ -184,6 +184,8 @@ operator(
             "long_sums", Codes(5, 300), Weights(300, 7), 64, ZeroPoint(), types={"a_scale": HALVES}
         ),
     ],
-    benchmarks=[qlinear("", (512, 768), (768, 768), constant=True, types={"b": t.INT8})],
+    benchmarks=[
+        qlinear("", (512, 768), (768, 768), constant=True, types={"a": t.UINT8, "b": t.INT8})
+    ],
     tied={"b": "a", "y_zero_point": "a"},
 )

@@ -26,7 +26,7 @@ def interpolate(images: Array, places: list[Array]) -> Array:
             np.clip(p, -1, size).astype(int) + 1 for p, size in zip(pixels, sizes, strict=True)
         ]
         total = total + np.expand_dims(weight, -1) * framed[(rows, *index)]
-    return np.moveaxis(total, -1, 1)
+    return np.moveaxis(np.asarray(total), -1, 1)
 
 
 def deform_conv(
@@ -97,7 +97,7 @@ def deformed(
 
 
 TYPICAL: Shape = (PADDED, 2, 3, 4, 1)
-MORE_SHAPES = ("kernel_shape", "groups", "depthwise_multiplier", "length_1", "empty_batch", "large")
+MORE_SHAPES = ("kernel_shape", "groups", "depthwise_multiplier", "length_1", "empty_batch")
 
 operator(
     "DeformConv",
@@ -117,7 +117,8 @@ operator(
         deformed("whole_offsets", (PLAIN, 2, 3, 4, 1), step=1),
         deformed("far_offsets", TYPICAL, reach=9),
         deformed("fine_offsets", TYPICAL, step=None, types=FLOATS[:2]),
-        deformed("many_channels", (square(5, 3), 1, 67, 19, 1)),
+        deformed("many_channels", (square(3, 3), 1, 67, 3, 1)),
+        deformed("large", (square(35, 3), 1, 1, 2, 1)),
     ],
-    benchmarks=[deformed("", (square(28, 3), 1, 64, 64, 1), constant=True, tags=ACCUMULATOR)],
+    benchmarks=[deformed("", (square(40, 3), 1, 64, 64, 1), constant=True, tags=ACCUMULATOR)],
 )

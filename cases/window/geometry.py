@@ -1,6 +1,6 @@
 """Where windows fall: pads, strides, dilations, auto_pad and ceil_mode, for any number of axes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,11 @@ def split(total: int, auto_pad: str) -> tuple[int, int]:
     """An odd pixel of padding goes to the end for SAME_UPPER, and else to the beginning."""
     begin = total // 2 if auto_pad == "SAME_UPPER" else total - total // 2
     return begin, total - begin
+
+
+def _view(canvas: Array, spatial: Iterable[slice]) -> Array:
+    index: Any = (..., *spatial)
+    return np.asarray(canvas[index])
 
 
 def _per_axis(
@@ -119,11 +124,11 @@ class Windows:
     def _canvas(self, like: Array, fill: Any) -> tuple[Array, Array]:
         """The padded image, and a view of the image in it."""
         canvas = np.full((*like.shape[:2], *(axis.extent for axis in self.axes)), fill, like.dtype)
-        return canvas, canvas[(..., *(slice(a.begin, a.begin + a.size) for a in self.axes))]
+        return canvas, _view(canvas, (slice(a.begin, a.begin + a.size) for a in self.axes))
 
     def _taps(self, canvas: Array) -> list[Array]:
         kernel = np.ndindex(*(axis.kernel for axis in self.axes))
-        return [canvas[(..., *map(Axis.tap, self.axes, index))] for index in kernel]
+        return [_view(canvas, map(Axis.tap, self.axes, index)) for index in kernel]
 
     def gather(self, x: Array, fill: Any = 0) -> Array:
         """(N, C, *sizes) to (N, C, elements of a window, *counts)."""

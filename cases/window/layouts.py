@@ -35,6 +35,7 @@ EXPLICIT = {
     "stride_above_kernel": layout((9, 11), (2, 2), strides=(3, 4)),
     "pads": layout((5, 6), (3, 3), pads=(1, 1, 1, 1)),
     "pads_asymmetric": layout((5, 6), (3, 4), pads=(0, 1, 2, 3)),
+    "pads_at_the_end": layout((6, 8), (3, 3), pads=(0, 0, 1, 1), strides=(2, 2)),
     "pads_and_strides": PADDED,
     "dilations": layout((8, 9), (3, 2), dilations=(2, 3)),
     "dilations_pads_and_strides": layout(
@@ -59,6 +60,8 @@ AUTOMATIC = {
     "same_upper_strides": layout((8, 7), (3, 4), auto_pad="SAME_UPPER", strides=(2, 3)),
     "same_lower_strides": layout((8, 7), (3, 4), auto_pad="SAME_LOWER", strides=(2, 3)),
     "same_upper_dilations": layout((7, 8), (2, 3), auto_pad="SAME_UPPER", dilations=(3, 2)),
+    "same_lower_dilations": layout((7, 8), (3, 2), auto_pad="SAME_LOWER", dilations=(2, 3)),
+    "notset": layout((5, 6), (3, 3), auto_pad="NOTSET", pads=(1, 0, 2, 1)),
     "valid": layout((8, 9), (3, 2), auto_pad="VALID", strides=(2, 3)),
     "1d_same_lower_dilations": layout(
         (10,), (3,), auto_pad="SAME_LOWER", dilations=(2,), strides=(2,)

@@ -223,7 +223,7 @@ operator(
         pool("zeros", PLAIN, Data(2, 3, 6, 7, low=0, high=0, step=1), since=18),
         pool("long_sums", WIDE, positive(1, 2, *WIDE.sizes), since=18, **LONG_SUMS),
     ],
-    benchmarks=[pool("", layout((56, 56), (3, 3), strides=(2, 2)), Data(1, 64, 56, 56))],
+    benchmarks=[pool("", layout((56, 56), (3, 3), strides=(2, 2)), Data(1, 24, 56, 56))],
 )
 
 
@@ -285,5 +285,5 @@ global_pool(
     lambda x, p: norm(x, -1, p, x.shape[-1]),
     NORM,
     [LONG_GLOBAL_SUMS, *(Scenario(f"p_{p}", Data(2, 3, 4, 5), p=p) for p in OTHER_NORMS)],
-    batch=2,
+    batch=1,
 )

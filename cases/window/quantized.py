@@ -15,6 +15,7 @@ from ..quantization.codes import (
     ZeroPoint,
     end_of_range,
     ends_of_range,
+    is_power_of_two,
     output_scale,
     requantize,
 )
@@ -45,8 +46,9 @@ def qlinear_conv(*inputs: Array, types: dict[str, ElementType], **attributes: An
     sums = correlate(x, w, **attributes) + bias
     sizes = correlate(abs(x), abs(w), **attributes) + abs(bias)
     factor = x_scale * per_channel(w_scale, x.ndim - 2) / y_scale
-    # Unlike QLinearMatMul's, this text does not say where ties go.
-    return requantize(sums, sizes, factor, y_zero_point, types["y"], exact=False)
+    # The text does not say how it rounds: to quantize is what QuantizeLinear does.
+    exact = bool(is_power_of_two(factor).all())
+    return requantize(sums, sizes, factor, y_zero_point, types["y"], exact)
 
 
 def operands(shape: Shape, constant: bool) -> tuple[Codes, Weights, dict[str, Any]]:
@@ -133,6 +135,7 @@ operator(
     tied={"w": "x"},
 )
 
+IN_EIGHTHS = (Data(2, 2, 5, 6, low=0, high=5), 0.5, 2, Data(3, 2, 2, 2, low=0, high=5), 0.25, 3)
 # Symmetric weights, as quantizing tools make them, take the fast paths of most runtimes.
 SYMMETRIC: dict[str, Any] = {"each": True, "constant": True, "w_zero_point": 0}
 
@@ -154,6 +157,22 @@ operator(
             )
             for label in ("depthwise", "channels_in_whole_vectors")
         ),
+        *(
+            Scenario(
+                label,
+                *(
+                    Data(2, 2, 5, 6, low=0, high=5),
+                    0.5,
+                    2,
+                    Data(3, 2, 2, 2, low=0, high=5),
+                    0.25,
+                    3,
+                ),
+                *(0.25, zero_point),
+                types=BYTES,
+            )
+            for label, zero_point in [("ties", 50), ("ties_odd_zero_point", 51)]
+        ),
         qlinear("no_bias", TYPICAL, bias=0),
         qlinear("bias_past_16_bits", TYPICAL, bias=900_000, gain=0.05),
         qlinear("saturation", TYPICAL, gain=4, types=BYTES),
@@ -164,6 +183,8 @@ operator(
             types=ALL_THREE,
         ),
     ],
-    benchmarks=[qlinear("", (square(56, 3), 1, 64, 128, 1), types={"w": t.INT8}, **SYMMETRIC)],
+    benchmarks=[
+        qlinear("", (square(56, 3), 1, 64, 128, 1), types={"x": t.UINT8, "w": t.INT8}, **SYMMETRIC)
+    ],
     tied={"w": "x", "y_zero_point": "x"},
 )

@@ -1,13 +1,12 @@
-"""QuantizeLinear and DequantizeLinear: per tensor, per axis and blocked."""
+"""QuantizeLinear."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import Array, ElementType, widen
+from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.rounding import round_to
 
 from ..sweep import (
@@ -16,12 +15,9 @@ from ..sweep import (
     EXACT,
     HALVES,
     IEEE,
-    SHAPES,
-    Accuracy,
     Computed,
     Context,
     Data,
-    Extreme,
     Result,
     Scenario,
     Special,
@@ -29,23 +25,19 @@ from ..sweep import (
     Values,
     operator,
 )
-from .codes import BYTES, FLOAT8, Codes, ZeroPoint, encode, encode_within, end_of_range
-
-SUB_BYTE = (t.INT4, t.UINT4, t.INT2, t.UINT2)
-WORDS = (t.INT16, t.UINT16)
-WHOLE = (*BYTES, *WORDS, *SUB_BYTE)
-MINIFLOATS = (*FLOAT8, t.FLOAT4E2M1, t.FLOAT6E2M3, t.FLOAT6E3M2)
-# One of each width: below a byte, rows of odd length start in the middle of one.
-WIDTHS = (t.INT8, t.UINT16, t.FLOAT8E4M3FN, t.FLOAT6E2M3, t.INT4, t.UINT2)
-
-
-def per_element(parameter: Array | None, x: Array, axis: int, block_size: int) -> Any:
-    """A scale or zero point, made to broadcast against x."""
-    if parameter is None or parameter.ndim == 0:
-        return 0 if parameter is None else parameter
-    if block_size:
-        return parameter.take(np.arange(x.shape[axis]) // block_size, axis)
-    return parameter.reshape(-1, *[1] * (x.ndim - 1 - axis % x.ndim))
+from .codes import (
+    BYTES,
+    FLOAT8,
+    MINIFLOATS,
+    WHOLE,
+    WORDS,
+    ZeroPoint,
+    encode,
+    encode_within,
+    end_of_range,
+    finite_codes,
+)
+from .granularity import layouts, per_element, powers_of_two, scales
 
 
 def quantize_linear(
@@ -86,84 +78,8 @@ def quantize_linear(
     return replace(result, type=to, judged=~disputed & (~np.isnan(x) | (to in FLOAT8)))
 
 
-def dequantize_linear(
-    x: Array,
-    x_scale: Array,
-    x_zero_point: Array | None = None,
-    *,
-    types: dict[str, ElementType],
-    axis: int = 1,
-    block_size: int = 0,
-    output_dtype: int = 0,
-) -> Result:
-    to = t.BY_CODE.get(output_dtype) or types["x_scale"]
-    scale, zero = (per_element(p, x, axis, block_size) for p in (x_scale, x_zero_point))
-    # x * scale - zero * scale, in float32, is an honest way to compute it.
-    cancelled = zero * scale * t.FLOAT32.epsilon / to.epsilon
-    return Result((x - zero) * scale, scale=cancelled, type=to)
-
-
-def scales(*shape: int, **options: Any) -> Data:
-    return Data(*shape, low=0.02, high=0.2, **options)
-
-
-def powers_of_two(*shape: int) -> Computed:
-    """Scales that every float type holds, and that divide and multiply exactly."""
-    return Computed(lambda context: context.draws.choice(shape, np.ldexp(1.0, np.arange(-4, 1))))
-
-
 def reals(*shape: int) -> Data:
     return Data(*shape, low=-12, high=12)
-
-
-# The shapes of x and of the scale, and attributes.
-Layout = tuple[tuple[int, ...], tuple[int, ...], dict[str, Any]]
-
-LAYOUTS: dict[str, Layout] = {
-    **{label: (shape, (), {}) for label, shape in SHAPES.items()},
-    "per_tensor_ignores_axis": ((3, 4, 5), (), {"axis": 2}),
-    "per_axis": ((2, 3, 4, 5), (3,), {}),
-    "per_axis_first": ((3, 4, 5), (3,), {"axis": 0}),
-    "per_axis_last": ((3, 4, 5), (5,), {"axis": 2}),
-    "per_axis_negative": ((2, 3, 4, 5), (4,), {"axis": -2}),
-    "per_axis_equal_dimensions": ((4, 4, 4), (4,), {"axis": -3}),
-    "per_axis_large": ((3, 259, 19), (259,), {}),
-    "per_axis_empty": ((0, 3, 2), (3,), {}),
-    "blocked": ((3, 8, 5), (3, 2, 5), {"block_size": 4}),
-    "blocked_first_axis": ((6, 5), (3, 5), {"axis": 0, "block_size": 2}),
-    "blocked_last_axis": ((2, 3, 12), (2, 3, 4), {"axis": -1, "block_size": 3}),
-    # The size of a block cannot be told from the shapes: 9 / 3 is not 4.
-    "blocked_short_last_block": ((2, 9, 3), (2, 3, 3), {"axis": -2, "block_size": 4}),
-    "blocked_size_1": ((3, 5), (3, 5), {"block_size": 1}),
-    "blocked_one_block": ((3, 5), (3, 1), {"block_size": 8}),
-    "blocked_large": ((17, 301), (17, 10), {"block_size": 32}),
-}
-LAYOUTS_BY_WIDTH: dict[str, Layout] = {
-    "odd_tail": ((4099,), (), {}),
-    "per_axis_odd_rows": ((3, 5, 7), (5,), {}),
-    "blocked_odd_rows": ((3, 7, 3), (3, 3, 3), {"block_size": 3}),
-    "blocked_odd_last_axis": ((5, 11), (5, 3), {"block_size": 4}),
-}
-
-
-def layouts(data: Callable[..., Data], quantized: str) -> Iterator[Scenario]:
-    """`quantized` names the input whose type is the narrow one."""
-    for label, (shape, parameters, options) in LAYOUTS.items():
-        since = 19 if label in SHAPES else 1
-        operands = data(*shape), scales(*parameters), ZeroPoint(*parameters)
-        yield Scenario(label, *operands, since=since, **options)
-    for label, (shape, parameters, options) in LAYOUTS_BY_WIDTH.items():
-        operands = data(*shape), scales(*parameters), ZeroPoint(*parameters)
-        yield Scenario(label, *operands, types={quantized: WIDTHS}, since=21, **options)
-
-
-def every_code(type_: ElementType) -> Array:
-    return widen(np.arange(1 << type_.bits, dtype=np.uint8).view(type_.dtype))
-
-
-def finite_codes(type_: ElementType) -> Array:
-    values = every_code(type_)
-    return np.unique(values[np.isfinite(values)])
 
 
 def around_ties(context: Context) -> Array:
@@ -317,99 +233,4 @@ operator(
         ),
     ],
     tied={"y_scale": "x"},
-)
-
-
-def has_output_type(types: dict[str, ElementType], version: int) -> bool:
-    """The scale's type is the output's, unless output_dtype is given."""
-    return "y" in types or types["x_scale"] is not t.FLOAT8E8M0
-
-
-NARROW = (*BYTES, *SUB_BYTE, *MINIFLOATS)
-
-operator(
-    "DequantizeLinear",
-    dequantize_linear,
-    Accuracy(3, 2),  # in 16 bits, both factors and then their product are rounded
-    [
-        Scenario("", Codes(3, 4, 5), scales(), ZeroPoint()),
-        *layouts(Codes, "x"),
-        Scenario("no_zero_point", Codes(7, 9), scales(), types=(*BYTES, t.INT32)),
-        Scenario("per_axis_no_zero_point", Codes(3, 4, 5), scales(4), types=(t.INT8, t.INT32)),
-        Scenario("per_axis_rank_1", Codes(7), scales(7), ZeroPoint(7), axis=0, since=21),
-        Scenario("blocked_no_zero_point", Codes(3, 8), scales(3, 2), block_size=4, types=[t.INT4]),
-        Scenario("every_value", Values(finite_codes), 0.375, types=NARROW, since=21),
-        Scenario(
-            "extremes",
-            Extreme(),
-            0.375,
-            types={"x": (*WORDS, t.INT32), "x_scale": t.FLOAT32},
-            since=21,
-        ),
-        # The differences do not fit the type of x.
-        *(
-            Scenario(
-                f"{end}_zero_point",
-                Extreme(),
-                0.375,
-                end_of_range(end),
-                types={"x": WHOLE, "x_scale": t.FLOAT32},
-                since=21,
-            )
-            for end in ("lowest", "highest")
-        ),
-        Scenario(
-            "float_zero_point", Codes(7, 9), 0.25, 2, types=(FLOAT8[0], t.FLOAT4E2M1), since=21
-        ),
-        Scenario("special_values", Special(24), 0.5, types=FLOAT8, since=21),
-        Scenario("negative_scale", Codes(7, 9), -0.3, ZeroPoint(), since=21),
-        Scenario("zero_scale", Codes(3, 2), [0, 0.5], ZeroPoint(2), since=21),
-        # 16-bit floats cannot tell these codes apart, but they hold the differences.
-        Scenario(
-            "subtracts_before_narrowing",
-            *(Data(40, low=30_000, high=30_100), 0.5, 30_051),
-            types={"x": t.INT16, "x_scale": HALVES},
-        ),
-        Scenario(
-            "per_axis_16_bit_scale",
-            Codes(3, 4, 5),
-            scales(4),
-            ZeroPoint(4),
-            types={"x_scale": HALVES},
-            until=21,
-        ),
-        Scenario(
-            "blocked_16_bit_scale",
-            Codes(3, 7),
-            scales(3, 2),
-            ZeroPoint(3, 2),
-            block_size=4,
-            types={"x": t.UINT4, "x_scale": HALVES},
-        ),
-        Scenario(
-            "output_dtype",
-            *(Codes(7, 9), scales(), ZeroPoint()),
-            output_dtype=TypeOf("y"),
-            types={"x_scale": EVERY, "y": EVERY},
-        ),
-        Scenario(
-            "microscaling",
-            *(Codes(3, 64), powers_of_two(3, 2)),
-            block_size=32,
-            output_dtype=TypeOf("y"),
-            types={"x": (FLOAT8[0], *MINIFLOATS[4:]), "x_scale": t.FLOAT8E8M0},
-        ),
-    ],
-    benchmarks=[
-        Scenario("", Codes(BENCHMARK_SIZE), scales(constant=True), ZeroPoint(constant=True)),
-        Scenario(
-            "blocked",
-            Codes(1024, 1024),
-            scales(1024, 32, constant=True),
-            block_size=32,
-            types=[t.INT4],
-        ),
-    ],
-    defaults={"x": t.UINT8},
-    accepts=has_output_type,
 )
