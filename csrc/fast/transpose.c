@@ -49,12 +49,41 @@ INLINE void transpose_square(int size, const char *from, int64_t from_stride, ch
         memcpy(to + i * to_stride, &rows[rounds][i], WIDTH);
 }
 
+/* Between `count` rows and one dense run of their items in turn. With a constant count, such as
+ * the channels of an image, compilers turn these loops into shuffles. */
+INLINE void merge_rows(int size, int count, const char *restrict from, int64_t stride,
+                       char *restrict to, int64_t length) {
+    for (int64_t i = 0; i < length; i++)
+        for (int k = 0; k < count; k++)
+            memcpy(to + (i * count + k) * size, from + k * stride + i * size, size);
+}
+
+INLINE void part_rows(int size, int count, const char *restrict from, char *restrict to,
+                      int64_t stride, int64_t length) {
+    for (int64_t i = 0; i < length; i++)
+        for (int k = 0; k < count; k++)
+            memcpy(to + k * stride + i * size, from + (i * count + k) * size, size);
+}
+
+INLINE bool transpose_narrow(int size, int count, const char *from, int64_t from_stride, char *to,
+                             int64_t to_stride, int64_t rows, int64_t columns) {
+    if (rows == count && to_stride == count * size && columns >= WIDTH)
+        merge_rows(size, count, from, from_stride, to, columns);
+    else if (columns == count && from_stride == count * size && rows >= WIDTH)
+        part_rows(size, count, from, to, to_stride, rows);
+    else
+        return false;
+    return true;
+}
+
 /* The last square of each side overlaps the one before it. */
 INLINE bool transpose(int size, const char *from, int64_t from_stride, char *to, int64_t to_stride,
                       int64_t rows, int64_t columns) {
     const int side = WIDTH / size;
     if (rows < side || columns < side)
-        return false;
+        return transpose_narrow(size, 2, from, from_stride, to, to_stride, rows, columns) ||
+               transpose_narrow(size, 3, from, from_stride, to, to_stride, rows, columns) ||
+               transpose_narrow(size, 4, from, from_stride, to, to_stride, rows, columns);
     for (int64_t j = 0; j < columns; j += side) {
         int64_t column = j + side <= columns ? j : columns - side;
         for (int64_t i = 0; i < rows; i += side) {

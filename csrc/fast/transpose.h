@@ -3,7 +3,7 @@
 #include "core/dispatch.h"
 
 /* `from` has `rows` rows of `columns` items, and `to` the reverse; the strides between rows are in
- * bytes. Does nothing, and returns false, if either side is shorter than a vector. */
+ * bytes. Does nothing, and returns false, if the matrix is too narrow for it. */
 typedef bool (*TransposeLoop)(const char *from, int64_t from_stride, char *to, int64_t to_stride,
                               int64_t rows, int64_t columns);
 

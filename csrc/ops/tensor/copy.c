@@ -8,11 +8,13 @@ typedef struct {
     int64_t length, to, from; /* the strides are in bytes */
 } Axis;
 
-/* A copy is a grid of tiles, and a tile is rows and columns of items of `size` bytes. */
+enum { LAYERS, ROWS, COLUMNS, TILE_RANK };
+
+/* A copy is a grid of tiles, and a tile is layers, rows and columns of items of `size` bytes. */
 typedef struct {
     Layout grid;
-    Axis rows, columns;
-    int64_t tile_rows, tile_columns, size;
+    Axis axes[TILE_RANK];
+    int64_t tile[TILE_RANK], size;
     char *to;
     const char *from;
     TransposeLoop transpose;
@@ -26,6 +28,10 @@ SIZED repeat_sized(size_t size, char *to, const char *item, int64_t count) {
             memcpy(pattern + i * size, item, size);
         for (; at + each <= count; at += each)
             memcpy(to + at * size, pattern, sizeof pattern);
+    } else if (count > SHORT_LINE) { /* what is written so far is doubled */
+        memcpy(to, item, size);
+        for (at = 1; at < count; at *= 2)
+            memcpy(to + at * size, to, min_int(at, count - at) * size);
     }
     for (; at < count; at++)
         memcpy(to + at * size, item, size);
@@ -48,21 +54,36 @@ SIZED copy_lines(size_t size, char *to, const char *from, Axis lines, Axis line)
     }
 }
 
+static void copy_tile(const Copy *copy, char *to, const char *from, Axis *axes) {
+    Axis layers = axes[LAYERS], rows = axes[ROWS], columns = axes[COLUMNS];
+    int64_t done = 0;
+    while (copy->transpose && done < layers.length &&
+           copy->transpose(from + done * layers.from, columns.from, to + done * layers.to, rows.to,
+                           columns.length, rows.length))
+        done++;
+    if (done == layers.length)
+        return;
+    /* The tile is in cache, so any axis will do for the inner loop, and a long one does best. */
+    if (columns.length < SHORT_LINE && copy->size <= 16) {
+        int longer = rows.length < SHORT_LINE && layers.length > rows.length ? LAYERS : ROWS;
+        axes[COLUMNS] = axes[longer];
+        axes[longer] = columns;
+    }
+    for (int64_t i = 0; i < axes[LAYERS].length; i++)
+        WITH_SIZE(copy_lines, copy->size, to + i * axes[LAYERS].to, from + i * axes[LAYERS].from,
+                  axes[ROWS], axes[COLUMNS]);
+}
+
 static void copy_tiles(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Copy *copy = context;
-    int last = copy->grid.shape.rank - 1;
     for (Walk w = walk(&copy->grid, begin, end, 1); next_run(&w);) {
-        Axis rows = copy->rows, columns = copy->columns;
-        rows.length = min_int(copy->tile_rows, rows.length - w.index[last - 1] * copy->tile_rows);
-        columns.length =
-            min_int(copy->tile_columns, columns.length - w.index[last] * copy->tile_columns);
-        char *to = copy->to + w.offset[0];
-        const char *from = copy->from + w.offset[1];
-        if (copy->transpose &&
-            copy->transpose(from, columns.from, to, rows.to, columns.length, rows.length))
-            continue;
-        bool down = columns.length < SHORT_LINE && rows.length > columns.length && copy->size <= 16;
-        WITH_SIZE(copy_lines, copy->size, to, from, down ? columns : rows, down ? rows : columns);
+        const int64_t *index = w.index + copy->grid.shape.rank - TILE_RANK;
+        Axis axes[TILE_RANK];
+        for (int i = 0; i < TILE_RANK; i++) {
+            axes[i] = copy->axes[i];
+            axes[i].length = min_int(copy->tile[i], axes[i].length - index[i] * copy->tile[i]);
+        }
+        copy_tile(copy, copy->to + w.offset[0], copy->from + w.offset[1], axes);
     }
 }
 
@@ -81,41 +102,48 @@ static Axis remove_axis(Layout *layout, int axis, int64_t size) {
     return removed;
 }
 
-static void add_tile_axis(Layout *grid, Axis axis, int64_t tile) {
-    int at = grid->shape.rank++;
-    grid->shape.dims[at] = (axis.length + tile - 1) / tile;
-    grid->strides[0][at] = axis.to * tile;
-    grid->strides[1][at] = axis.from * tile;
-}
-
 /* Columns run along the target's last axis. Rows run along the axis on which the source is
- * contiguous, if there is one, so that both sides use the whole of each cache line. */
-static void plan_tiles(Copy *copy) {
+ * contiguous, if there is one, so that both sides use the whole of each cache line. Returns
+ * whether there is. */
+static bool choose_axes(Copy *copy) {
     Layout *grid = &copy->grid;
     int64_t size = copy->size;
-    copy->columns = remove_axis(grid, grid->shape.rank - 1, size);
-    if (copy->columns.to == size && copy->columns.from == size &&
-        copy->columns.length * size <= LONGEST_ITEM) {
-        copy->size *= copy->columns.length;
-        copy->columns = remove_axis(grid, grid->shape.rank - 1, size);
+    Axis columns = remove_axis(grid, grid->shape.rank - 1, size);
+    if (columns.to == size && columns.from == size && columns.length * size <= LONGEST_ITEM) {
+        copy->size *= columns.length;
+        columns = remove_axis(grid, grid->shape.rank - 1, size);
     }
     int across = -1;
     for (int axis = 0; axis < grid->shape.rank; axis++)
-        if (grid->strides[1][axis] * size == copy->size && copy->columns.from > copy->size)
+        if (grid->strides[1][axis] * size == copy->size && columns.from > copy->size)
             across = axis;
-    copy->rows = remove_axis(grid, across >= 0 ? across : grid->shape.rank - 1, size);
-    int64_t items = max_int(TILE_BYTES / copy->size, 16);
-    int64_t height = across >= 0 ? min_int(copy->rows.length, min_int(TILE_SIDE, items / 4)) : 1;
-    copy->tile_columns = min_int(copy->columns.length, items / height);
-    copy->tile_rows = min_int(copy->rows.length, items / max_int(copy->tile_columns, 1));
+    copy->axes[COLUMNS] = columns;
+    copy->axes[ROWS] = remove_axis(grid, across >= 0 ? across : grid->shape.rank - 1, size);
+    copy->axes[LAYERS] = remove_axis(grid, grid->shape.rank - 1, size);
     for (int axis = 0; axis < grid->shape.rank; axis++) {
         grid->strides[0][axis] *= size;
         grid->strides[1][axis] *= size;
     }
-    add_tile_axis(grid, copy->rows, copy->tile_rows);
-    add_tile_axis(grid, copy->columns, copy->tile_columns);
+    return across >= 0;
+}
+
+static void plan_tiles(Copy *copy) {
+    bool crosses = choose_axes(copy);
+    int64_t room = max_int(TILE_BYTES / copy->size, 16);
+    int64_t height = crosses ? min_int(copy->axes[ROWS].length, min_int(TILE_SIDE, room / 4)) : 1;
+    Layout *grid = &copy->grid;
+    grid->shape.rank += TILE_RANK;
+    for (int i = COLUMNS, at = grid->shape.rank - 1; i >= LAYERS; i--, at--) {
+        Axis axis = copy->axes[i];
+        int64_t side = max_int(min_int(axis.length, i == COLUMNS ? room / height : room), 1);
+        room /= side;
+        copy->tile[i] = side;
+        grid->shape.dims[at] = (axis.length + side - 1) / side;
+        grid->strides[0][at] = axis.to * side;
+        grid->strides[1][at] = axis.from * side;
+    }
     const FastTranspose *fast = FAST(fast_transpose);
-    if (fast && across >= 0 && copy->columns.to == copy->size)
+    if (fast && crosses && copy->axes[COLUMNS].to == copy->size)
         copy->transpose = fast->for_size(copy->size);
 }
 
@@ -136,8 +164,8 @@ void copy_region(Call *call, Shape shape, const Region *to, const Region *from) 
     add_strided(&copy.grid, from->strides);
     coalesce(&copy.grid);
     plan_tiles(&copy);
-    parallel_for(call, shape_count(call, copy.grid.shape),
-                 moving_cost(copy.tile_rows * copy.tile_columns * copy.size), copy_tiles, &copy);
+    int64_t bytes = copy.tile[LAYERS] * copy.tile[ROWS] * copy.tile[COLUMNS] * copy.size;
+    parallel_for(call, shape_count(call, copy.grid.shape), moving_cost(bytes), copy_tiles, &copy);
 }
 
 Tensor *region_copied(Call *call, Shape shape, const Region *from) {

@@ -107,11 +107,13 @@ static void range_part(void *context, int64_t begin, int64_t end, UNUSED int wor
                 block[i] = start + ((double)at + i) * delta;
             store_doubles(type, block, count, element(range->y, at));
         } else {
-            int64_t block[BLOCK];
+            int64_t block[BLOCK], *to = type == TYPE_INT64 ? element(range->y, at) : block;
             uint64_t start = get_int(range->start, 0), delta = get_int(range->delta, 0);
-            for (int i = 0; i < BLOCK; i++)
-                block[i] = (int64_t)(start + (uint64_t)(at + i) * delta);
-            store_ints(type, block, count, element(range->y, at));
+#pragma GCC unroll 4
+            for (int64_t i = 0; i < count; i++)
+                to[i] = (int64_t)(start + (uint64_t)(at + i) * delta);
+            if (to == block)
+                store_ints(type, block, count, element(range->y, at));
         }
     }
 }

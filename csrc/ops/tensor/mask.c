@@ -7,14 +7,23 @@ typedef struct {
     Tensor *y;
 } Choice;
 
-/* Indexing the pair, unlike a branch, costs the same when the condition is unpredictable. */
+/* A step is 1, or 0 for an operand that is broadcast. Indexing the pair of sources, unlike a
+ * branch, costs no more when the condition is unpredictable. */
 SIZED choose_run(size_t size, const Choice *choice, const Walk *w) {
     const uint8_t *condition = element(choice->condition, w->offset[0]);
     const char *sources[] = {element(choice->no, w->offset[2]), element(choice->yes, w->offset[1])};
-    const int64_t steps[] = {w->step[2], w->step[1]}, step = w->step[0], count = w->length;
+    const int64_t steps[] = {w->step[2], w->step[1]}, count = w->length;
     char *y = element(choice->y, w->position);
+    if (w->step[0] == 0) {
+        bool side = *condition != 0;
+        if (steps[side])
+            memcpy(y, sources[side], count * size);
+        else
+            repeat_item(y, sources[side], (int64_t)size, count);
+        return;
+    }
     for (int64_t i = 0; i < count; i++) {
-        bool side = condition[i * step] != 0;
+        bool side = condition[i] != 0;
         memcpy(y + i * size, sources[side] + i * steps[side] * size, size);
     }
 }

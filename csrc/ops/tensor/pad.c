@@ -36,13 +36,28 @@ static void fill_items(const Padding *p, char *to, int64_t count) {
     repeat_item(to, p->value->data, type_size(p->y->type), count * p->inner);
 }
 
+/* Only the first two sources need working out: from there on, a step either follows the one
+ * before it or meets an end of the row. */
 SIZED pad_margin(size_t size, const Padding *p, char *to, const char *from, int64_t begin,
                  int64_t end) {
-    if (p->mode == CONSTANT)
+    Span span = p->spans[p->axis];
+    if (begin == end)
+        return;
+    if (p->mode == CONSTANT) {
         fill_items(p, to + begin * size, end - begin);
-    else
-        for (int64_t i = begin; i < end; i++)
-            memcpy(to + i * size, from + source(p->mode, p->spans[p->axis], i) * size, size);
+        return;
+    }
+    int64_t at = source(p->mode, span, begin), last = span.first + span.kept - 1;
+    int64_t step = p->mode == WRAP   ? 1
+                   : end - begin > 1 ? source(p->mode, span, begin + 1) - at
+                                     : 0;
+    for (int64_t i = begin; i < end;) {
+        int64_t room = step > 0 ? last - at + 1 : step < 0 ? at - span.first + 1 : end - i;
+        for (int64_t stop = min_int(i + room, end); i < stop; i++, at += step)
+            memcpy(to + i * size, from + at * size, size);
+        step = p->mode == REFLECT ? -step : step;
+        at = p->mode == REFLECT ? at + 2 * step : span.first;
+    }
 }
 
 static void pad_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {

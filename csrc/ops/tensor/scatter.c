@@ -5,89 +5,121 @@
 
 typedef enum { NONE, ADD, MUL, MAX, MIN, MEAN } Reduction;
 
-/* An element, widened so that its group is rounded once. Any sum of int64 fits in 128 bits, and a
- * long double keeps a sum of doubles from overflowing before the division. */
-typedef union {
-    double real;
-    long double real_sum;
-    __int128 integer;
-    _Complex double pair;
-} Total;
-
 SIZED replace(size_t size, char *y, const char *updates, Ints positions) {
     for (int64_t i = 0; i < positions.count; i++)
         memcpy(y + positions.at[i] * size, updates + i * size, size);
 }
 
-static inline Total read_total(const Tensor *x, int64_t index, Reduction reduction) {
-    if (is_real(x->type)) {
-        double real = x->type == TYPE_FLOAT ? ((float *)x->data)[index] : get_double(x, index);
-        return reduction == MEAN ? (Total){.real_sum = real} : (Total){.real = real};
-    }
-    if (x->type == TYPE_COMPLEX64)
-        return (Total){.pair = ((_Complex float *)x->data)[index]};
-    if (x->type == TYPE_COMPLEX128)
-        return (Total){.pair = ((_Complex double *)x->data)[index]};
-    if (x->type == TYPE_UINT64)
-        return (Total){.integer = ((uint64_t *)x->data)[index]};
-    return (Total){.integer = get_int(x, index)};
+static const Tensor *replaced(Call *call, const Tensor *data, const Tensor *updates, Addresses at) {
+    Tensor *y = copied(call, data);
+    WITH_SIZE(replace, at.width * type_size(y->type), y->data, updates->data, at.positions);
+    return y;
 }
 
-static inline void combine(Total *total, Total update, Type type, Reduction reduction) {
-    if (is_real(type) && reduction == MEAN) {
-        total->real_sum += update.real_sum;
-    } else if (is_real(type)) {
-        double a = total->real, b = update.real;
-        total->real = reduction == ADD   ? a + b
-                      : reduction == MUL ? a * b
-                      : reduction == MAX ? maximum(a, b)
-                                         : minimum(a, b);
-    } else if (TYPES[type].class == CLASS_OTHER) {
-        total->pair = reduction == ADD ? total->pair + update.pair : total->pair * update.pair;
-    } else {
-        __int128 a = total->integer, b = update.integer;
-        total->integer = reduction == MUL   ? wrapping_mul((int64_t)a, (int64_t)b)
-                         : reduction == MAX ? (a > b ? a : b)
-                         : reduction == MIN ? (a < b ? a : b)
-                                            : a + b;
-    }
+static inline double combine_reals(Reduction reduction, double a, double b) {
+    return reduction == ADD   ? a + b
+           : reduction == MUL ? a * b
+           : reduction == MAX ? maximum(a, b)
+                              : minimum(a, b);
 }
 
-static void write_total(Tensor *y, int64_t index, Total total, Reduction reduction, int64_t terms) {
-    if (is_real(y->type))
-        set_double(y, index, reduction == MEAN ? (double)(total.real_sum / terms) : total.real);
-    else if (y->type == TYPE_COMPLEX64)
-        ((_Complex float *)y->data)[index] = (_Complex float)total.pair;
-    else if (y->type == TYPE_COMPLEX128)
-        ((_Complex double *)y->data)[index] = total.pair;
-    else if (reduction == MEAN) /* rounded toward negative infinity */
-        set_int(y, index, (int64_t)(total.integer / terms - (total.integer % terms < 0)));
+static int64_t combine_integers(Reduction reduction, int64_t a, int64_t b, bool is_uint64) {
+    bool greater = is_uint64 ? (uint64_t)a > (uint64_t)b : a > b;
+    return reduction == ADD                ? wrapping_add(a, b)
+           : reduction == MUL              ? wrapping_mul(a, b)
+           : greater == (reduction == MAX) ? a
+                                           : b;
+}
+
+/* Inlined, so that a caller with constant arguments gets a loop without branches. */
+static inline __attribute__((always_inline)) void
+combine(Type type, Reduction reduction, void *totals, const void *updates, Addresses at) {
+    for (int64_t i = 0, u = 0; i < at.positions.count; i++)
+#pragma GCC unroll 2
+        for (int64_t t = at.positions.at[i] * at.width, end = t + at.width; t < end; t++, u++)
+            if (type == TYPE_FLOAT) {
+                float *a = (float *)totals + t, b = ((const float *)updates)[u];
+                *a = (float)combine_reals(reduction, *a, b);
+            } else if (type == TYPE_DOUBLE) {
+                double *a = (double *)totals + t, b = ((const double *)updates)[u];
+                *a = combine_reals(reduction, *a, b);
+            } else if (type == TYPE_COMPLEX64) {
+                _Complex float *a = (_Complex float *)totals + t;
+                _Complex float b = ((const _Complex float *)updates)[u];
+                *a = reduction == ADD ? *a + b : *a * b;
+            } else if (type == TYPE_COMPLEX128) {
+                _Complex double *a = (_Complex double *)totals + t;
+                _Complex double b = ((const _Complex double *)updates)[u];
+                *a = reduction == ADD ? *a + b : *a * b;
+            } else {
+                int64_t *a = (int64_t *)totals + t, b = ((const int64_t *)updates)[u];
+                *a = combine_integers(reduction, *a, b, type == TYPE_UINT64);
+            }
+}
+
+/* 16-bit floats are combined in float32, so that a group is rounded once. */
+static Type combining_type(Type type) {
+    if (is_real(type))
+        return type == TYPE_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT;
+    return type_size(type) < 8 ? TYPE_INT64 : type;
+}
+
+static const Tensor *reduced(Call *call, const Tensor *data, const Tensor *updates, Addresses at,
+                             Reduction reduction) {
+    Type type = combining_type(data->type);
+    const Tensor *totals = type == data->type ? copied(call, data) : converted(call, data, type);
+    updates = converted(call, updates, type);
+    if (type == TYPE_FLOAT && reduction == ADD)
+        combine(TYPE_FLOAT, ADD, totals->data, updates->data, at);
+    else if (type == TYPE_FLOAT && reduction == MUL)
+        combine(TYPE_FLOAT, MUL, totals->data, updates->data, at);
+    else if (type == TYPE_FLOAT)
+        combine(TYPE_FLOAT, reduction == MAX ? MAX : MIN, totals->data, updates->data, at);
     else
-        set_int(y, index, (int64_t)total.integer);
+        combine(type, reduction, totals->data, updates->data, at);
+    return converted(call, totals, data->type);
 }
 
-/* The updates that address one slice are chained, in their order, and reduced together. */
-static void reduce(Call *call, Tensor *y, const Tensor *updates, Addresses at,
-                   Reduction reduction) {
-    int64_t *first = SCRATCH(call, int64_t, y->count / at.width); /* both count from 1 */
+/* Any sum of int64 fits in 128 bits, and a long double keeps a sum of doubles from overflowing. */
+typedef struct {
+    long double real;
+    __int128 integer;
+    int64_t terms;
+} Mean;
+
+static void add_term(Mean *mean, const Tensor *x, int64_t index) {
+    if (is_real(x->type))
+        mean->real += get_double(x, index);
+    else if (is_unsigned(x->type))
+        mean->integer += (uint64_t)get_int(x, index);
+    else
+        mean->integer += get_int(x, index);
+    mean->terms++;
+}
+
+/* The updates that address one slice are chained, so that no sum outlives its element. */
+static const Tensor *averaged(Call *call, const Tensor *data, const Tensor *updates, Addresses at) {
+    int64_t slices = data->count / at.width;
+    int64_t *first = SCRATCH(call, int64_t, slices); /* both count from 1 */
     int64_t *next = SCRATCH(call, int64_t, at.positions.count);
     for (int64_t i = at.positions.count - 1; i >= 0; i--) {
         next[i] = first[at.positions.at[i]];
         first[at.positions.at[i]] = i + 1;
     }
-    Total totals[BLOCK];
-    for (int64_t slice = 0; slice < y->count / at.width; slice++)
-        for (int64_t begin = 0; first[slice] && begin < at.width; begin += BLOCK) {
-            int64_t count = min_int(BLOCK, at.width - begin), terms = 1;
-            for (int64_t j = 0; j < count; j++)
-                totals[j] = read_total(y, slice * at.width + begin + j, reduction);
-            for (int64_t i = first[slice] - 1; i >= 0; i = next[i] - 1, terms++)
-                for (int64_t j = 0; j < count; j++)
-                    combine(&totals[j], read_total(updates, i * at.width + begin + j, reduction),
-                            y->type, reduction);
-            for (int64_t j = 0; j < count; j++)
-                write_total(y, slice * at.width + begin + j, totals[j], reduction, terms);
+    Tensor *y = copied(call, data);
+    for (int64_t slice = 0; slice < slices; slice++)
+        for (int64_t j = 0; first[slice] && j < at.width; j++) {
+            Mean m = {0};
+            int64_t index = slice * at.width + j;
+            add_term(&m, data, index);
+            for (int64_t i = first[slice] - 1; i >= 0; i = next[i] - 1)
+                add_term(&m, updates, i * at.width + j);
+            if (is_real(y->type))
+                set_double(y, index, (double)(m.real / m.terms));
+            else /* rounded toward negative infinity */
+                set_int(y, index, (int64_t)(m.integer / m.terms - (m.integer % m.terms < 0)));
         }
+    return y;
 }
 
 static Reduction reduction_for(Call *call, Type type) {
@@ -107,12 +139,11 @@ static void scatter(Call *call, Addresses at) {
     const Tensor *data = input(call, 0), *updates = input(call, 2);
     require_shape(call, updates, at.shape, "updates");
     Reduction reduction = reduction_for(call, data->type);
-    Tensor *y = copied(call, data);
-    if (updates->count && reduction == NONE)
-        WITH_SIZE(replace, at.width * type_size(y->type), y->data, updates->data, at.positions);
-    else if (updates->count)
-        reduce(call, y, updates, at, reduction);
-    set_output(call, 0, y);
+    set_output(call, 0,
+               updates->count == 0 ? data
+               : reduction == NONE ? replaced(call, data, updates, at)
+               : reduction == MEAN ? averaged(call, data, updates, at)
+                                   : reduced(call, data, updates, at, reduction));
 }
 
 static void scatter_elements(Call *call) {
