@@ -1,52 +1,82 @@
 #include "fast/transpose.h"
 #include "fast/vector.h"
 
-/* Wider vectors gain nothing: they shuffle within halves, and memory sets the pace. */
-enum { WIDTH = 16 };
+/* Shuffles work within 16 bytes, so a wider vector holds rows of several squares. */
+enum { WIDTH = 16, SQUARES = sizeof(Bits) / WIDTH };
 
-typedef uint8_t Items1 __attribute__((vector_size(WIDTH)));
-typedef uint16_t Items2 __attribute__((vector_size(WIDTH)));
-typedef uint32_t Items4 __attribute__((vector_size(WIDTH)));
-typedef uint64_t Items8 __attribute__((vector_size(WIDTH)));
+#if defined(__AVX2__)
+#define ZIP(bits, lanes)                                                                           \
+    (Bits)(high ? _mm256_unpackhi_epi##bits((__m256i)a, (__m256i)b)                                \
+                : _mm256_unpacklo_epi##bits((__m256i)a, (__m256i)b))
+#elif defined(__x86_64__)
+#define ZIP(bits, lanes)                                                                           \
+    (Bits)(high ? _mm_unpackhi_epi##bits((__m128i)a, (__m128i)b)                                   \
+                : _mm_unpacklo_epi##bits((__m128i)a, (__m128i)b))
+#elif defined(__aarch64__)
+#define ZIP(bits, lanes)                                                                           \
+    (Bits)(high ? vzip2q_u##bits((uint##bits##x##lanes##_t)a, (uint##bits##x##lanes##_t)b)         \
+                : vzip1q_u##bits((uint##bits##x##lanes##_t)a, (uint##bits##x##lanes##_t)b))
+#endif
 
-#define SHUFFLE(Items, ...) ((Items1)__builtin_shufflevector((Items)a, (Items)b, __VA_ARGS__))
-
-/* Items of a and b in turn, from their first halves. */
-INLINE Items1 interleave_low(int size, Items1 a, Items1 b) {
-    return size == 8   ? SHUFFLE(Items8, 0, 2)
-           : size == 4 ? SHUFFLE(Items4, 0, 4, 1, 5)
-           : size == 2 ? SHUFFLE(Items2, 0, 8, 1, 9, 2, 10, 3, 11)
-                       : SHUFFLE(Items1, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+/* Items of a and b in turn, from the low or the high half of each 16 bytes. */
+INLINE Bits interleave(int size, bool high, Bits a, Bits b) {
+#ifdef ZIP
+    return size == 8 ? ZIP(64, 2) : size == 4 ? ZIP(32, 4) : size == 2 ? ZIP(16, 8) : ZIP(8, 16);
+#else
+    Bits zipped;
+    for (int i = 0; i < WIDTH / size; i++)
+        memcpy((char *)&zipped + i * size,
+               (char *)(i % 2 ? &b : &a) + high * WIDTH / 2 + i / 2 * size, size);
+    return zipped;
+#endif
 }
 
-INLINE Items1 interleave_high(int size, Items1 a, Items1 b) {
-    return size == 8   ? SHUFFLE(Items8, 1, 3)
-           : size == 4 ? SHUFFLE(Items4, 2, 6, 3, 7)
-           : size == 2
-               ? SHUFFLE(Items2, 4, 12, 5, 13, 6, 14, 7, 15)
-               : SHUFFLE(Items1, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+/* One row of each square; the squares start `apart` bytes from each other. */
+INLINE Bits load_rows(const char *from, __attribute__((unused)) int64_t apart) {
+#ifdef __AVX2__
+    return (Bits)_mm256_loadu2_m128i((const __m128i *)(from + apart), (const __m128i *)from);
+#else
+    Bits row;
+    memcpy(&row, from, sizeof row);
+    return row;
+#endif
 }
 
 /* Interleaving the two halves of the rows rotates the bits of each item's position by one, so
  * log2(side) rounds swap its row and its column. */
-INLINE void transpose_square(int size, const char *from, int64_t from_stride, char *to,
-                             int64_t to_stride) {
+INLINE void transpose_squares(int size, int squares, const char *from, int64_t from_stride,
+                              char *to, int64_t to_stride) {
     const int side = WIDTH / size, rounds = __builtin_ctz(side);
-    Items1 rows[5][WIDTH];
+    Bits rows[5][WIDTH];
 #pragma GCC unroll 16
     for (int i = 0; i < side; i++)
-        memcpy(&rows[0][i], from + i * from_stride, WIDTH);
+        rows[0][i] = load_rows(from + i * from_stride, (squares - 1) * side * from_stride);
 #pragma GCC unroll 4
     for (int round = 0; round < rounds; round++)
-#pragma GCC unroll 8
-        for (int i = 0; i < side / 2; i++) {
-            Items1 a = rows[round][i], b = rows[round][i + side / 2];
-            rows[round + 1][2 * i] = interleave_low(size, a, b);
-            rows[round + 1][2 * i + 1] = interleave_high(size, a, b);
-        }
+#pragma GCC unroll 16
+        for (int i = 0; i < side; i++)
+            rows[round + 1][i] =
+                interleave(size, i % 2, rows[round][i / 2], rows[round][(i + side) / 2]);
 #pragma GCC unroll 16
     for (int i = 0; i < side; i++)
-        memcpy(to + i * to_stride, &rows[rounds][i], WIDTH);
+        memcpy(to + i * to_stride, &rows[rounds][i], squares * WIDTH);
+}
+
+/* The last step along each side overlaps the one before it. */
+INLINE bool transpose_wide(int size, int squares, const char *from, int64_t from_stride, char *to,
+                           int64_t to_stride, int64_t rows, int64_t columns) {
+    const int width = WIDTH / size, height = squares * width;
+    if (rows < height || columns < width)
+        return false;
+    for (int64_t j = 0; j < columns; j += width) {
+        int64_t column = j + width <= columns ? j : columns - width;
+        for (int64_t i = 0; i < rows; i += height) {
+            int64_t row = i + height <= rows ? i : rows - height;
+            transpose_squares(size, squares, from + row * from_stride + column * size, from_stride,
+                              to + column * to_stride + row * size, to_stride);
+        }
+    }
+    return true;
 }
 
 /* Between `count` rows and one dense run of their items in turn. With a constant count, such as
@@ -76,23 +106,13 @@ INLINE bool transpose_narrow(int size, int count, const char *from, int64_t from
     return true;
 }
 
-/* The last square of each side overlaps the one before it. */
 INLINE bool transpose(int size, const char *from, int64_t from_stride, char *to, int64_t to_stride,
                       int64_t rows, int64_t columns) {
-    const int side = WIDTH / size;
-    if (rows < side || columns < side)
-        return transpose_narrow(size, 2, from, from_stride, to, to_stride, rows, columns) ||
-               transpose_narrow(size, 3, from, from_stride, to, to_stride, rows, columns) ||
-               transpose_narrow(size, 4, from, from_stride, to, to_stride, rows, columns);
-    for (int64_t j = 0; j < columns; j += side) {
-        int64_t column = j + side <= columns ? j : columns - side;
-        for (int64_t i = 0; i < rows; i += side) {
-            int64_t row = i + side <= rows ? i : rows - side;
-            transpose_square(size, from + row * from_stride + column * size, from_stride,
-                             to + column * to_stride + row * size, to_stride);
-        }
-    }
-    return true;
+    return transpose_wide(size, SQUARES, from, from_stride, to, to_stride, rows, columns) ||
+           transpose_narrow(size, 2, from, from_stride, to, to_stride, rows, columns) ||
+           transpose_narrow(size, 3, from, from_stride, to, to_stride, rows, columns) ||
+           transpose_narrow(size, 4, from, from_stride, to, to_stride, rows, columns) ||
+           transpose_wide(size, 1, from, from_stride, to, to_stride, rows, columns);
 }
 
 #define TRANSPOSE_LOOP(size)                                                                       \

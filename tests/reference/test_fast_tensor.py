@@ -37,6 +37,14 @@ def test_transpose(twins, dtype, data):
     assert_all_give(twins("Transpose", x, perm=perm), x.transpose(perm))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("channels", [2, 3, 4, 5, 9, 17])
+def test_transpose_of_few_channels(twins, dtype, channels):
+    for shape in ((2, channels, 9001), (2, 9001, channels)):
+        x = random_bits(shape, dtype, 1)
+        assert_all_give(twins("Transpose", x, perm=[0, 2, 1]), x.transpose(0, 2, 1))
+
+
 @given(x=st.sampled_from(DTYPES).flatmap(tensors), data=st.data())
 def test_slice(twins, x, data):
     steps = [data.draw(st.sampled_from([1, 1, 2, -1, -3])) for _ in x.shape]
@@ -59,6 +67,7 @@ def test_tile(twins, x, data):
 )
 def test_pad(twins, x, mode, data):
     pads = np.array([data.draw(st.integers(0, 2)) for _ in 2 * x.shape])
+    pads[data.draw(st.integers(0, len(pads) - 1))] += data.draw(st.integers(0, 9))
     assert_all_give(twins("Pad", x, pads, mode=mode), np.pad(x, pads.reshape(2, -1).T, mode))
 
 

@@ -16,11 +16,13 @@ static const Tensor *replaced(Call *call, const Tensor *data, const Tensor *upda
     return y;
 }
 
+/* Testing for NaN first leaves comparisons that compile without a branch. */
 static inline double combine_reals(Reduction reduction, double a, double b) {
-    return reduction == ADD   ? a + b
-           : reduction == MUL ? a * b
-           : reduction == MAX ? maximum(a, b)
-                              : minimum(a, b);
+    if (reduction == ADD || reduction == MUL)
+        return reduction == ADD ? a + b : a * b;
+    if (isunordered(a, b))
+        return a + b;
+    return reduction == MAX ? (a > b ? a : b) : (a < b ? a : b);
 }
 
 static int64_t combine_integers(Reduction reduction, int64_t a, int64_t b, bool is_uint64) {
@@ -73,8 +75,10 @@ static const Tensor *reduced(Call *call, const Tensor *data, const Tensor *updat
         combine(TYPE_FLOAT, ADD, totals->data, updates->data, at);
     else if (type == TYPE_FLOAT && reduction == MUL)
         combine(TYPE_FLOAT, MUL, totals->data, updates->data, at);
+    else if (type == TYPE_FLOAT && reduction == MAX)
+        combine(TYPE_FLOAT, MAX, totals->data, updates->data, at);
     else if (type == TYPE_FLOAT)
-        combine(TYPE_FLOAT, reduction == MAX ? MAX : MIN, totals->data, updates->data, at);
+        combine(TYPE_FLOAT, MIN, totals->data, updates->data, at);
     else
         combine(type, reduction, totals->data, updates->data, at);
     return converted(call, totals, data->type);
