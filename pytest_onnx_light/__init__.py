@@ -7,51 +7,70 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .core.case import DataSet, TestCase, TestMode
-    from .core.errors import Unsupported
-    from .core.packing import pack, unpack
-    from .core.pretty import pretty_onnx
-    from .reference.evaluator import ReferenceEvaluator
-    from .registry.lookup import (
-        collect_test_case,
-        collect_test_cases_by_name,
-        get_test_case,
-        get_test_cases_for_op,
-        register_case,
-    )
+    from .core.case import DataSet as DataSet
+    from .core.case import TestCase as TestCase
+    from .core.case import TestMode as TestMode
+    from .core.errors import Unsupported as Unsupported
+    from .core.packing import pack as pack
+    from .core.packing import unpack as unpack
+    from .core.pretty import pretty_onnx as pretty_onnx
+    from .explain.cutting import cut_model as cut_model
+    from .explain.divergence import Divergence as Divergence
+    from .explain.divergence import first_divergence as first_divergence
+    from .explain.dot import to_dot as to_dot
+    from .explain.notebook import load_ipython_extension as load_ipython_extension
+    from .explain.pipeline import collect_intermediate_steps as collect_intermediate_steps
+    from .explain.profiling import profile as profile
+    from .reference.evaluator import ReferenceEvaluator as ReferenceEvaluator
+    from .reference.native import get_threads as get_threads
+    from .reference.native import set_kernels as set_kernels
+    from .reference.native import set_threads as set_threads
+    from .registry.lookup import collect_test_case as collect_test_case
+    from .registry.lookup import collect_test_cases_by_name as collect_test_cases_by_name
+    from .registry.lookup import get_test_case as get_test_case
+    from .registry.lookup import get_test_cases_for_op as get_test_cases_for_op
+    from .registry.lookup import register_case as register_case
+    from .runtimes.factory import BackendFactory as BackendFactory
+    from .runtimes.factory import BackendType as BackendType
+    from .runtimes.spec import get_runtime as get_runtime
+    from .verdict.unittest_class import make_test_class as make_test_class
 
-_MODULES = {
-    "core.case": "DataSet TestCase TestMode",
-    "core.errors": "Unsupported",
-    "core.packing": "pack unpack",
-    "core.pretty": "pretty_onnx",
-    "reference.evaluator": "ReferenceEvaluator",
-    "registry.lookup": "collect_test_case collect_test_cases_by_name get_test_case "
-    "get_test_cases_for_op register_case",
+_HOMES = {
+    "DataSet": "core.case",
+    "TestCase": "core.case",
+    "TestMode": "core.case",
+    "Unsupported": "core.errors",
+    "pack": "core.packing",
+    "unpack": "core.packing",
+    "pretty_onnx": "core.pretty",
+    "cut_model": "explain.cutting",
+    "Divergence": "explain.divergence",
+    "first_divergence": "explain.divergence",
+    "to_dot": "explain.dot",
+    "load_ipython_extension": "explain.notebook",
+    "collect_intermediate_steps": "explain.pipeline",
+    "profile": "explain.profiling",
+    "ReferenceEvaluator": "reference.evaluator",
+    "get_threads": "reference.native",
+    "set_kernels": "reference.native",
+    "set_threads": "reference.native",
+    "collect_test_case": "registry.lookup",
+    "collect_test_cases_by_name": "registry.lookup",
+    "get_test_case": "registry.lookup",
+    "get_test_cases_for_op": "registry.lookup",
+    "register_case": "registry.lookup",
+    "BackendFactory": "runtimes.factory",
+    "BackendType": "runtimes.factory",
+    "get_runtime": "runtimes.spec",
+    "make_test_class": "verdict.unittest_class",
 }
-
-__all__ = [
-    "DataSet",
-    "ReferenceEvaluator",
-    "TestCase",
-    "TestMode",
-    "Unsupported",
-    "collect_test_case",
-    "collect_test_cases_by_name",
-    "get_test_case",
-    "get_test_cases_for_op",
-    "pack",
-    "pretty_onnx",
-    "register_case",
-    "unpack",
-]
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names.split():
-            return getattr(importlib.import_module(f".{module}", __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -179,17 +179,17 @@ def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
     if t.STRING in (source, to) or source in (to, t.BOOL):
         return
     if source.bits <= 8:
-        yield scenario(f"{name}_every_value", Values(all_codes), source, to, thorough=rare)
+        yield scenario(f"every_value_{name}", Values(all_codes), source, to, thorough=rare)
         return
-    yield scenario(f"{name}_extremes", Extreme(ieee=False), source, to, thorough=rare)
+    yield scenario(f"extremes_{name}", Extreme(ieee=False), source, to, thorough=rare)
     if source.is_float and not to.is_integer:
         yield scenario(
-            f"{name}_special_values", Special(ieee=to.bits != 8), source, to, thorough=rare
+            f"special_values_{name}", Special(ieee=to.bits != 8), source, to, thorough=rare
         )
     if source.is_float and to.is_float and 0 < to.mantissa < source.mantissa:
-        yield scenario(f"{name}_ties", Computed(rounding_points), source, to, thorough=rare)
+        yield scenario(f"ties_{name}", Computed(rounding_points), source, to, thorough=rare)
         tiny = Computed(tiny_values)
-        yield scenario(f"{name}_subnormals", tiny, source, to, tags=SUBNORMAL, thorough=rare)
+        yield scenario(f"subnormals_{name}", tiny, source, to, tags=SUBNORMAL, thorough=rare)
 
 
 OVERFLOWING = [
@@ -230,7 +230,7 @@ operator(
         *(scenario(label, Data(*shape), t.FLOAT32, t.FLOAT16) for label, shape in SHAPES.items()),
         *(
             scenario(
-                f"{source.onnx_name}_to_{to.onnx_name}_odd_tail",
+                f"odd_tail_{source.onnx_name}_to_{to.onnx_name}",
                 Data(4099, low=0, high=3),
                 source,
                 to,
@@ -242,12 +242,12 @@ operator(
         scenario(
             "FLOAT_to_FLOAT16_ignores_saturate", OVERFLOWING, t.FLOAT32, t.FLOAT16, saturate=1
         ),
-        scenario("STRING_to_FLOAT_special_values", WORDS, t.STRING, t.FLOAT32),
-        scenario("STRING_to_DOUBLE_special_values", WORDS, t.STRING, t.FLOAT64),
-        scenario("STRING_to_INT64_extremes", WIDE, t.STRING, t.INT64),
-        scenario("INT64_to_STRING_extremes", Extreme(), t.INT64, t.STRING),
-        scenario("UINT64_to_STRING_extremes", Extreme(), t.UINT64, t.STRING),
-        scenario("FLOAT_to_STRING_special_values", Special(), t.FLOAT32, t.STRING),
+        scenario("special_values_STRING_to_FLOAT", WORDS, t.STRING, t.FLOAT32),
+        scenario("special_values_STRING_to_DOUBLE", WORDS, t.STRING, t.FLOAT64),
+        scenario("extremes_STRING_to_INT64", WIDE, t.STRING, t.INT64),
+        scenario("extremes_INT64_to_STRING", Extreme(), t.INT64, t.STRING),
+        scenario("extremes_UINT64_to_STRING", Extreme(), t.UINT64, t.STRING),
+        scenario("special_values_FLOAT_to_STRING", Special(), t.FLOAT32, t.STRING),
     ],
     benchmarks=[
         scenario(name, Data(BENCHMARK_SIZE, low=-100, high=100), source, to)

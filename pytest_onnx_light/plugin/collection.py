@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Generator
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,7 +12,7 @@ import pytest
 
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
-from ..registry.selection import Selection, cases_with_folders
+from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
 from .items import Suite
 from .options import PREFIX
@@ -33,35 +34,34 @@ class SuiteModule(pytest.Module):
         return "<ONNX suite>"
 
 
-def _keyword_filter(expression: str, names: list[str], fixed: str) -> Callable[[str], bool]:
-    """-k's verdict before any item is made, which is what makes selecting one case quick.
+def _keyword_matches(expression: str, names: list[str], before: str) -> set[str]:
+    """The names that -k may keep, before any item is made: this makes choosing one case quick.
 
-    A word that is in no id may be a marker that a hook adds later; then all is left to pytest.
+    `before` is what precedes a name in an id. A word that is in no id may be a marker that a hook
+    adds later, and then all is left to pytest.
     """
+    words: set[str] = set()
+
+    def occurs(text: str, word: str, **_: object) -> bool:
+        words.add(word.lower())
+        return word.lower() in text
+
+    texts = {name: f"{before}{name}]".lower() for name in names}
     try:
         from _pytest.mark.expression import Expression
 
         compiled: Any = Expression.compile(expression)
-        everything = "\n".join(names).lower()
-        words: set[str] = set()
-
-        def verdict(name: str) -> bool:
-            text = f"{fixed}{name}]".lower()
-            return bool(
-                compiled.evaluate(lambda word, **_: words.add(word) or word.lower() in text)
-            )
-
-        kept = {name for name in names if verdict(name)}
+        kept = {name for name, text in texts.items() if compiled.evaluate(partial(occurs, text))}
     except Exception:  # a bad expression is pytest's to report
-        return lambda _: True
-    sure = all(word.lower() in everything and "[" not in word for word in words)
-    return kept.__contains__ if sure else lambda _: True
+        return set(names)
+    everything = "\n".join(texts.values())
+    return kept if all(word in everything for word in words) else set(names)
 
 
 class Collection:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self.config, self.settings = config, settings
-        self.workers = [Worker(settings.timeout) for _ in settings.specs or [None]]
+        self.workers = [Worker(settings.timeout) for _ in settings.specs or ["rt"]]
         # Now, while pytest's capture is suspended.
         self._stderr = (
             os.dup(sys.__stderr__.fileno()) if sys.__stderr__ else os.open(os.devnull, os.O_WRONLY)
@@ -108,19 +108,18 @@ class Collection:
             report.result.append(module)
         return report
 
-    def _cases(self, mode: TestMode, runtimes: list[str]) -> list[TestCase]:
-        settings = self.settings
-        cases = cases_with_folders(mode, settings.thorough, settings.folders)
-        if settings.pasted:
+    def _cases(self, mode: TestMode) -> list[TestCase]:
+        cases = cases_with_folders(mode, self.settings.thorough, self.settings.folders)
+        if self.settings.pasted:
             return self._pasted_cases(mode, cases)
-        cases = settings.selection.apply(cases)
-        expression = self.config.getoption("keyword").strip()
-        if expression and len(runtimes) == 1 and not self._has_fixture:
-            fixed = f"{MODULE_ID} parametrize test_{mode}["
-            wanted = _keyword_filter(expression, [case.name for case in cases], fixed)
-            self._narrowed = True
-            cases = [case for case in cases if wanted(case.name)]
-        return cases
+        return self.settings.selection.apply(cases)
+
+    def _by_keyword(self, mode: TestMode, cases: list[TestCase]) -> list[TestCase]:
+        if not (expression := self.config.getoption("keyword").strip()):
+            return cases
+        before = f"{MODULE_ID} parametrize test_{mode}["
+        kept = _keyword_matches(expression, [case.name for case in cases], before)
+        return [case for case in cases if case.name in kept]
 
     def _pasted_cases(self, mode: TestMode, cases: list[TestCase]) -> list[TestCase]:
         function = f"{PREFIX}test_{mode}"
@@ -140,22 +139,18 @@ class Collection:
     def _make_module(self) -> ModuleType:
         try:
             subjects = find_subjects(self.config, self.settings, self.workers)
-            self._has_fixture = any(s.definition and s.definition.is_fixture for s in subjects)
-            names = [subject.name for subject in subjects]
-            cases = {mode: self._cases(mode, names) for mode in self.settings.modes}
-            filters = Selection(shard=self.settings.selection.shard) != self.settings.selection
-            sharded = self.settings.selection.shard is not None
-            if filters and not (sharded or self._narrowed or any(cases.values())):
+            cases = {mode: self._cases(mode) for mode in self.settings.modes}
+            if not (any(cases.values()) or self.settings.pasted or self.settings.selection.shard):
                 raise ConfigurationError("no case meets all of the --onnx-* options that select")
         except ConfigurationError as error:
             self._error = error
             return ModuleType(MODULE_ID)
+        # Otherwise an id holds more than a case's name: a runtime, or a fixture's parameter.
+        if len(subjects) == 1 and not subjects[0].definition:
+            cases = {mode: self._by_keyword(mode, found) for mode, found in cases.items()}
         self.suite = Suite(self.settings, subjects, cases, self._stderr)
         self.config.pluginmanager.register(self.suite, "onnx-suite")
         return self.suite.module()
-
-    _has_fixture = False
-    _narrowed = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:

@@ -14,7 +14,7 @@ from ..registry.forms import in_form
 from ..report.results import Result, case_fields
 from ..verdict.attempt import InProcess, verdict_of
 from ..verdict.judge import Tolerance, judge
-from ..verdict.outcome import Outcome, Verdict
+from ..verdict.outcome import FAILURES, Outcome, Verdict
 from ..verdict.witness import Witness
 from .options import PREFIX
 from .settings import Settings
@@ -130,25 +130,27 @@ class Suite:
             raise verdict.exception  # so that the debugger opens inside the runtime
         self._conclude(result)
 
+    def _commands(self, case: TestCase, subject: Subject, content: Content | None) -> Iterator[str]:
+        settings, definition = self.settings, subject.definition
+        options = [f"cases={folder}" for folder in settings.folders]
+        options += [f"form={settings.form}"] if settings.form != "given" else []
+        named = [f"runtime={subject.spec}"] if settings.specs else []
+        words = ["pytest", f"{PREFIX}test_{case.mode}[{case.name}]"]
+        yield "reproduce: " + shlex.join([*words, *(f"--onnx-{o}" for o in named + options)])
+        if content and len(content.model.graph.node) > 1:
+            spec = f"{definition.module.__file__}:{definition.name}" if definition else subject.spec
+            spec = (
+                "SPEC" if definition and definition.is_fixture else spec
+            )  # only pytest runs those
+            words = ["python", "-m", "pytest_onnx_light", "explain", case.name, "--runtime"]
+            yield "find the node: " + shlex.join([*words, str(spec), *(f"--{o}" for o in options)])
+
     def _result(self, item: pytest.Item, verdict: Verdict, content: Content | None) -> Result:
         case, subject, runtime = self._identify(item)
         settings, details = self.settings, verdict.details
-        if verdict.outcome not in (Outcome.PASS, Outcome.UNSUPPORTED):
-            spec = subject.spec if settings.specs else None
-            commands = [
-                f"reproduce: {settings.command(f'{PREFIX}test_{case.mode}[{case.name}]', spec)}"
-            ]
-            if content and len(content.model.graph.node) > 1:
-                words = ["python", "-m", "pytest_onnx_light", "explain", case.name]
-                words += [f"--cases={folder}" for folder in settings.folders]
-                words += [f"--form={settings.form}"] if settings.form != "given" else []
-                where = (
-                    subject.definition and f"{subject.definition.module.__file__}:{subject.name}"
-                )
-                commands.append(
-                    f"find the node: {shlex.join([*words, '--runtime', where or str(subject.spec)])}"
-                )
-            parts = (details, content and content.model_text(), "\n".join(commands))
+        if verdict.outcome in FAILURES:
+            commands = "\n".join(self._commands(case, subject, content))
+            parts = (details, content.model_text() if content else "", commands)
             details = "\n\n".join(filter(None, parts))
         expected, reason = None, ""
         if settings.expectations:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,13 +33,6 @@ class Settings:
     local_timeout: float | None  # in pytest's own process, only if asked for
     in_process: str  # why, if so
     reports: list[Path]
-
-    def command(self, node_id: str, spec: str | None) -> str:
-        """What runs this one item again."""
-        words = ["pytest", node_id, *([f"--onnx-runtime={spec}"] if spec else [])]
-        words += [f"--onnx-cases={folder}" for folder in self.folders]
-        words += [f"--onnx-form={self.form}"] if self.form != "given" else []
-        return shlex.join(words)
 
 
 def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
@@ -102,7 +94,7 @@ def read_settings(config: pytest.Config) -> Settings:
         form=option.onnx_form or "given",
         thorough=bool(option.onnx_thorough),
         expect_file=expect_file,
-        expectations=expect_file and read_expectations(expect_file, missing_ok=update),
+        expectations=read_expectations(expect_file, missing_ok=update) if expect_file else None,
         update=update,
         timeout=timeout or None,
         local_timeout=None if debugging else option.onnx_timeout,

@@ -77,8 +77,9 @@ def _entries(schema: Schema, content: Content) -> list[set[tuple[str, ...]]]:
         any(type_of(x).is_inexact and not np.isfinite(widen(x)).all() for x in inputs),
         any(x.size > LARGE for x in inputs),
     )
+    operator: set[tuple[str, ...]] = {(name,)}
     return [
-        {(name,)},
+        operator,
         {(name, str(schema.version))},
         {
             (name, formal(position).variable, types[value])
@@ -87,7 +88,7 @@ def _entries(schema: Schema, content: Content) -> list[set[tuple[str, ...]]]:
             if value in types
         },
         {(name, attribute.name) for attribute in node.attribute},
-        *({(name,)} if trait else set() for trait in traits),
+        *(operator if trait else set() for trait in traits),
     ]
 
 
@@ -98,12 +99,13 @@ def _possible(domain: str, name: str) -> list[set[tuple[str, ...]]]:
     newest = find_schema(domain, name, known[-1])
     assert newest
     constraints = newest.native.type_constraints
+    operator: set[tuple[str, ...]] = {(name,)}
     return [
-        {(name,)},
+        operator,
         {(name, str(version)) for version in known if version >= oldest},
         {(name, c.type_param_str, text) for c in constraints for text in c.allowed_type_strs},
         {(name, attribute) for attribute in newest.attribute_types},
-        *[{(name,)}] * 4,
+        *[operator] * 4,
     ]
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..core.pretty import duration
 from .results import Report, Result, count_outcomes
 
 
@@ -35,7 +36,7 @@ def red_groups(results: Iterable[Result]) -> list[Group]:
 
 
 def tallies(results: list[Result]) -> dict[str, dict[str, int]]:
-    """Counts of outcomes. Cases tagged ieee ask more than the specification's text, so are apart."""
+    """Counts of outcomes. Cases tagged ieee ask more than the specification, so stand apart."""
     parts: dict[str, list[Result]] = {"official": [], "ours": [], "ieee": [], "yours": []}
     for result in results:
         tags = result.tags
@@ -91,9 +92,3 @@ def preparation_notes(report: Report) -> list[str]:
     return [
         f"{name} has no prepare(), so its times include loading the model" for name in sorted(names)
     ]
-
-
-def duration(seconds: float) -> str:
-    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
-    value = seconds * scale
-    return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"

@@ -112,10 +112,9 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
 
 
 def _result(entry: dict[str, Any]) -> Result:
-    result = Result(
-        **{key: v for key, v in entry.items() if key in _FIELDS and v is not None}
-        | {"op_type": entry.get("op_type") or ""}
-    )
+    known = {key: value for key, value in entry.items() if key in _FIELDS and value is not None}
+    known.setdefault("op_type", "")
+    result = Result(**known)
     if not all(isinstance(text, str) for text in (*result.key, result.message, result.details)):
         raise TypeError(f"a field of {result.case!r} is not text")
     return replace(result, outcome=str(Outcome(result.outcome)))

@@ -42,7 +42,7 @@ class Block:
         table = tomlkit.parse(rest.rstrip() + "\n")
         for wanted, patterns in (("cases", entry.cases), ("except", entry.exceptions)):
             key = next((key for key in table if key.strip().lower() == wanted), wanted)
-            before = table.item(key).as_string() if key in table else ""
+            before = tomlkit.item(table[key]).as_string() if key in table else ""
             if patterns or wanted == "cases":
                 table[key] = tomlkit.array(_list_text(patterns, before))
             elif key in table:

@@ -157,7 +157,7 @@ class Worker:
         if isinstance(reply, Exception):
             self.close(0)
             raise reply
-        self._loaded, self._facts = True, reply
+        self._loaded, self._facts = True, dict(reply)
         return self._facts
 
     def ask(self, model: onnx.ModelProto, inputs: Sequence[Value]) -> Answer | Verdict:
@@ -172,8 +172,8 @@ class Worker:
                 self.load(self._shipment)
             except ConfigurationError as error:
                 return Verdict(Outcome.ERROR, "restart", str(error))
-        reply: Answer | Verdict
-        reply = self._exchange(("run", model.SerializeToString(), list(inputs)), self._timeout)
+        request = "run", model.SerializeToString(), list(inputs)
+        reply: Answer | Verdict = self._exchange(request, self._timeout)
         return reply
 
     def _exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:

@@ -1,0 +1,34 @@
+"""The command line: python -m pytest_onnx_light."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from . import cases, explain, report
+
+USAGE_ERROR = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m pytest_onnx_light")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (cases, explain, report):
+        module.add_commands(commands)
+    options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = int(options.command(options) or 0)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (ValueError, TypeError, OSError, RuntimeError, MemoryError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return USAGE_ERROR
+    return status

@@ -1,0 +1,75 @@
+"""The arguments that several commands share."""
+
+import argparse
+import re
+from pathlib import Path
+
+from ..core.case import TestCase, TestMode
+from ..core.errors import ConfigurationError
+from ..registry.folders import folder_cases
+from ..registry.forms import FORMS
+from ..registry.lookup import get_test_case
+from ..registry.selection import Selection, cases_with_folders
+
+
+def add_sources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cases",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="also look in this folder",
+    )
+    parser.add_argument("--form", choices=FORMS, default="given")
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("selection, as with pytest's --onnx-* options")
+    for name in ("op", "dtype", "opset", "tag", "skip-tag"):
+        group.add_argument(f"--{name}", action="append", default=[])
+    group.add_argument("--name", metavar="REGEX", help="search the cases' names")
+    group.add_argument("--mode", choices=("node", "benchmark", "all"), default="node")
+    group.add_argument("--shard", metavar="I/N")
+    group.add_argument("--thorough", action="store_true")
+    add_sources(parser)
+
+
+def selected_cases(options: argparse.Namespace) -> list[TestCase]:
+    try:
+        search = re.compile(options.name or "").search
+    except re.error as error:
+        raise ConfigurationError(f"{options.name!r} is not a regular expression: {error}") from None
+    selection = Selection(
+        options.op, options.dtype, options.opset, options.tag, options.skip_tag, options.shard
+    )
+    cases = {
+        case.name: case
+        for mode in (reversed(TestMode) if options.mode == "all" else [TestMode(options.mode)])
+        for case in selection.apply(cases_with_folders(mode, options.thorough, options.cases))
+        if search(case.name)
+    }
+    if not cases:
+        raise ConfigurationError("no case meets the selection")
+    return list(cases.values())
+
+
+def named_case(text: str, folders: list[Path]) -> TestCase | None:
+    """By its name, its pytest id or its folder. None if the text is the path of a model."""
+    path = Path(text)
+    if path.is_file():
+        return None
+    if path.is_dir():
+        if len(found := folder_cases(path)) > 1:
+            raise ConfigurationError(f"{path} holds {len(found)} cases: name one of them")
+        return found[0]
+    name = re.sub(r"^onnx::test_\w+\[(.*)\]$", r"\1", text)
+    for case in (case for folder in folders for case in folder_cases(folder)):
+        if case.name == name:
+            return case
+    if path.suffix == ".onnx":
+        raise ConfigurationError(f"{path} does not exist")
+    try:
+        return get_test_case(name)
+    except KeyError as error:
+        raise ConfigurationError(error.args[0]) from None

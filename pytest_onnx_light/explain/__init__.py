@@ -1,0 +1,1 @@
+"""From a failing model to the node at fault: drawings, profiles and divergences."""

@@ -1,0 +1,62 @@
+from pathlib import Path
+
+RUN = ("--onnx-op=Abs,Neg", "--onnx-runtime=myrt", "--onnx-expect=known.toml")
+KNOWN = """
+    if inputs[0].dtype.kind == "u": raise Unsupported("unsigned")
+    if case == "test_cc_neg_int8": outputs[0] += 1
+"""
+
+
+def red(result):
+    return {name for name, r in result.by_case.items() if r["outcome"] not in r["expected"]}
+
+
+def test_known_non_passes_are_green_and_every_change_is_red(suite, runtime_file):
+    runtime_file(KNOWN)
+    assert suite(*RUN, "--onnx-update-expect").ret == 0
+    assert suite(*RUN).ret == 0
+
+    runtime_file("""
+        if inputs[0].dtype.kind == "u" and case != "test_cc_abs_uint8": raise Unsupported("no")
+        if case == "test_cc_neg_int8": raise ValueError
+        if case == "test_cc_neg_int16": raise Unsupported("lost")
+        if case == "test_abs": outputs[0] += 1
+    """)
+    result = suite(*RUN)
+    assert red(result) == {"test_cc_abs_uint8", "test_cc_neg_int8", "test_cc_neg_int16", "test_abs"}
+    assert result.parseoutcomes()["failed"] == 4
+    result.stdout.fnmatch_lines_random(["*Abs *unexpected pass*", "*Neg *lost support*"])
+    assert suite(*RUN, "--onnx-update-expect").ret == 0
+    assert suite(*RUN).ret == 0
+
+
+def test_xdist_writes_the_same_file(suite, runtime_file):
+    runtime_file(KNOWN)
+    suite(*RUN, "--onnx-update-expect")
+    alone = Path("known.toml").read_text()
+    Path("known.toml").unlink()
+    suite(*RUN, "--onnx-update-expect", "-n2", subprocess=True)
+    assert Path("known.toml").read_text() == alone
+
+
+def test_flaky_entries_tolerances_and_stale_patterns(suite, runtime_file):
+    runtime_file("if op == 'Neg' and inputs[0].dtype.kind == 'f': outputs[0] = outputs[0] * 1.01")
+    Path("known.toml").write_text("""
+        [[expect]]
+        cases = ["test_abs", "test_gone*"]
+        outcome = ["pass", "timeout"]
+
+        [[tolerance]]
+        cases = "test_neg*"
+        rtol = 0.02
+    """)
+    result = suite(*RUN, "--onnx-tag=official")
+    assert result.ret == 0
+    assert result.report["stale_expectations"] == ["test_gone*"]
+    result.stdout.fnmatch_lines(["stale expectations*test_gone?"])
+
+
+def test_a_run_of_only_expected_non_passes_is_green(suite, runtime_file):
+    runtime_file("raise Unsupported('no')")
+    Path("known.toml").write_text('[[expect]]\ncases = ["*"]\noutcome = "unsupported"')
+    assert suite(*RUN).ret == 0

@@ -1,0 +1,130 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+
+from pytest_onnx_light import collect_test_case, get_runtime, get_test_case
+from pytest_onnx_light.core.values import is_identical
+from pytest_onnx_light.registry.export import write_case
+from pytest_onnx_light.registry.folders import folder_cases, read_case
+from pytest_onnx_light.registry.forms import in_form
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def comparable(criterion):
+    fields = asdict(criterion)
+    return {k: v.tobytes() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
+
+
+def test_an_export_reads_back_whole(tmp_path):
+    cases = [case for case in collect_test_case().values() if case.kind != "real"]
+    odd = ("ZipMap", "CastMap", "OptionalHasElement", "Bernoulli", "SequenceInsert")
+    for case in cases[::41] + [case for case in cases if case.op_type in odd]:
+        before = case.load()
+        write_case(tmp_path / "case", before)
+        after = read_case(tmp_path / "case")
+        assert after.model == before.model
+        for ours, theirs in zip(before.criteria, after.criteria, strict=True):
+            assert list(map(comparable, ours)) == list(map(comparable, theirs)), case.name
+        for ours, theirs in zip(before.data_sets, after.data_sets, strict=True):
+            if not any(isinstance(value, dict) for value in ours.inputs):
+                assert is_identical(list(ours), list(theirs)), case.name
+
+
+def test_an_export_gives_the_same_verdicts(suite, cli, runtime_file):
+    runtime_file("if inputs[0].dtype == np.float32: outputs[0] = outputs[0] * np.float32(1.00001)")
+    status, out, progress = cli("export", "--op", "Elu", "--op", "Sign", "out")
+    assert (status, out[:8], "/" in progress) == (0, "exported", True)
+    before = suite("--onnx-op=Elu,Sign", "--onnx-runtime=myrt").outcomes
+    assert {"pass", "wrong"} == set(before.values())
+    assert suite("--onnx-cases=out", "--onnx-tag=user", "--onnx-runtime=myrt").outcomes == before
+
+
+def test_an_export_replaces_nothing_but_an_export(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"notes\.txt"):
+        write_case(tmp_path, get_test_case("test_abs").load())
+
+
+def test_cases_exported_in_format_1():
+    cases = {case.name: case for case in folder_cases(SAMPLES / "cases_format_1")}
+    for case in cases.values():
+        case.assert_allclose(get_runtime("c"))
+    assert cases["test_cc_cast_FLOAT_to_INT2"].load().criteria[0][0].judged.sum() == 4
+    assert cases["test_cc_cast_FLOAT_to_STRING"].load().criteria[0][0].property == "decimal_text"
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    """As another producer writes a case: twelve inputs, and a weight in an external file."""
+    names = [f"x{i}" for i in range(12)]
+    model = onnx.parser.parse_model(
+        f'<ir_version: 8, opset_import: ["": 13]> g ({", ".join(f"float[1] {n}" for n in names)})'
+        f" => (float[13] y) {{ y = Concat <axis = 0> ({', '.join(names)}, w) }}"
+    )
+    model.graph.initializer.append(numpy_helper.from_array(np.float32([12]), "w"))
+    folder = tmp_path / "tree" / "my case"
+    (data := folder / "test_data_set_0").mkdir(parents=True)
+    onnx.save(
+        model, folder / "model.onnx", save_as_external_data=True, location="w", size_threshold=0
+    )
+    for i in range(12):
+        onnx.save_tensor(numpy_helper.from_array(np.float32([i])), data / f"input_{i}.pb")
+    onnx.save_tensor(numpy_helper.from_array(np.arange(13, dtype="f4")), data / "output_0.pb")
+    return folder
+
+
+def test_one_case_or_a_tree(foreign):
+    for root in (foreign, foreign.parent.parent):
+        [case] = folder_cases(root)
+        assert (case.name, case.op_type, case.rtol) == ("my case", "Concat", 1e-3)
+        case.assert_allclose(get_runtime("c"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("settings", [{"atol": 0.5, "url": "x"}, {"ATOL": "0.5", "rtol": None}])
+def test_data_json_as_people_save_it(foreign, encoding, settings):
+    (foreign / "data.json").write_text(json.dumps(settings, indent=1), encoding, newline="\r\n")
+    assert folder_cases(foreign)[0].atol == 0.5
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("model.onnx", b"junk", r"model\.onnx: not an ONNX model"),
+        ("w", None, "external data"),
+        ("test_data_set_0/input_10.pb", b"\xff", r"input_10\.pb: not a valid TensorProto"),
+        ("test_data_set_0/input_3.pb", None, r"input_3\.pb is missing"),
+        ("test_data_set_0/output_0.pb", b"", r"output_0\.pb: not a valid"),
+        ("data.json", b"{", r"data\.json: Expecting"),
+        ("data.json", b'{"atol": -1}', "atol must be a number"),
+        ("data.json", b'{"atoll": 1}', "did you mean 'atol'"),
+        ("data.json", b'{"format": 99}', "upgrade"),
+    ],
+)
+def test_a_damaged_case_names_its_file(foreign, file, content, message):
+    (foreign / file).unlink() if content is None else (foreign / file).write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        folder_cases(foreign)[0].load()
+
+
+def test_the_other_cases_still_run(suite, cli):
+    cli("export", "--name", "^test_(abs|neg)$", "out")
+    Path("out/test_abs/model.onnx").write_bytes(b"junk")
+    result = suite("--onnx-cases=out", "--onnx-tag=user")
+    assert result.outcomes == {"test_abs": "error", "test_neg": "pass"}
+    assert "model.onnx" in result.by_case["test_abs"]["message"]
+
+
+def test_forms():
+    given = get_test_case("test_cc_add").load()
+    constant, dynamic = in_form(given, "constant"), in_form(given, "dynamic")
+    assert [tensor.name for tensor in constant.model.graph.initializer] == ["B"]
+    assert len(constant.model.graph.input) == len(constant.data_sets[0].inputs) == 1
+    assert all(d.dim_param for d in dynamic.model.graph.output[0].type.tensor_type.shape.dim)
+    assert given.model == get_test_case("test_cc_add").load().model

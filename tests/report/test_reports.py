@@ -1,0 +1,129 @@
+import json
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pytest_onnx_light.report.markdown import to_markdown
+from pytest_onnx_light.report.results import Report, Result, read_report
+from pytest_onnx_light.report.terminal import summary_lines
+from pytest_onnx_light.report.writing import write_report
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "report_format_1.json"
+HOSTILE = '</script><img src=x onerror="document.title=1"> | [a](b) \x1b[2J'
+
+
+def result(case, outcome="pass", op_type="Abs", **fields):
+    fields = {"version": 13, "dtypes": ["float32"]} | fields
+    return Result(case, "rt", "node", op_type, outcome, **fields)
+
+
+def saved(path, *results):
+    write_report(Report(list(results), {r.runtime: {} for r in results}), path)
+    return path
+
+
+def test_format_1_opens_whole():
+    stored = json.loads(SAMPLE.read_text())
+    again = json.loads(read_report(SAMPLE).to_json())
+    assert {key: again[key] for key in stored if key != "results"} == {
+        key: value for key, value in stored.items() if key != "results"
+    }
+    for before, after in zip(stored["results"], again["results"], strict=True):
+        assert before.items() <= after.items()
+
+
+def test_the_summary_of_5000_failures_is_short():
+    results = [result(f"case{i}", "wrong", f"Op{i % 200}", cause="value") for i in range(5000)]
+    lines = list(summary_lines(Report(results, {"rt": {}})))
+    assert len(lines) < 40
+    assert "5000" in lines[2]
+
+
+def test_ieee_cases_are_counted_apart():
+    report = Report([result("a"), result("b", "wrong", tags=["ieee"])], {"rt": {}})
+    rows = [line.split() for line in summary_lines(report)]
+    assert ["ours", "1", "0", "0", "0", "0", "0"] in rows
+    assert ["ieee", "0", "1", "0", "0", "0", "0"] in rows
+
+
+def test_a_runtimes_text_stays_text():
+    report = Report([result(HOSTILE, "error", message=HOSTILE, cause=HOSTILE)], {"rt": {}})
+    assert not any(bad in to_markdown(report) for bad in ("<img", "> | ", "[a](b)", "\x1b"))
+    assert "\x1b" not in "".join(summary_lines(report))
+
+
+def test_shards_merge_and_repeated_runs_stand_side_by_side(cli, tmp_path):
+    first = saved(tmp_path / "1.json", result("a"))
+    second = saved(tmp_path / "2.json", result("b", "wrong"))
+    again = saved(tmp_path / "again.json", result("a", "crash"))
+    assert cli("report", first, second, again, "-o", tmp_path / "all.json")[0] == 0
+    merged = read_report(tmp_path / "all.json")
+    assert [(r.runtime, r.case) for r in merged.results] == [
+        ("rt", "a"),
+        ("rt", "b"),
+        ("rt (again)", "a"),
+    ]
+
+
+def test_what_changed(cli, tmp_path):
+    old = saved(tmp_path / "old.json", result("a"), result("b", "wrong"), result("c"))
+    new = saved(tmp_path / "new.json", result("a", "unsupported"), result("b"), result("c"))
+    status, out, _ = cli("report", "--diff", old, new)
+    assert status == 1
+    assert out == "regressed (1):\n  a: pass -> unsupported\nimproved (1):\n  b: wrong -> pass\n"
+    assert cli("report", "--diff", old, old)[:2] == (0, "no outcome changed\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "[]", '{"format": 1}', '{"format": 9, "results": []}', '{"format": 1, "results": [{}]}'],
+)
+def test_a_bad_report_is_named(cli, tmp_path, text):
+    (tmp_path / "bad.json").write_text(text)
+    status, _, errors = cli("report", tmp_path / "bad.json")
+    assert (status, "bad.json" in errors) == (2, True)
+
+
+def test_the_page_in_a_browser(tmp_path):
+    api = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        assert not os.environ.get("CI")
+        pytest.skip("needs Chromium on the PATH")
+    good = result("test_good", benchmark={"median": 0.002})
+    path = saved(
+        tmp_path / "report.html",
+        good,
+        result("test_bad", "error", "Neg", message=HOSTILE, details="reproduce: it"),
+        result("test_old", "unsupported", version=6, dtypes=["int8"]),
+        replace(good, runtime=HOSTILE, benchmark={"median": 0.001}),
+    )
+    with api.sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
+        problems, requests = [], []
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+
+        def rows():
+            return page.locator("#matrix tbody th").all_inner_texts()
+
+        assert rows() == ["Abs-6", "Abs-13", "Neg-13"]
+        page.click("#matrix button.unsupported")
+        assert "test_old" in page.inner_text("#cases")
+        page.click("#matrix button.wrong")
+        assert HOSTILE in page.inner_text("#cases pre")
+        page.fill("#search", "GOOD")
+        assert rows() == ["Abs-13"]
+        page.fill("#search", "")
+        page.uncheck("#by-version")
+        assert rows() == ["Abs", "Neg"]
+        page.click("#runtimes button >> nth=1")
+        assert rows() == ["Abs"]
+        assert "0.50" in page.inner_text("#speeds")
+        assert (page.title(), page.locator("img").count()) == ("ONNX runtime report", 0)
+        assert (problems, requests) == ([], [path.as_uri()])
