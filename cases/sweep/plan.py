@@ -52,9 +52,8 @@ def _type_words(fitted: Fit, binding: Binding, usual: Binding) -> str:
     words = ""
     for position, variable in enumerate(fitted.variables.values()):
         name = variable.names[0]
-        leader = next(
-            (fitted.record.tied[n] for n in variable.names if n in fitted.record.tied), ""
-        )
+        leaders = (fitted.record.tied[n] for n in variable.names if n in fitted.record.tied)
+        leader = next((n for n in leaders if n not in variable.names), "")
         implied = binding.get(leader) if binding.get(leader) in variable.candidates else None
         only = position and len(variable.candidates) == 1
         if not (variable.fixed or only or binding[name] is (implied or usual.get(name))):
