@@ -91,7 +91,7 @@ def value_scenarios(scenario: Callable[..., Scenario], *shape: int) -> list[Scen
         # E[x^2] - E[x]^2 cancels to nothing.
         scenario("large_mean", Data(*shape, low=4093, high=4099), types=FLOATS[:2], tags=IEEE),
         scenario(
-            "squares_exceed_float16",
+            "large_squares",
             Data(*shape, low=-2000, high=2000),
             types=[FLOAT16],
             tags=ACCUMULATOR,

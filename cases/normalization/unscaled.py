@@ -111,7 +111,7 @@ operator(
         Scenario("zero_variance", Data(2, 3, 4, 4, low=2, high=2), types=FLOATS, since=29),
         Scenario("large_mean", Data(2, 3, 4, 5, low=4093, high=4099), types=FLOATS[:2], since=29),
         Scenario(
-            "squares_exceed_float16",
+            "large_squares",
             Data(2, 3, 4, 5, low=-2000, high=2000),
             types=[FLOAT16],
             since=29,
