@@ -87,10 +87,10 @@ def containers() -> Iterator[Scenario]:
             form=optional_sequence,
             **wrap,
         )
-    yield choice("empty_sequence", False, items(3), items(0), sequence, opset=14)
+    yield choice("empty_sequence", False, items(3), items(0), sequence, types=[t.FLOAT32], opset=14)
     for name, cond in {"empty_optional": True, "optional_from_outer_scope": False}.items():
         absent = OptionalOf(distinct(5), present=False)
-        yield choice(name, cond, absent, OptionalOf(distinct(5)), present)
+        yield choice(name, cond, absent, OptionalOf(distinct(5)), present, types=[t.FLOAT32])
 
 
 def both_ways(
