@@ -37,7 +37,7 @@ def mapping(
 
 
 def vectors(*lengths: int) -> SequenceOf:
-    return SequenceOf(*(whole(n) for n in lengths))
+    return SequenceOf(*(whole(n) for n in lengths), type=t.FLOAT32)
 
 
 COPY: tuple[str, Step] = ("($T[] x) => ($T[] y) { y = Identity(x) }", lambda x: (x,))
@@ -85,5 +85,5 @@ operator(
         ),
         mapping("captures", CAPTURES, vectors(2, 5, 3), captured={"b": whole(1)}),
     ],
-    benchmarks=[mapping("", NEGATE, vectors(*[16384] * 128), types=[t.FLOAT32])],
+    benchmarks=[mapping("", NEGATE, vectors(*[16384] * 128))],
 )

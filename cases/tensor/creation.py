@@ -200,7 +200,9 @@ operator(
         Scenario("span_overflows", -30000, 30000, 7000, types=[t.INT16], tags=ACCUMULATOR),
         Scenario("steps_below_precision", 0, 2560, 1, types=HALVES),
         Scenario("stash_type_float", 1, 640, 0.25, stash_type=1, types=HALVES),
-        Scenario("stash_type_has_no_effect", 4097, 4104, 1, stash_type=t.FLOAT16.code),
+        Scenario(
+            "stash_type_has_no_effect", 4097, 4104, 1, stash_type=t.FLOAT16.code, types=[t.FLOAT32]
+        ),
     ],
     benchmarks=[Scenario("", 0, BENCHMARK_SIZE, 1, types=(t.FLOAT32, t.INT64))],
 )
@@ -249,7 +251,9 @@ operator(
         Scenario("negative_indices_axis_0", [[-1, -4, 2], [-3, 0, 9]], 4, OFF_ON, axis=0, since=11),
         Scenario("indices_above_range", [4, 1, 5, 9, 3, 100], 4, OFF_ON),
         Scenario("indices_below_range", [-5, 1, -4, -8, -9, -100], 4, OFF_ON, since=11),
-        Scenario("indices_past_int32", [2**32, 2**32 + 1, 2, INT64_MAX], 3, OFF_ON),
+        Scenario(
+            "indices_past_int32", [2**32, 2**32 + 1, 2, INT64_MAX], 3, OFF_ON, types=[t.INT64]
+        ),
         Scenario("unsigned_high_bit", [255, 128, 2, 200], 201, OFF_ON, types=[t.UINT8]),
         # Fractions under a half, on which truncation and rounding to nearest agree.
         Scenario(

@@ -71,13 +71,20 @@ def scatter_nd(x: Array, indices: Array, updates: Array, reduction: str = "none"
     return scattered(x, gather_nd(positions(x), indices), updates, reduction)
 
 
+def scatter(name: str, *inputs: Any, **options: Any) -> Scenario:
+    """A reduction runs only in the types it names: not all that the schema allows can be summed."""
+    if options.get("reduction", "none") != "none":
+        options.setdefault("types", [t.FLOAT32])
+    return Scenario(name, *inputs, **options)
+
+
 def reduction_scenarios(wrap: Callable[[list[int]], Any]) -> Iterator[Scenario]:
     """On vectors, where `wrap` turns positions into the operator's indices."""
 
     def case(name: str, x: Any, at: list[int], updates: Any, **options: Any) -> Scenario:
         reduction = name.partition("_")[0]
         options |= {"reduction": reduction, "since": REDUCTIONS[reduction]}
-        return Scenario(name, x, wrap(at), updates, **options)
+        return scatter(name, x, wrap(at), updates, **options)
 
     # Each element gets from none to three updates, some under both of its indices.
     at = [4, 0, 7, 4, -8, 2, 7, -5, 9, 10, -1, 5, 0]
@@ -133,7 +140,7 @@ def elements(
     name: str, x: Data, axis: int | None, *shape: int, negative: bool = False, **options: Any
 ) -> Scenario:
     indices = along(axis or 0, *shape, negative=negative, unique="reduction" not in options)
-    return Scenario(name, x, indices, distinct(*shape), axis=axis, **options)
+    return scatter(name, x, indices, distinct(*shape), axis=axis, **options)
 
 
 ELEMENT_SCENARIOS = [
@@ -173,14 +180,14 @@ operator(
     ],
     benchmarks=[
         ELEMENT_BENCHMARK,
-        elements("add", Data(4096, 64), 0, 8192, 64, reduction="add", types=[t.FLOAT32]),
+        elements("add", Data(4096, 64), 0, 8192, 64, reduction="add"),
     ],
 )
 
 
 def slices(name: str, x: Data, *shape: int, negative: bool = False, **options: Any) -> Scenario:
     updates = distinct(*shape[:-1], *x.shape[shape[-1] :])
-    return Scenario(name, x, tuples(*shape, negative=negative), updates, **options)
+    return scatter(name, x, tuples(*shape, negative=negative), updates, **options)
 
 
 operator(
@@ -205,7 +212,7 @@ operator(
         slices("reduction_none", BLOCK, 3, 2, reduction="none"),
         Scenario("long", Data(70001), [[index] for index in WIDE_INDICES], Data(7)),
         Scenario("tuple_of_length_0", distinct(2, 3), [[]], distinct(1, 2, 3), since=29),
-        Scenario(
+        scatter(
             "add_tuples_of_length_0", Data(2, 3), [[], []], Data(2, 2, 3), reduction="add", since=29
         ),
         *reduction_scenarios(lambda at: Computed(lambda _: np.array(at, int).reshape(-1, 1))),
