@@ -3,8 +3,8 @@
 #include "fast/wide.h"
 
 enum {
-    CHAINS = 4, /* of dependent steps along a row, enough to hide their latency */
-    BAND = 8,   /* the terms that a column takes in between a load and a store of its total */
+    BATCH = 32, /* the rows whose lanes are combined together */
+    BAND = 4,   /* the terms that a column takes in between a load and a store of its total */
 };
 
 /* A NaN in either stays: the comparison keeps the total's, and the mask of all ones is one. */
@@ -37,53 +37,143 @@ INLINE Wide term(Fold fold, Wide x, Wide centre) {
     return fold == FOLD_SQUARE ? wide_multiply(x, x) : to_wide(vector_exp(from_wide(x)));
 }
 
-INLINE double fold_row(Type type, Fold fold, const void *x, int64_t start, int64_t end,
-                       Wide centre) {
-    const double identity = fold_identity(fold);
-    Wide total = splat_wide(identity);
-    if (end - start >= CHAINS * LANES) {
-        Wide chains[CHAINS] = {total, total, total, total};
-        for (; start + CHAINS * LANES <= end; start += CHAINS * LANES)
-#pragma GCC unroll 4
-            for (int c = 0; c < CHAINS; c++)
-                chains[c] =
-                    combine_wide(fold, chains[c],
-                                 term(fold, load_wide(type, x, start + c * LANES, LANES), centre));
-        total = combine_wide(fold, combine_wide(fold, chains[0], chains[1]),
-                             combine_wide(fold, chains[2], chains[3]));
-    }
-    EACH_VECTOR(start, end, {
-        Wide terms = term(fold, load_wide(type, x, at, some), centre);
-        total = combine_wide(fold, total, first_wide(terms, some, identity));
-    });
-    Doubles lanes = combine(fold, total.low, total.high);
-    lanes = combine(fold, lanes, swap_halves(lanes));
-    return (HALF > 2 ? combine(fold, lanes, swap_neighbours(lanes)) : lanes)[0];
+/* Comparisons are exact in float, which has twice the lanes. */
+INLINE bool compares_floats(Type type, Fold fold) {
+    return type != TYPE_DOUBLE && (fold == FOLD_MAX || fold == FOLD_MIN);
 }
 
-INLINE void fold_columns(Type type, Fold fold, Bundle b, const double *centres, double *totals) {
-    for (int64_t first = 0; first < b.length; first += BAND) {
-        int64_t last = first + BAND < b.length ? first + BAND : b.length;
+INLINE Floats extreme_float(Fold fold, Floats total, Floats x) {
+    Floats best = fold == FOLD_MIN ? at_most(total, x) : at_least(total, x);
+    return (Floats)((Mask)best | (x != x));
+}
+
+INLINE Wide compare_row(Type type, Fold fold, const void *x, int64_t length) {
+    const float identity = (float)fold_identity(fold);
+    Floats best = splat(identity), other = best;
+    int64_t done = 0;
+    for (; done + 2 * LANES <= length; done += 2 * LANES) {
+        best = extreme_float(fold, best, load_as(type, x, done));
+        other = extreme_float(fold, other, load_as(type, x, done + LANES));
+    }
+    if (done + LANES <= length) {
+        other = extreme_float(fold, other, load_as(type, x, done));
+        done += LANES;
+    }
+    if (done < length)
+        best = extreme_float(
+            fold, best,
+            first_lanes(load_part(type, x, done, length - done), length - done, identity));
+    return to_wide(extreme_float(fold, best, other));
+}
+
+/* The row's total, still spread over the lanes. */
+INLINE Wide fold_row(Type type, Fold fold, const void *x, int64_t length, Wide centre) {
+    if (compares_floats(type, fold))
+        return compare_row(type, fold, x, length);
+    Wide total = splat_wide(fold_identity(fold)), other = total;
+    int64_t done = 0;
+    for (; done + 2 * LANES <= length; done += 2 * LANES) {
+        total = combine_wide(fold, total, term(fold, load_wide(type, x, done, LANES), centre));
+        other =
+            combine_wide(fold, other, term(fold, load_wide(type, x, done + LANES, LANES), centre));
+    }
+    if (done + LANES <= length) {
+        other = combine_wide(fold, other, term(fold, load_wide(type, x, done, LANES), centre));
+        done += LANES;
+    }
+    if (done < length) {
+        Wide terms = term(fold, load_wide(type, x, done, length - done), centre);
+        total = combine_wide(fold, total, first_wide(terms, length - done, fold_identity(fold)));
+    }
+    return combine_wide(fold, total, other);
+}
+
+/* Lane i of the result combines all the lanes of rows[i]. */
+INLINE Doubles across_lanes(Fold fold, const Doubles *rows) {
+#ifdef __AVX2__
+    Doubles a =
+        combine(fold, _mm256_unpacklo_pd(rows[0], rows[1]), _mm256_unpackhi_pd(rows[0], rows[1]));
+    Doubles b =
+        combine(fold, _mm256_unpacklo_pd(rows[2], rows[3]), _mm256_unpackhi_pd(rows[2], rows[3]));
+    return combine(fold, _mm256_permute2f128_pd(a, b, 0x21), _mm256_blend_pd(a, b, 0xC));
+#else
+    return combine(fold, (Doubles){rows[0][0], rows[1][0]}, (Doubles){rows[0][1], rows[1][1]});
+#endif
+}
+
+/* Rows shorter than a vector take a lane each. Returns how many were done. */
+INLINE int64_t fold_short_rows(Fold fold, Bundle b, const double *centres, double *totals) {
+    int64_t first = 0;
+    for (; first + LANES <= b.count; first += LANES) {
+        Wide centre = centres ? load_wide(TYPE_DOUBLE, centres, first, LANES) : splat_wide(0);
+        Wide total = splat_wide(fold_identity(fold));
+        for (int64_t k = 0; k < b.length; k++) {
+            Wide x = load_spaced((const float *)b.x + first * b.length + k, b.length);
+            total = combine_wide(fold, total, term(fold, x, centre));
+        }
+        store_wide(TYPE_DOUBLE, totals, first, LANES, total);
+    }
+    return first;
+}
+
+INLINE void fold_rows(Type type, Fold fold, Bundle b, const double *centres, double *totals) {
+    Doubles rows[BATCH] = {0};
+    int64_t bytes = b.length * (type == TYPE_DOUBLE ? 8 : stored_size(type));
+    int64_t first =
+        type == TYPE_FLOAT && b.length < LANES ? fold_short_rows(fold, b, centres, totals) : 0;
+    for (; first < b.count; first += BATCH) {
+        int64_t count = b.count - first < BATCH ? b.count - first : BATCH;
+        for (int64_t i = 0; i < count; i++) {
+            Wide centre = splat_wide(centres ? centres[first + i] : 0);
+            Wide total =
+                fold_row(type, fold, (const char *)b.x + (first + i) * bytes, b.length, centre);
+            rows[i] = combine(fold, total.low, total.high);
+        }
+        for (int64_t i = 0; i < count; i += HALF) {
+            Doubles done = across_lanes(fold, rows + i);
+            memcpy(totals + first + i, &done, sizeof done);
+        }
+    }
+}
+
+/* Takes `rows` terms, from element `start` on, into the totals of a vector of columns. */
+INLINE Wide fold_band(Type type, Fold fold, Bundle b, int64_t start, int64_t some, int rows,
+                      Wide centre, Wide total) {
+    if (compares_floats(type, fold)) {
+        Floats best = load_some(type, b.x, start, some);
+#pragma GCC unroll 4
+        for (int k = 1; k < rows; k++)
+            best = extreme_float(fold, best, load_some(type, b.x, start + k * b.step, some));
+        return combine_wide(fold, total, to_wide(best));
+    }
+#pragma GCC unroll 4
+    for (int k = 0; k < rows; k++)
+        total = combine_wide(fold, total,
+                             term(fold, load_wide(type, b.x, start + k * b.step, some), centre));
+    return total;
+}
+
+INLINE void fold_bands(Type type, Fold fold, Bundle b, int64_t begin, int64_t end, int rows,
+                       const double *centres, double *totals) {
+    for (int64_t k = begin; k < end; k += rows)
         EACH_VECTOR(0, b.count, {
             Wide centre = centres ? load_wide(TYPE_DOUBLE, centres, at, some) : splat_wide(0);
-            Wide total =
-                first ? load_wide(TYPE_DOUBLE, totals, at, LANES) : splat_wide(fold_identity(fold));
-            for (int64_t k = first; k < last; k++)
-                total = combine_wide(
-                    fold, total, term(fold, load_wide(type, b.x, k * b.step + at, some), centre));
-            store_wide(TYPE_DOUBLE, totals, at, LANES, total);
+            Wide total = load_wide(TYPE_DOUBLE, totals, at, LANES);
+            store_wide(TYPE_DOUBLE, totals, at, LANES,
+                       fold_band(type, fold, b, k * b.step + at, some, rows, centre, total));
         });
-    }
 }
 
 INLINE void fold_as(Type type, Fold fold, Bundle b, const double *centres, double *totals) {
-    if (b.step > 1) {
-        fold_columns(type, fold, b, centres, totals);
+    if (b.step == 1) {
+        fold_rows(type, fold, b, centres, totals);
         return;
     }
-    for (int64_t i = 0; i < b.count; i++)
-        totals[i] = fold_row(type, fold, b.x, i * b.length, (i + 1) * b.length,
-                             splat_wide(centres ? centres[i] : 0));
+    for (int64_t at = 0; at < b.count; at += LANES)
+        store_wide(TYPE_DOUBLE, totals, at, LANES, splat_wide(fold_identity(fold)));
+    int64_t whole = fold == FOLD_EXP ? 0 : b.length / BAND * BAND;
+    fold_bands(type, fold, b, 0, whole, BAND, centres, totals);
+    fold_bands(type, fold, b, whole, b.length, 1, centres, totals);
 }
 
 #define FOLD_CASE(fold)                                                                            \

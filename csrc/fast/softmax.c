@@ -5,7 +5,8 @@
 enum {
     STRETCH = 32 * LANES, /* the terms of a row that are summed in float, before going to double */
     BAND = 8,             /* the same for a column */
-    LONGEST_KEPT = 8192,  /* a longer 16-bit row computes its exponentials twice */
+    BATCH = 32,
+    ROOM = 4096, /* floats on the stack, for the exponentials of a batch of rows */
 };
 
 static const double EXP_SCALE = 0x1p64;
@@ -35,27 +36,58 @@ INLINE float row_maximum(Type type, const void *x, int64_t length) {
     return top[0] > top[1] ? top[0] : top[1];
 }
 
-/* `kept` is room for the exponentials, or NULL. */
-INLINE void softmax_row(Type type, const void *x, void *y, int64_t length, float *kept) {
-    float top = row_maximum(type, x, length);
+/* The factor that turns a row's scaled exponentials into probabilities. They go to `kept`, unless
+ * that is NULL, and with `padded` in whole vectors. Meanwhile the memory that comes next, at `soon`
+ * and `result`, is fetched. */
+INLINE float row_factor(Type type, const void *x, int64_t length, float top, float *kept,
+                        bool padded, const char *soon, const char *result) {
     Wide total = splat_wide(0);
     for (int64_t begin = 0; begin < length; begin += STRETCH) {
         int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
         Floats sum = splat(0);
         EACH_VECTOR(begin, end, {
+            __builtin_prefetch(soon + at * stored_size(type));
+            __builtin_prefetch(result + at * stored_size(type));
             Floats e = scaled_exp(load_some(type, x, at, some) - top);
             sum += first_lanes(e, some, 0);
-            if (kept)
-                store_some(TYPE_FLOAT, kept, at, some, e);
+            if (padded || kept)
+                store_some(TYPE_FLOAT, kept, at, padded ? LANES : some, e);
         });
         total = wide_add(total, to_wide(sum));
     }
-    float factor = (float)(1 / sum_of_lanes(total));
+    return 1 / (float)sum_of_lanes(total);
+}
+
+/* A row of any length. Only float32 has room in y for the exponentials; 16 bits take them twice. */
+INLINE void softmax_row(Type type, const void *x, void *y, int64_t length) {
+    float top = row_maximum(type, x, length), *kept = type == TYPE_FLOAT ? y : NULL;
+    float factor = row_factor(type, x, length, top, kept, false, x, y);
     EACH_VECTOR(0, length, {
         Floats e = kept ? load_some(TYPE_FLOAT, kept, at, some)
                         : scaled_exp(load_some(type, x, at, some) - top);
         store_some(type, y, at, some, e * factor);
     });
+}
+
+/* Short rows go through each stage together, so that no row waits for its own maximum or sum. */
+INLINE void softmax_batch(Type type, Bundle b, int64_t first, int64_t count, int64_t pitch,
+                          void *y) {
+    float room[ROOM], tops[BATCH], factors[BATCH];
+    int64_t bytes = b.length * stored_size(type),
+            ahead = first + 2 * count <= b.count ? count * bytes : 0;
+    const char *x = (const char *)b.x + first * bytes;
+    for (int64_t i = 0; i < count; i++)
+        tops[i] = row_maximum(type, x + i * bytes, b.length);
+    for (int64_t i = 0; i < count; i++)
+        factors[i] = row_factor(type, x + i * bytes, b.length, tops[i], room + i * pitch, true,
+                                x + i * bytes + ahead, (char *)y + (first + i) * bytes);
+    /* A row's last vector may spill into the next rows, which are written later. */
+    for (int64_t i = 0; i < count; i++) {
+        int64_t start = (first + i) * b.length, left = b.count * b.length - start;
+        EACH_VECTOR(
+            0, pitch < left ? pitch : left,
+            store_some(type, y, start + at, some, load(room + i * pitch + at) * factors[i]));
+    }
 }
 
 /* The terms of exactly 1 are counted apart, so that a logarithm near 0 keeps its digits. */
@@ -87,17 +119,18 @@ INLINE void log_softmax_row(Type type, const void *x, void *y, int64_t length) {
 }
 
 INLINE void softmax_rows(Type type, Bundle b, bool logarithm, void *y) {
-    float room[LONGEST_KEPT];
+    int64_t pitch = (b.length + LANES - 1) / LANES * LANES, bytes = b.length * stored_size(type);
+    if (!logarithm && pitch <= ROOM) {
+        int64_t batch = pitch * BATCH <= ROOM / 4 ? BATCH : (ROOM / 4 + pitch - 1) / pitch;
+        for (int64_t i = 0; i < b.count; i += batch)
+            softmax_batch(type, b, i, b.count - i < batch ? b.count - i : batch, pitch, y);
+        return;
+    }
     for (int64_t i = 0; i < b.count; i++) {
-        const void *from = (const char *)b.x + i * b.length * stored_size(type);
-        void *to = (char *)y + i * b.length * stored_size(type);
         if (logarithm)
-            log_softmax_row(type, from, to, b.length);
+            log_softmax_row(type, (const char *)b.x + i * bytes, (char *)y + i * bytes, b.length);
         else
-            softmax_row(type, from, to, b.length,
-                        type == TYPE_FLOAT         ? to
-                        : b.length <= LONGEST_KEPT ? room
-                                                   : NULL);
+            softmax_row(type, (const char *)b.x + i * bytes, (char *)y + i * bytes, b.length);
     }
 }
 
@@ -141,9 +174,7 @@ INLINE void softmax_columns(Type type, Bundle b, bool logarithm, void *y) {
         });
 }
 
-static void row(const float *x, float *y, int64_t length) {
-    softmax_row(TYPE_FLOAT, x, y, length, y);
-}
+static void row(const float *x, float *y, int64_t length) { softmax_row(TYPE_FLOAT, x, y, length); }
 
 static void bundle(const Bundle *b, bool logarithm, void *y) {
     if (b->step == 1)

@@ -97,6 +97,15 @@ INLINE Wide load_wide(Type type, const void *from, int64_t index, int64_t count)
     return to_wide(load_some(type, from, index, count));
 }
 
+INLINE Wide load_spaced(const float *x, int64_t step) {
+#ifdef __AVX2__
+    return (Wide){_mm256_cvtps_pd((__m128){x[0], x[step], x[2 * step], x[3 * step]}),
+                  _mm256_cvtps_pd((__m128){x[4 * step], x[5 * step], x[6 * step], x[7 * step]})};
+#else
+    return to_wide((Floats){x[0], x[step], x[2 * step], x[3 * step]});
+#endif
+}
+
 INLINE void store_wide(Type type, void *to, int64_t index, int64_t count, Wide x) {
     if (type != TYPE_DOUBLE) {
         store_some(type, to, index, count, from_wide(x));
