@@ -64,7 +64,9 @@ operator(
         Scenario("", Codes(3, 4, 5), scales(), ZeroPoint()),
         *layouts(Codes, "x"),
         Scenario("no_zero_point", Codes(7, 9), scales(), types=(*BYTES, t.INT32)),
-        Scenario("per_axis_no_zero_point", Codes(3, 4, 5), scales(4), types=(t.INT8, t.INT32)),
+        Scenario(
+            "per_axis_no_zero_point", Codes(3, 4, 5), scales(4), types=(t.INT8, t.INT32), since=13
+        ),
         Scenario("per_axis_rank_1", Codes(7), scales(7), ZeroPoint(7), axis=0, since=21),
         Scenario("blocked_no_zero_point", Codes(3, 8), scales(3, 2), block_size=4, types=[t.INT4]),
         Scenario("every_value", Values(finite_codes), 0.375, types=NARROW, since=21),

@@ -73,7 +73,7 @@ LAYOUTS_BY_WIDTH: dict[str, Layout] = {
 def layouts(data: Callable[..., Data], quantized: str) -> Iterator[Scenario]:
     """`quantized` names the input whose type is the narrow one."""
     for label, (shape, parameters, options) in LAYOUTS.items():
-        since = 19 if label in SHAPES else 1
+        since = 19 if label in SHAPES else 13
         operands = data(*shape), scales(*parameters), ZeroPoint(*parameters)
         yield Scenario(label, *operands, since=since, **options)
     for label, (shape, parameters, options) in LAYOUTS_BY_WIDTH.items():

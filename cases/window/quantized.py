@@ -157,22 +157,8 @@ operator(
             )
             for label in ("depthwise", "channels_in_whole_vectors")
         ),
-        *(
-            Scenario(
-                label,
-                *(
-                    Data(2, 2, 5, 6, low=0, high=5),
-                    0.5,
-                    2,
-                    Data(3, 2, 2, 2, low=0, high=5),
-                    0.25,
-                    3,
-                ),
-                *(0.25, zero_point),
-                types=BYTES,
-            )
-            for label, zero_point in [("ties", 50), ("ties_odd_zero_point", 51)]
-        ),
+        Scenario("ties", *IN_EIGHTHS, 0.25, 50, types=BYTES),
+        Scenario("ties_odd_zero_point", *IN_EIGHTHS, 0.25, 51, types=BYTES),
         qlinear("no_bias", TYPICAL, bias=0),
         qlinear("bias_past_16_bits", TYPICAL, bias=900_000, gain=0.05),
         qlinear("saturation", TYPICAL, gain=4, types=BYTES),
