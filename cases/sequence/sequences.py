@@ -120,6 +120,7 @@ operator(
     ],
     benchmarks=[Scenario("", HEAVY, Data(256, 1024), 3)],
     tied={"tensor": "input_sequence"},
+    accepts=lambda types, version: types["tensor"] is types["input_sequence"],
 )
 
 
