@@ -17,7 +17,7 @@ from ..verdict.worker import Worker
 from .items import Suite
 from .options import PREFIX
 from .settings import Settings
-from .subjects import find_subjects
+from .subjects import Subject, find_subjects
 
 MODULE_ID = PREFIX.rstrip(":")
 
@@ -34,11 +34,11 @@ class SuiteModule(pytest.Module):
         return "<ONNX suite>"
 
 
-def _keyword_matches(expression: str, names: list[str], before: str) -> set[str]:
+def _keyword_matches(expression: str, texts: dict[str, str]) -> set[str]:
     """The names that -k may keep, before any item is made: this makes choosing one case quick.
 
-    `before` is what precedes a name in an id. A word that is in no id may be a marker that a hook
-    adds later, and then all is left to pytest.
+    `texts` has all the keywords of each item to be, with its case's name. A word that is in none
+    may be a marker that a hook adds later, and then all is left to pytest.
     """
     words: set[str] = set()
 
@@ -46,16 +46,15 @@ def _keyword_matches(expression: str, names: list[str], before: str) -> set[str]
         words.add(word.lower())
         return word.lower() in text
 
-    texts = {name: f"{before}{name}]".lower() for name in names}
     try:
         from _pytest.mark.expression import Expression
 
         compiled: Any = Expression.compile(expression)
-        kept = {name for name, text in texts.items() if compiled.evaluate(partial(occurs, text))}
+        kept = {name for text, name in texts.items() if compiled.evaluate(partial(occurs, text))}
     except Exception:  # a bad expression is pytest's to report
-        return set(names)
-    everything = "\n".join(texts.values())
-    return kept if all(word in everything for word in words) else set(names)
+        return set(texts.values())
+    everything = "\n".join(texts)
+    return kept if all(word in everything for word in words) else set(texts.values())
 
 
 class Collection:
@@ -114,11 +113,20 @@ class Collection:
             return self._pasted_cases(mode, cases)
         return self.settings.selection.apply(cases)
 
-    def _by_keyword(self, mode: TestMode, cases: list[TestCase]) -> list[TestCase]:
-        if not (expression := self.config.getoption("keyword").strip()):
+    def _by_keyword(
+        self, mode: TestMode, cases: list[TestCase], subjects: list[Subject]
+    ) -> list[TestCase]:
+        expression = self.config.getoption("keyword").strip()
+        # A fixture's parameters join the ids later.
+        if not expression or any(s.definition and s.definition.has_parameters for s in subjects):
             return cases
-        before = f"{MODULE_ID} parametrize test_{mode}["
-        kept = _keyword_matches(expression, [case.name for case in cases], before)
+        endings = [f"-{subject.name}" for subject in subjects] if subjects[1:] else [""]
+        texts = {
+            f"{MODULE_ID} parametrize test_{mode}[{case.name}{ending}]".lower(): case.name
+            for case in cases
+            for ending in endings
+        }
+        kept = _keyword_matches(expression, texts)
         return [case for case in cases if case.name in kept]
 
     def _pasted_cases(self, mode: TestMode, cases: list[TestCase]) -> list[TestCase]:
@@ -145,9 +153,7 @@ class Collection:
         except ConfigurationError as error:
             self._error = error
             return ModuleType(MODULE_ID)
-        # Otherwise an id holds more than a case's name: a runtime, or a fixture's parameter.
-        if len(subjects) == 1 and not subjects[0].definition:
-            cases = {mode: self._by_keyword(mode, found) for mode, found in cases.items()}
+        cases = {mode: self._by_keyword(mode, found, subjects) for mode, found in cases.items()}
         self.suite = Suite(self.settings, subjects, cases, self._stderr)
         self.config.pluginmanager.register(self.suite, "onnx-suite")
         return self.suite.module()

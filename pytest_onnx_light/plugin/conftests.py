@@ -28,6 +28,11 @@ class Definition:
     def is_fixture(self) -> bool:
         return _is_fixture(self.value)
 
+    @property
+    def has_parameters(self) -> bool:
+        fixtures = (value for m in (self.module, *self.conftests) for _, value in _fixtures(m))
+        return any(value._fixture_function_marker.params for value in fixtures)
+
     def fixtures(self) -> dict[str, Any]:
         """Attributes for a module. pytest reads them in order, and the later override."""
         return {

@@ -95,9 +95,8 @@ def test_shards_partition_the_cases_whatever_else_is_selected(collected):
 
 @pytest.mark.parametrize("words", ["ABS and not int", "not test_cc or rank_0", "node and empty"])
 def test_keywords_select_as_pytest_would(collected, words):
-    several = collected(ABS, "-k", words, "--onnx-runtime=c", "--onnx-runtime=onnx-reference")
-    assert names(collected(ABS, "-k", words)) == {n[:-2] for n in names(several) if n[-2:] == "-c"}
-    assert several
+    # A word that is in no id leaves the selecting to pytest.
+    assert collected(ABS, "-k", words) == collected(ABS, "-k", f"({words}) or nowhere") != []
 
 
 def test_pasted_ids(pytester, collected):

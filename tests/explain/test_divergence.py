@@ -1,0 +1,172 @@
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from pytest_onnx_light import cut_model, first_divergence, get_runtime
+from pytest_onnx_light.core.contract import copy_model
+from pytest_onnx_light.explain.seeded import seeded_inputs
+from pytest_onnx_light.registry.folders import folder_cases
+
+WIDTH = 32
+
+
+def transformer(layers=12, round_trip_after=None):
+    """About 25 nodes a layer, each named as its output."""
+    rng = np.random.default_rng(0)
+    nodes, constants = [], []
+
+    def add(op_type, *inputs, **attributes):
+        name = f"{op_type.lower()}{len(nodes)}"
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                constants.append(numpy_helper.from_array(value, value := f"c{len(constants)}"))
+            names.append(value)
+        nodes.append(helper.make_node(op_type, names, [name], name, **attributes))
+        return name
+
+    def weight(*shape):
+        return (rng.standard_normal(shape) / np.sqrt(shape[0])).astype(np.float32)
+
+    def linear(x):
+        return add("Add", add("MatMul", x, weight(WIDTH, WIDTH)), weight(WIDTH))
+
+    def heads(x, perm):
+        return add("Transpose", add("Reshape", linear(x), np.array([-1, 4, 8])), perm=perm)
+
+    x = "x"
+    for layer in range(layers):
+        scores = add("MatMul", heads(x, [1, 0, 2]), heads(x, [1, 2, 0]))
+        weights = add("Softmax", add("Div", scores, np.array(8**0.5, np.float32)))
+        mixed = add("Transpose", add("MatMul", weights, heads(x, [1, 0, 2])), perm=[1, 0, 2])
+        x = add("Add", x, linear(add("Reshape", mixed, np.array([-1, WIDTH]))))
+        if layer == round_trip_after:
+            x = add("Cast", add("Cast", x, to=10), to=1)
+        x = add("LayerNormalization", add("Add", x, add("Gelu", linear(x))), 1 + weight(WIDTH))
+    ends = [[helper.make_tensor_value_info(name, 1, [8, WIDTH])] for name in ("x", x)]
+    graph = helper.make_graph(nodes, "transformer", *ends, constants)
+    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 20)])
+
+
+MODEL = transformer()
+X = seeded_inputs(MODEL)[0]
+
+
+def nth(op_type, number, model=MODEL):
+    return [i for i, node in enumerate(model.graph.node) if node.op_type == op_type][number]
+
+
+def planted(name, factor, base="c", when=lambda graph: True):
+    """A runtime that scales one node's output."""
+
+    def rt(model, *inputs):
+        model = copy_model(model)
+        graph = model.graph
+        for position, node in enumerate(graph.node):
+            if node.name == name and when(graph):
+                node.output[0] = "unscaled"
+                graph.initializer.append(numpy_helper.from_array(np.array(factor, "f4"), "factor"))
+                graph.node.insert(
+                    position + 1, helper.make_node("Mul", ["unscaled", "factor"], [name])
+                )
+                break
+        return get_runtime(base)(model, *inputs)
+
+    return rt
+
+
+@pytest.mark.parametrize("spec", ["c", "onnxruntime", "openvino"])
+def test_an_honest_runtime_has_none(spec):
+    if spec != "c":
+        pytest.importorskip(spec)
+    assert first_divergence(spec, MODEL, X) is None
+
+
+@pytest.mark.parametrize(
+    ("op_type", "factor"),
+    [("Softmax", 1.001), ("MatMul", 1.0002), ("LayerNormalization", -1), ("Gelu", np.nan)],
+)
+def test_a_planted_fault_is_named_and_its_case_reproduces_it(tmp_path, op_type, factor):
+    pytest.importorskip("onnxruntime")
+    index = nth(op_type, 7)
+    rt = planted(MODEL.graph.node[index].name, factor, "onnxruntime")
+    found = first_divergence(rt, MODEL, X)
+    assert len(MODEL.graph.node) > 300
+    assert (found.kind, found.index, found.node.op_type) == ("kernel", index, op_type)
+    [case] = folder_cases(found.save(tmp_path / "bug"))
+    onnx.checker.check_model(case.model, full_check=True)
+    case.assert_allclose(get_runtime("onnxruntime"))
+    with pytest.raises(AssertionError):
+        case.assert_allclose(rt)
+
+
+def test_a_fusion_that_exposing_switches_off():
+    index = nth("Softmax", 5)
+    divide, softmax = (node.name for node in MODEL.graph.node[index - 1 : index + 1])
+
+    def fused(graph):
+        return divide in {n.name for n in graph.node} - {output.name for output in graph.output}
+
+    found = first_divergence(planted(softmax, 1.01, when=fused), MODEL, X)
+    assert (found.kind, found.indices) == ("subgraph", [index - 1, index])
+    assert "only together" in str(found)
+
+
+def test_openvino_drops_a_cast_round_trip_inside_a_larger_graph():
+    pytest.importorskip("openvino")
+    model = transformer(4, round_trip_after=1)
+    found = first_divergence("openvino", model, X)
+    assert (found.kind, found.indices) == ("subgraph", [nth("Cast", i, model) for i in (0, 1)])
+
+
+def test_rounding_that_grows_is_not_called_a_fault():
+    """The logistic map doubles a difference at each step."""
+    step = "r{0} = Sub(one, x{0})  p{0} = Mul(x{0}, r{0})  x{1} = Mul(p{0}, rate)"
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> g (float[64] x0) => (float[64] x40) '
+        f"<float one = {{1}}, float rate = {{3.9}}> {{ {' '.join(step.format(i, i + 1) for i in range(40))} }}"
+    )
+    model.graph.node[1].name = "p0"
+    x = np.linspace(0.1, 0.9, 64, dtype=np.float32)
+    found = first_divergence(planted("p0", 1 + 2**-23), model, x)
+    assert found.kind == "rounding"
+    assert found.index > 10
+
+
+def test_the_command_narrows_a_crash_in_a_worker(cli, runtime_file, suite):
+    onnx.save(transformer(2), "model.onnx")
+    name = MODEL.graph.node[nth("Gelu", 0)].name
+    runtime_file(f"if any(node.name == {name!r} for node in model.graph.node): os.abort()")
+    status, out, _ = cli("explain", "model.onnx", "--runtime", "myrt", "--save", "bug")
+    assert status == 1
+    assert f"node {nth('Gelu', 0)}: Gelu" in out
+    assert "SIGABRT" in out
+    assert suite("--onnx-cases=bug", "--onnx-tag=user", "--onnx-runtime=myrt").outcomes == {
+        "bug": "crash"
+    }
+    status, out, _ = cli("explain", "model.onnx", "--runtime", "c")
+    assert (status, "no divergence" in out) == (0, True)
+
+
+def test_a_failing_case_of_several_nodes_prints_a_command_that_finds_the_node(
+    cli, runtime_file, suite
+):
+    runtime_file(
+        "if any(n.op_type == 'Abs' for n in model.graph.node): outputs[0] = outputs[0] * 2"
+    )
+    result = suite("onnx::test_node[test_softsign_expanded_ver18]", "--onnx-runtime=myrt")
+    command = next(line for line in result.outlines if line.startswith("find the node:"))
+    status, out, _ = cli(*command.split()[6:])
+    assert (status, ": Abs(" in out) == (1, True)
+
+
+def test_cutting():
+    name = MODEL.graph.node[nth("Softmax", 0)].name
+    piece = cut_model(MODEL, [name])
+    assert (len(piece.graph.node), piece.graph.output[0].name) == (nth("Softmax", 0) + 1, name)
+    assert np.allclose(get_runtime("c")(piece, X)[0].sum(-1), 1)
+    before = MODEL.graph.node[nth("Softmax", 0) - 1].name
+    assert [info.name for info in cut_model(MODEL, name, before).graph.input] == [before]
+    with pytest.raises(ValueError, match="no value 'absent'"):
+        cut_model(MODEL, ["absent"])

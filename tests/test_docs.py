@@ -1,0 +1,56 @@
+"""The manual's examples run, page by page, in an empty folder.
+
+A `python` block is executed, or with `file=NAME` saved. In a `console` block each `$` line is run,
+and must print the lines that follow it; it must succeed unless those name a failure.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|console)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run_console(text, pytester):
+    for entry in text.split("$ ")[1:]:
+        command, *printed = entry.splitlines()
+        program, *words = shlex.split(command.replace("cmd:python", f"cmd:{sys.executable}"))
+        if program == "pytest":
+            result = pytester.runpytest_inprocess(*words)
+            status, out = result.ret, result.stdout.str()
+        else:
+            words.insert(0, sys.executable if program == "python" else program)
+            done = subprocess.run(words, capture_output=True, text=True)
+            status, out = done.returncode, done.stdout
+        assert all(line in out for line in printed), command
+        assert status == bool(re.search("wrong|unexpected", "".join(printed))), command
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples(page, pytester, registry):
+    names = {}
+    for language, file, text in BLOCK.findall(page.read_text()):
+        if file:
+            Path(file).write_text(text)
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), names)
+        else:
+            run_console(text, pytester)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], anchor
