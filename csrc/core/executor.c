@@ -153,10 +153,14 @@ const Value *run_subgraph(Call *call, const Graph *graph, const Value *inputs) {
 
 static void call_host(Call *call) {
     const ol_hooks *hooks = call->run->hooks;
-    call->outputs[0] = hooks->host(hooks->context, call->node->id, (ol_value *const *)call->inputs,
-                                   call->input_count);
-    if (!call->outputs[0])
+    const Tensor *result = hooks->host(hooks->context, call->node->id,
+                                       (ol_value *const *)call->inputs, call->input_count);
+    if (!result)
         abandon(call, OL_STOPPED);
+    call->outputs[0] = result;
+    String *strings = result->data; /* whose bytes the host only lends */
+    for (int64_t i = 0; result->type == TYPE_STRING && i < result->count; i++)
+        strings[i] = new_string(call, strings[i].bytes, strings[i].length);
 }
 
 const ol_kernel *ol_host_kernel(void) {

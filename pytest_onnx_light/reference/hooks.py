@@ -13,6 +13,7 @@ from .program import Program, Step
 Observer: TypeAlias = Callable[[Step, list[Value]], None]
 
 _raised = threading.local()
+_lent = threading.local()
 
 
 def _remember(_: object, error: BaseException, __: TracebackType | None) -> None:
@@ -40,6 +41,8 @@ def _host(context: Any, node: int, inputs: Any, count: int) -> Any:
     result = program.steps[node].host(*(from_c(inputs[i]) for i in range(count)))
     keep: list[Any] = []
     borrowed = tensor_to_c(result, keep)
+    # The executor copies the bytes of strings once this returns.
+    _lent.strings = keep if result.dtype == object else None
     owned = lib.ol_copy(borrowed)
     lib.ol_release(borrowed)
     return owned
