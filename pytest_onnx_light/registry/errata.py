@@ -49,6 +49,10 @@ def _rounding_of_an_fft(data: DataSet, criteria: list[Criterion]) -> list[Criter
     return [replace(criteria[0], atol=float(error))]
 
 
+def _two_steps(data: DataSet, criteria: list[Criterion]) -> list[Criterion]:
+    return [replace(criteria[0], rtol=2 * type_of(data.outputs[0]).epsilon)]
+
+
 ERRATA = (
     Erratum(
         r"test_bernoulli(_double|_seed)?(_expanded(_ver\d+)?)?",
@@ -82,6 +86,20 @@ ERRATA = (
         "FFT, 1.9e-7, which is more than the tolerance.",
         "The same values, within one rounding of the largest input for each of log2(n) passes.",
         _rounding_of_an_fft,
+    ),
+    Erratum(
+        r"test_attention_[34]d_\w*bf16(_expanded)?",
+        "The tolerance is finer than one step of bfloat16, and the expected values hold the "
+        "roundings of one order of evaluation.",
+        "The same values, within the 2^-6 that ONNX's own runner allows for bfloat16.",
+        _two_steps,
+    ),
+    Erratum(
+        r"test_attention_4d_causal_fp16(_expanded)?",
+        "The tolerance is one to two steps of float16. With every operator of the expansion "
+        "correctly rounded, two elements miss it.",
+        "The same values, within twice float16's epsilon.",
+        _two_steps,
     ),
 )
 _ANY = re.compile("|".join(erratum.pattern for erratum in ERRATA))
