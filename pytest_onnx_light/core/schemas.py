@@ -84,7 +84,10 @@ def find_schema(domain: str, name: str, opset: int) -> Schema | None:
     version = max((v for v in versions(domain, name) if v <= opset), default=None)
     if version != opset:
         return None if version is None else find_schema(domain, name, version)
-    native = _history()[domain, name][opset]
+    return read_schema(_history()[domain, name][opset])
+
+
+def read_schema(native: Any) -> Schema:
     constraints = {
         c.type_param_str: frozenset(c.allowed_type_strs) for c in native.type_constraints
     }
@@ -98,9 +101,9 @@ def find_schema(domain: str, name: str, opset: int) -> Schema | None:
     attributes = native.attributes
     defaults = {key: attribute.default_value for key, attribute in attributes.items()}
     return Schema(
-        domain,
-        name,
-        opset,
+        native.domain,
+        native.name,
+        native.since_version,
         tuple(map(parameter, native.inputs)),
         tuple(map(parameter, native.outputs)),
         {key: int(attribute.type) for key, attribute in attributes.items()},

@@ -3,13 +3,15 @@
 import importlib
 import io
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..core.element_types import Array
 from ..core.errors import Unsupported
+from . import tokenizer
 
 HostKernel: TypeAlias = Callable[..., Array]
 HostFactory: TypeAlias = Callable[..., HostKernel]
@@ -25,19 +27,24 @@ def _library(module: str, package: str) -> ModuleType:
         raise Unsupported(f"it needs {package}: pip install 'pytest-onnx-light[all]'") from None
 
 
-def _regex_full_match(**attributes: Array) -> HostKernel:
+def _compiled(pattern: bytes | str, longest_match: bool = False) -> Any:
     re2 = _library("re2", "google-re2")
-    if "pattern" not in attributes:
-        raise ValueError("attribute 'pattern' is missing")
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
+    options.longest_match = longest_match
     try:
-        regex = re2.compile(attributes["pattern"].item(), options)
+        return re2.compile(pattern, options)
     except re2.error as error:
         reason = error.args[0]
         reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
         raise ValueError(f"the pattern is not valid RE2 syntax: {reason}") from None
+
+
+def _regex_full_match(**attributes: Array) -> HostKernel:
+    if "pattern" not in attributes:
+        raise ValueError("attribute 'pattern' is missing")
+    regex = _compiled(attributes["pattern"].item())
 
     def match(x: Array) -> Array:
         matches = [regex.fullmatch(text.encode()) is not None for text in x.flat]
@@ -76,4 +83,8 @@ def _image_decoder(**attributes: Array) -> HostKernel:
 HOST_KERNELS: dict[tuple[str, str, int], HostFactory] = {
     ("", "RegexFullMatch", 20): _regex_full_match,
     ("", "ImageDecoder", 20): _image_decoder,
+    ("com.microsoft", "Tokenizer", 1): partial(tokenizer.make_kernel, _compiled),
 }
+
+# For the operators above that onnx does not define.
+OWN_SCHEMAS = {("com.microsoft", "Tokenizer"): tokenizer.SCHEMA}

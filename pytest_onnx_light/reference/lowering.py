@@ -18,7 +18,7 @@ from ..core.schemas import Schema, find_schema, newest_opset, versions
 from ..core.values import sparse_to_array, tensor_to_array
 from .attributes import attribute_to_array, check_node
 from .gradient import differentiate
-from .host import HOST_KERNELS
+from .host import HOST_KERNELS, OWN_SCHEMAS
 from .kernels import find_kernel
 from .program import OMITTED, Block, Program, Step
 
@@ -268,6 +268,8 @@ class _Lowering:
         if domain not in scope.opsets:
             raise ValueError(f"the model imports no opset for the domain {shown!r}")
         opset = scope.opsets[domain]
+        if (own := OWN_SCHEMAS.get((domain, node.op_type))) and own.version == opset:
+            return own
         if not (known := versions(domain, node.op_type)):
             raise Unsupported(f"{node.op_type} is not an operator known in {shown}")
         if opset > newest_opset(domain):
