@@ -70,7 +70,8 @@ def queries(kind: str, *shape: int) -> Computed:
 
 def listed(name: str, key: str, value: str, shape: Sequence[int] = (3, 5), **more: Any) -> Scenario:
     named: dict[str, Any] = {"X": queries(key, *shape), f"keys_{key}s": KEYS[key]}
-    return Scenario(name, **named | {f"values_{value}s": KEYS[value][::-1]} | more)
+    named[f"values_{value}s"] = KEYS[value][::-1]
+    return Scenario(name, **named | more)
 
 
 def tensors(name: str, default: bool = True, **more: Any) -> Scenario:
