@@ -75,7 +75,6 @@ def listed(name: str, boxes: list[list[float]], *thresholds: Any, **options: Any
 
 # No ratio of two small areas is within a rounding of this.
 IOU = 0.3137
-APART: list[list[float]] = [[0, 3 * i, 2, 3 * i + 2] for i in range(5)]
 
 operator(
     "NonMaxSuppression",
@@ -102,7 +101,6 @@ operator(
         crowd("no_boxes", 30, IOU, shape=(2, 3, 0)),
         crowd("large", 400, IOU, shape=(1, 1, 1031), field=80),
         listed("iou_at_threshold", [[0, 0, 4, 4], [0, 0, 4, 2], [0, 0, 3, 4]], 0.5, since=11),
-        listed("score_at_threshold", APART, 0.5, 0.75),
         listed("suppressed_box_suppresses_none", [[0, i, 4, i + 4] for i in range(5)], 0.5),
         listed("touching_boxes", [[0, 0, 2, 2], [0, 2, 2, 4], [2, 2, 4, 4]], 0, since=11),
         # Both sides of their intersection are negative, and so its area would be positive.

@@ -107,6 +107,7 @@ operator(
             scales(4),
             ZeroPoint(4),
             types={"x_scale": HALVES},
+            since=19,
             until=21,
         ),
         Scenario(
