@@ -3,7 +3,7 @@
 
 typedef uint8_t Bytes __attribute__((vector_size(LANES)));
 
-/* An integer type, whose elements take one byte or two. */
+/* An integer type, whose elements take one byte or two. Only its size describes int32. */
 typedef struct {
     int64_t size;
     int32_t mask, sign;
@@ -16,16 +16,34 @@ INLINE Codes codes_of(Type type) {
 }
 
 INLINE Floats load_codes(Codes codes, const void *from, int64_t index, int64_t count) {
-    Halves halves = {0};
-    memcpy(&halves, (const char *)from + index * codes.size, (size_t)(count * codes.size));
+    const char *at = (const char *)from + index * codes.size;
+    Mask x = {0};
+    if (codes.size == 4) {
+        memcpy(&x, at, (size_t)(4 * count));
+        return __builtin_convertvector(x, Floats);
+    }
+    if (codes.size == 2) {
+        Halves halves = {0};
+        memcpy(&halves, at, (size_t)(2 * count));
+        x = (Mask)widen(halves);
+    } else {
+        Bytes bytes = {0};
+        memcpy(&bytes, at, (size_t)count);
 #ifdef __AVX2__
-    Mask x = codes.size == 1 ? (Mask)_mm256_cvtepu8_epi32((__m128i)halves) : (Mask)widen(halves);
+        x = (Mask)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)bytes));
 #else
-    Bytes bytes;
-    memcpy(&bytes, &halves, sizeof bytes);
-    Mask x = (Mask)widen(codes.size == 1 ? __builtin_convertvector(bytes, Halves) : halves);
+        x = (Mask)widen(__builtin_convertvector(bytes, Halves));
 #endif
+    }
     return __builtin_convertvector(((x & codes.mask) ^ codes.sign) - codes.sign, Floats);
+}
+
+INLINE Floats load_int8(const uint8_t *from) {
+#ifdef __AVX2__
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i_u *)from)));
+#else
+    return load_codes((Codes){1, UINT8_MAX, -INT8_MIN}, from, 0, LANES);
+#endif
 }
 
 /* Saturates whole numbers; NaN gives 0. */
@@ -101,8 +119,10 @@ INLINE void dequantize_as(Codes codes, int64_t size, const void *x, Affine affin
 static void dequantize(Type from, const void *x, Affine affine, Type to, void *y, int64_t count) {
     if (type_size(from) == 1)
         dequantize_as(codes_of(from), 1, x, affine, to, y, count);
-    else
+    else if (type_size(from) == 2)
         dequantize_as(codes_of(from), 2, x, affine, to, y, count);
+    else
+        dequantize_as((Codes){0}, 4, x, affine, to, y, count);
 }
 
 static void widen_range(const float *x, int64_t count, float *range) {
@@ -134,6 +154,33 @@ static void centre(Type from, const void *x, int64_t x_step, const float *zero_p
                zero_points[i * step];
 }
 
+/* The zero point comes off each sum once, times the total of a. */
+static void add_row_product(const float *a, int64_t depth, Type type, const uint8_t *b,
+                            int64_t b_step, const float *zero_points, int64_t step, uint32_t *sums,
+                            int64_t count) {
+    Codes codes = codes_of(type), bytes = {1, UINT8_MAX};
+    Floats factors[ROW_PRODUCT_DEPTH], total = {0};
+    for (int64_t k = 0; k < depth; k++)
+        total += factors[k] = splat(a[k]);
+    int64_t j = 0;
+    for (; depth == ROW_PRODUCT_DEPTH && j + LANES <= count; j += LANES) {
+        Floats sum = -total * parameter(zero_points, step, j, LANES);
+#pragma GCC unroll 8
+        for (int k = 0; k < ROW_PRODUCT_DEPTH; k++)
+            sum = multiply_add(factors[k],
+                               codes.sign ? load_int8(b + k * b_step + j)
+                                          : load_codes(bytes, b, k * b_step + j, LANES),
+                               sum);
+        store((float *)sums + j,
+              (Floats)((Bits)load((float *)sums + j) + (Bits) __builtin_convertvector(sum, Mask)));
+    }
+    for (int64_t k = 0; k < depth; k++)
+        for (int64_t i = j; i < count; i++)
+            sums[i] +=
+                (uint32_t)(int32_t)(a[k] * ((float)((b[k * b_step + i] ^ codes.sign) - codes.sign) -
+                                            zero_points[i * step]));
+}
+
 static void accumulate(const float *x, int64_t count, uint32_t *sums) {
     for (int64_t i = 0; i < count; i++)
         sums[i] += (uint32_t)(int32_t)x[i];
@@ -162,5 +209,5 @@ static void requantize(const int32_t *sums, RowScaling scaling, Type to, void *y
         requantize_part(sums, scaling, codes, y, i, count - i);
 }
 
-const FastQuantize FAST_TABLE(fast_quantize) = {quantize, dequantize, widen_range,
-                                                centre,   accumulate, requantize};
+const FastQuantize FAST_TABLE(fast_quantize) = {quantize,        dequantize, widen_range, centre,
+                                                add_row_product, accumulate, requantize};

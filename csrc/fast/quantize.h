@@ -1,4 +1,4 @@
-/* Vector loops between floats and integers of up to 16 bits. They give the plain kernels' bits. */
+/* Vector loops between floats and integer codes. They give the plain kernels' bits. */
 #pragma once
 #include "core/dispatch.h"
 #include "core/types.h"
@@ -18,6 +18,8 @@ typedef struct {
     float zero_point;
 } RowScaling;
 
+enum { ROW_PRODUCT_DEPTH = 8 };
+
 /* The float types are float32, float16 and bfloat16. */
 typedef struct {
     void (*quantize)(Type from, const void *x, Type precision, Affine affine, Type to, void *y,
@@ -28,6 +30,11 @@ typedef struct {
     /* Takes zero points, whose step is 0 or 1, from codes of one byte. */
     void (*centre)(Type from, const void *x, int64_t x_step, const float *zero_points, int64_t step,
                    float *y, int64_t count);
+    /* Adds the product of a centred row, of up to ROW_PRODUCT_DEPTH elements, and a matrix of
+     * one-byte codes. */
+    void (*add_row_product)(const float *a, int64_t depth, Type type, const uint8_t *b,
+                            int64_t b_step, const float *zero_points, int64_t step, uint32_t *sums,
+                            int64_t count);
     /* Adds whole numbers below 2^31. */
     void (*accumulate)(const float *x, int64_t count, uint32_t *sums);
     void (*requantize)(const int32_t *sums, RowScaling scaling, Type to, void *y, int64_t count);

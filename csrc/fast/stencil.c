@@ -1,6 +1,6 @@
 #include "fast/stencil.h"
+#include "fast/partial.h"
 #include "fast/product.h"
-#include "fast/storage.h"
 #include <math.h>
 
 typedef enum { WEIGHTED_SUM, AVERAGE, MAXIMUM } Combination;
@@ -18,11 +18,7 @@ INLINE bool all_lanes(Mask x) {
 #endif
 }
 
-/* Reads x[0], x[stride], ... and, for a stride of 2, the element after the last. */
-INLINE Floats load_strided(const float *x, int64_t stride) {
-    if (stride == 1)
-        return load(x);
-    Floats a = load(x), b = load(x + LANES);
+INLINE Floats even_lanes(Floats a, Floats b) {
 #ifdef __AVX2__
     return (Floats)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xD8);
 #else
@@ -30,15 +26,38 @@ INLINE Floats load_strided(const float *x, int64_t stride) {
 #endif
 }
 
-INLINE bool stage_by(const float *x, int64_t length, int64_t stride, bool vectors,
-                     const Piece *pieces, int64_t count, float *staged) {
+/* The stride is 1 or 2, and LANES times that many elements are read. */
+INLINE Floats load_strided(const float *x, int64_t stride) {
+    return stride == 1 ? load(x) : even_lanes(load(x), load(x + LANES));
+}
+
+/* Likewise, when only `left` elements may be read. */
+INLINE Floats load_last(const float *x, int64_t stride, int64_t left) {
+    Floats first = load_up_to(x, left);
+    return stride == 1
+               ? first
+               : even_lanes(first, left > LANES ? load_up_to(x + LANES, left - LANES) : first);
+}
+
+INLINE bool stage_by(StagedCopy c, int64_t stride, bool vectors, const float *x, float *staged) {
     Mask ordinary = ~(Mask){0};
     bool rest_ordinary = true;
-    for (const Piece *piece = pieces; piece < pieces + count; piece++) {
+    const Piece *piece = c.pieces, *end = c.pieces + c.count;
+    /* Short rows take one store each: what follows a piece is padding, or belongs to a later one.
+     */
+    for (; vectors && piece < end && piece->count <= LANES && piece->to + LANES <= c.size;
+         piece++) {
+        int64_t left = c.length - piece->from;
+        Floats v = left >= LANES * stride ? load_strided(x + piece->from, stride)
+                                          : load_last(x + piece->from, stride, left);
+        ordinary &= magnitude(v) < ORDINARY;
+        store(staged + piece->to, pick(first_lanes(piece->count), v, splat(c.padding)));
+    }
+    for (; piece < end; piece++) {
         const float *from = x + piece->from;
         float *to = staged + piece->to;
         int64_t n = piece->count;
-        if (vectors && n >= LANES && piece->from + n * stride <= length) {
+        if (vectors && n >= LANES && piece->from + n * stride <= c.length) {
             /* The last vector steps back over the one before it. */
             for (int64_t i = 0; i < n; i += LANES) {
                 int64_t at = i < n - LANES ? i : n - LANES;
@@ -56,11 +75,18 @@ INLINE bool stage_by(const float *x, int64_t length, int64_t stride, bool vector
     return rest_ordinary && all_lanes(ordinary);
 }
 
-static bool stage(const float *x, int64_t length, int64_t stride, const Piece *pieces,
-                  int64_t count, float *staged) {
-    return stride == 1   ? stage_by(x, length, 1, true, pieces, count, staged)
-           : stride == 2 ? stage_by(x, length, 2, true, pieces, count, staged)
-                         : stage_by(x, length, stride, false, pieces, count, staged);
+static bool stage(const StagedCopy *copy, const float *x, float *staged) {
+    return copy->stride == 1   ? stage_by(*copy, 1, true, x, staged)
+           : copy->stride == 2 ? stage_by(*copy, 2, true, x, staged)
+                               : stage_by(*copy, copy->stride, false, x, staged);
+}
+
+static void add_to(float *y, const float *x, int64_t count) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(y + i, load(y + i) + load(x + i));
+    for (; i < count; i++)
+        y[i] += x[i];
 }
 
 static void fill(float *y, int64_t count, float value) {
@@ -95,7 +121,7 @@ INLINE void combine_pieces(Combination how, const Stencil *s, const Piece *piece
         if (to + LANES <= end)
             store(s->y + to, y);
         else
-            store_part(TYPE_FLOAT, s->y, to, pieces[c].count, y);
+            store_up_to(s->y + to, pieces[c].count, y);
     }
 }
 
@@ -103,6 +129,8 @@ INLINE void combine(Combination how, Stencil s, const float *values, float start
     int64_t i = 0, end = s.pieces[s.piece_count - 1].to + s.pieces[s.piece_count - 1].count;
     for (; i + CHAINS <= s.piece_count; i += CHAINS)
         combine_pieces(how, &s, s.pieces + i, CHAINS, values, start, end);
+    for (; i + CHAINS / 2 <= s.piece_count; i += CHAINS / 2)
+        combine_pieces(how, &s, s.pieces + i, CHAINS / 2, values, start, end);
     for (; i < s.piece_count; i++)
         combine_pieces(how, &s, s.pieces + i, 1, values, start, end);
 }
@@ -179,5 +207,6 @@ static float maximum_of_all(const float *x, int64_t count) {
     return all_lanes(ordered) ? greatest : NAN;
 }
 
-const FastStencil FAST_TABLE(fast_stencil) = {LANES,   stage,       fill,    weighted_sum,  average,
-                                              maximum, write_panel, sum_all, maximum_of_all};
+const FastStencil FAST_TABLE(fast_stencil) = {LANES,        stage,         fill,    add_to,
+                                              weighted_sum, average,       maximum, write_panel,
+                                              sum_all,      maximum_of_all};

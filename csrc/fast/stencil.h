@@ -21,13 +21,21 @@ typedef struct {
     float *y;
 } Stencil;
 
+/* From a channel of `length` elements to `size` staged ones. The pieces ascend in the latter, and
+ * read every `stride`th element of the former. */
+typedef struct {
+    Piece *pieces;
+    int64_t count, stride, length, size;
+    float padding;
+} StagedCopy;
+
 typedef struct {
     int lanes;
-    /* The pieces read every `stride`th of x's `length` elements. False if one of those is NaN, or
-     * so large that a sum might overflow. */
-    bool (*stage)(const float *x, int64_t length, int64_t stride, const Piece *pieces,
-                  int64_t count, float *staged);
+    /* `staged` must hold the padding already. False if an element is NaN, or so large that a sum
+     * might overflow. */
+    bool (*stage)(const StagedCopy *copy, const float *x, float *staged);
     void (*fill)(float *y, int64_t count, float value);
+    void (*add_to)(float *y, const float *x, int64_t count);
     void (*weighted_sum)(const Stencil *stencil, const float *weights, float bias);
     /* `divisors` is laid out like y. */
     void (*average)(const Stencil *stencil, const float *divisors);
@@ -36,7 +44,7 @@ typedef struct {
     /* y is a panel of the matrix product with a row for each tap; the pieces, of any length, fill a
      * row. */
     void (*write_panel)(const Stencil *stencil);
-    /* Of a whole channel, which needs no staging. NaN if an element is. */
+    /* Of a run of elements, which needs no staging. NaN if an element is. */
     double (*sum_all)(const float *x, int64_t count);
     float (*maximum_of_all)(const float *x, int64_t count);
 } FastStencil;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { SHORT_ROW = 8 };
+
 static double original_coordinate(Transformation mode, const ResizeAxis *axis, int64_t resized) {
     double x = (double)resized, last = (double)(axis->original - 1);
     double steps = (double)(axis->resized - 1);
@@ -130,13 +132,18 @@ static void pick_rows(void *context, int64_t begin, int64_t end, UNUSED int work
 
 static void blend_along_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Pass *pass = context;
-    for (int64_t row = begin; row < end; row++)
-        take_samples(&pass->samples, pass->x->type, element(pass->x, row * pass->split.length),
-                     element(pass->y, row * pass->samples.count));
+    int64_t length = pass->split.length, count = pass->samples.count;
+    take_samples(&pass->samples, pass->x->type, end - begin, element(pass->x, begin * length),
+                 length, element(pass->y, begin * count), count);
 }
 
 static void blend(Type type, const char *x, const Tap *taps, int64_t tap_count, int64_t inner,
                   char *y) {
+    const FastInterpolation *fast = type == TYPE_FLOAT ? FAST(fast_interpolation) : NULL;
+    if (fast) {
+        fast->blend_rows((const float *)x, taps, tap_count, inner, (float *)y);
+        return;
+    }
     for (int64_t at = 0; at < inner; at += BLOCK) {
         int64_t count = min_int(BLOCK, inner - at);
         double sums[BLOCK] = {0}, row[BLOCK];
@@ -160,6 +167,19 @@ static void blend_rows(void *context, int64_t begin, int64_t end, UNUSED int wor
     }
 }
 
+/* Rows as short as a pixel's colours are better taken as part of the axis. */
+static void absorb_inner(Call *call, Pass *pass) {
+    const Samples old = pass->samples;
+    int64_t inner = pass->split.inner, end = 0;
+    Samples wide = {old.count * inner, SCRATCH(call, int64_t, old.count *inner),
+                    SCRATCH(call, Tap, old.ends[old.count - 1] * inner)};
+    for (int64_t i = 0; i < wide.count; wide.ends[i++] = end)
+        for (int64_t t = first_tap(&old, i / inner); t < old.ends[i / inner]; t++)
+            wide.taps[end++] = (Tap){old.taps[t].index * inner + i % inner, old.taps[t].weight};
+    pass->samples = wide;
+    pass->split = (AxisSplit){pass->split.outer, pass->split.length * inner, 1};
+}
+
 /* An axis that is not resizable has no samples. */
 static const Tensor *resample_axis(Call *call, Interpolation mode, const Tensor *x, int axis,
                                    Samples samples) {
@@ -168,6 +188,9 @@ static const Tensor *resample_axis(Call *call, Interpolation mode, const Tensor 
     Shape shape = x->shape;
     shape.dims[axis] = samples.count;
     Pass pass = {samples, split_at_axis(x, axis), x, new_tensor(call, x->type, shape)};
+    if (pass.split.inner > 1 && pass.split.inner < SHORT_ROW)
+        absorb_inner(call, &pass);
+    samples = pass.samples;
     int64_t taps = samples.ends[samples.count - 1];
     if (pass.split.inner == 1 && (mode != NEAREST || taps == samples.count))
         parallel_for(call, pass.split.outer, 2 * taps,

@@ -54,16 +54,24 @@ int64_t cross_taps(Tap *taps, int64_t count, const Tap *next, int64_t next_count
     for (int64_t i = 0, t = 0; i < samples->count; i++) {                                          \
         double sum = 0;                                                                            \
         for (; t < samples->ends[i]; t++)                                                          \
-            sum += samples->taps[t].weight * ((const T *)x)[samples->taps[t].index];               \
-        ((T *)y)[i] = (T)sum;                                                                      \
+            sum +=                                                                                 \
+                samples->taps[t].weight * ((const T *)x)[row * x_step + samples->taps[t].index];   \
+        ((T *)y)[row * y_step + i] = (T)sum;                                                       \
     }
 
-void take_samples(const Samples *samples, Type type, const void *x, void *y) {
-    if (type == TYPE_FLOAT) {
-        TAKE_SAMPLES(float)
-    } else {
-        TAKE_SAMPLES(double)
-    }
+void take_samples(const Samples *samples, Type type, int64_t rows, const void *x, int64_t x_step,
+                  void *y, int64_t y_step) {
+    const FastInterpolation *fast = type == TYPE_FLOAT ? FAST(fast_interpolation) : NULL;
+    int64_t row = 0;
+    for (; fast && row + ROWS_TOGETHER <= rows; row += ROWS_TOGETHER)
+        fast->sample_rows(samples, (const float *)x + row * x_step, x_step,
+                          (float *)y + row * y_step, y_step);
+    for (; row < rows; row++)
+        if (type == TYPE_FLOAT) {
+            TAKE_SAMPLES(float)
+        } else {
+            TAKE_SAMPLES(double)
+        }
 }
 
 static bool is_complex(Type type) { return type == TYPE_COMPLEX64 || type == TYPE_COMPLEX128; }

@@ -2,20 +2,9 @@
  * then applied to every channel. */
 #pragma once
 #include "core/kernel.h"
+#include "fast/interpolation.h"
 
 typedef enum { NEAREST, LINEAR, CUBIC } Interpolation;
-
-typedef struct {
-    int64_t index;
-    double weight;
-} Tap;
-
-/* Sample i is the sum of taps ends[i-1]..ends[i]-1; without any, it is zero. */
-typedef struct {
-    int64_t count;
-    int64_t *ends;
-    Tap *taps;
-} Samples;
 
 /* Room for `count` samples of up to `taps` taps each. */
 Samples new_samples(Call *call, int64_t count, int64_t taps);
@@ -33,8 +22,10 @@ int64_t linear_taps(double x, int64_t length, Tap *taps);
 /* Extends taps over some axes, in place, by those of the next axis. Returns the new count. */
 int64_t cross_taps(Tap *taps, int64_t count, const Tap *next, int64_t next_count, int64_t length);
 
-/* `type` is float32 or double; sums are taken in double. */
-void take_samples(const Samples *samples, Type type, const void *x, void *y);
+/* The same samples of each of `rows` rows, which start x_step and y_step elements apart. `type` is
+ * float32 or double; sums are taken in double. */
+void take_samples(const Samples *samples, Type type, int64_t rows, const void *x, int64_t x_step,
+                  void *y, int64_t y_step);
 
 /* Numbers as float32 or double, whichever holds them. Complex ones gain a last axis of 2. */
 const Tensor *to_interpolate(Call *call, const Tensor *x);

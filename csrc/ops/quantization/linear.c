@@ -147,7 +147,7 @@ static void dequantize_range(void *context, int64_t begin, int64_t end, UNUSED i
         double x[BLOCK];
         load_doubles(job->x->type, element(job->x, at), 1, count, x);
         for (int64_t i = 0; i < count; i++)
-            x[i] = (float)(x[i] - affine.zero_point[i * s.step]) * affine.scale[i * s.step];
+            x[i] = ((float)x[i] - affine.zero_point[i * s.step]) * affine.scale[i * s.step];
         store_doubles(job->y->type, x, count, element(job->y, at));
     }
 }
@@ -155,11 +155,11 @@ static void dequantize_range(void *context, int64_t begin, int64_t end, UNUSED i
 /* The product is taken in float32 and then rounded: float16 cannot hold every 16-bit code. */
 static void dequantize_linear(Call *call) {
     LinearJob job = read_job(call);
-    Type type = attr_type(call, "output_dtype", job.scale->type), from = job.x->type;
+    Type type = attr_type(call, "output_dtype", job.scale->type);
     require(call, fits_float(type), "cannot dequantize to %s", type_name(type));
     job.y = output(call, 0, type, job.x->shape);
     job.scale = converted(call, job.scale, TYPE_FLOAT);
-    job.fast = is_integer(from) && TYPES[from].bits <= 16 ? FAST(fast_quantize) : NULL;
+    job.fast = is_integer(job.x->type) ? FAST(fast_quantize) : NULL;
     parallel_for(call, job.x->count, job.fast ? 1 : 8, dequantize_range, &job);
 }
 

@@ -39,8 +39,7 @@ static void centre_range(void *context, int64_t begin, int64_t end, UNUSED int w
     }
 }
 
-/* Up to `count` steps along the axis from `first` on, less the zero point. */
-static const Tensor *centred_slice(Call *call, Factor f, int64_t first, int64_t count, Type type) {
+const Tensor *centred_slice(Call *call, Factor f, int64_t first, int64_t count, Type type) {
     Shape shape = f.codes->shape;
     int64_t strides[MAX_RANK];
     contiguous_strides(shape, strides);

@@ -12,6 +12,9 @@ typedef struct {
     int axis;        /* which the sum runs over */
 } Factor;
 
+/* Up to `count` steps along the axis from `first` on, less the zero point. */
+const Tensor *centred_slice(Call *call, Factor f, int64_t first, int64_t count, Type type);
+
 /* A matrix product or convolution of two new tensors, in their type: float32 or double. */
 typedef const Tensor *(*Contraction)(Call *call, const Tensor *a, const Tensor *b, void *context);
 

@@ -1,12 +1,20 @@
 #include "ops/window/columns.h"
+#include "fast/stencil.h"
 #include <string.h>
+
+static int64_t pixel_index(const Columns *c, Segment s, int64_t channel) {
+    return channel * c->window->inputs + s.input;
+}
+
+static int64_t entry_index(const Columns *c, Segment s, int64_t channel) {
+    return (channel * c->taps + s.tap) * c->count + (s.output - c->first);
+}
 
 /* Runs `statement` on each `pixel` of the segment and its `entry` in the matrix. */
 #define FOR_SEGMENT(T, statement)                                                                  \
     for (int64_t channel = 0; channel < c->channels; channel++) {                                  \
-        __typeof__(T) *pixel = (T *)c->image + channel * c->window->inputs + s.input;              \
-        __typeof__(T) *entry =                                                                     \
-            (T *)c->matrix + (channel * c->taps + s.tap) * c->count + (s.output - c->first);       \
+        __typeof__(T) *pixel = (T *)c->image + pixel_index(c, s, channel);                         \
+        __typeof__(T) *entry = (T *)c->matrix + entry_index(c, s, channel);                        \
         int64_t stride = c->window->axes[c->window->rank - 1].stride;                              \
         for (int64_t i = 0; i < s.count; i++)                                                      \
             (statement);                                                                           \
@@ -25,7 +33,12 @@ static void unfold_segment(void *context, Segment s) {
 
 static void fold_segment(void *context, Segment s) {
     const Columns *c = context;
-    if (c->type == TYPE_FLOAT) {
+    const FastStencil *fast = FAST(fast_stencil);
+    if (fast && c->type == TYPE_FLOAT && c->window->axes[c->window->rank - 1].stride == 1) {
+        for (int64_t channel = 0; channel < c->channels; channel++)
+            fast->add_to((float *)c->image + pixel_index(c, s, channel),
+                         (float *)c->matrix + entry_index(c, s, channel), s.count);
+    } else if (c->type == TYPE_FLOAT) {
         FOR_SEGMENT(float, pixel[i * stride] += entry[i])
     } else if (c->type == TYPE_DOUBLE) {
         FOR_SEGMENT(double, pixel[i * stride] += entry[i])

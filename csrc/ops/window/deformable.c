@@ -42,13 +42,14 @@ static void write_deformed(void *context, Columns columns, int64_t group, int wo
     const Deformation *d = context;
     int64_t in_field = d->conv->x->dims[1] / d->offset_groups, size = type_size(columns.type);
     for (int64_t tap = 0; columns.channels > 0 && tap < columns.taps; tap++)
-        for (int64_t c = 0; c < columns.channels; c++) {
+        for (int64_t c = 0, count; c < columns.channels; c += count) {
             int64_t channel = group * columns.channels + c;
-            if (c == 0 || channel % in_field == 0)
-                find_samples(d, &columns, channel / in_field, tap, &d->samples[worker]);
-            take_samples(&d->samples[worker], columns.type,
-                         (char *)columns.image + c * columns.window->inputs * size,
-                         (char *)columns.matrix + (c * columns.taps + tap) * columns.count * size);
+            int64_t x_step = columns.window->inputs, y_step = columns.taps * columns.count;
+            count = min_int(in_field - channel % in_field, columns.channels - c);
+            find_samples(d, &columns, channel / in_field, tap, &d->samples[worker]);
+            take_samples(
+                &d->samples[worker], columns.type, count, (char *)columns.image + c * x_step * size,
+                x_step, (char *)columns.matrix + (c * y_step + tap * columns.count) * size, y_step);
         }
 }
 

@@ -1,38 +1,6 @@
 /* AveragePool, MaxPool and LpPool. A global pool is one whose window is the whole channel. */
-#include "ops/window/staging.h"
+#include "ops/window/pool.h"
 #include <math.h>
-
-typedef enum { AVERAGE, MAXIMUM, NORM } Pooling;
-
-/* Beyond this, a sum in float32 loses too much, and padding may be most of the work. */
-enum { MOST_STAGED_TAPS = 256 };
-
-/* Along one axis, the window at some position. */
-typedef struct {
-    int64_t first, count; /* of the input elements under it */
-    int64_t divisor;
-} Cover;
-
-typedef struct {
-    Pooling pooling;
-    Window window;
-    double p;
-    bool column_major;
-    const Tensor *x; /* float32 or double, like y */
-    Tensor *y;
-    int64_t *indices; /* optional */
-    Cover *covers[MAX_RANK];
-    /* For each worker, room for the `most` elements under a window, and their places. */
-    int64_t most, *places;
-    double *values;
-
-    Staging staging;
-    Bands bands;
-    Tensor *stages;
-    float *divisors;
-} PoolJob;
-
-/* ---- The plain kernel ---- */
 
 static void find_covers(Call *call, PoolJob *job) {
     bool count_pads = attr_int_or(call, "count_include_pad", 0) != 0;
@@ -54,11 +22,10 @@ static void find_covers(Call *call, PoolJob *job) {
     job->values = SCRATCH(call, double, call->threads * job->most);
 }
 
-/* Lists the elements of a channel that lie under a window, in row-major order. */
-static int64_t list_places(const PoolJob *job, const int64_t *output, int64_t *places) {
+int64_t list_places(const PoolJob *job, int axes, const int64_t *output, int64_t *places) {
     int64_t count = 1;
     places[0] = 0;
-    for (int a = 0; a < job->window.rank; a++) {
+    for (int a = 0; a < axes; a++) {
         Cover cover = job->covers[a][output[a]];
         int64_t length = job->window.axes[a].input, dilation = job->window.axes[a].dilation;
         for (int64_t i = count - 1; i >= 0; i--)
@@ -69,7 +36,7 @@ static int64_t list_places(const PoolJob *job, const int64_t *output, int64_t *p
     return count;
 }
 
-static double divisor(const PoolJob *job, const int64_t *output) {
+double divisor(const PoolJob *job, const int64_t *output) {
     double product = 1;
     for (int a = 0; a < job->window.rank; a++)
         product *= (double)job->covers[a][output[a]].divisor;
@@ -113,8 +80,7 @@ static int64_t flat_index(const PoolJob *job, int64_t plane, int64_t place) {
     return plane * job->window.inputs + (job->column_major ? turned : place);
 }
 
-/* Positions are those of the whole of y. */
-static void pool_range(void *context, int64_t begin, int64_t end, int worker) {
+void pool_range(void *context, int64_t begin, int64_t end, int worker) {
     const PoolJob *job = context;
     int64_t *places = job->places + worker * job->most, index[MAX_RANK] = {0};
     double *values = job->values + worker * job->most;
@@ -123,7 +89,7 @@ static void pool_range(void *context, int64_t begin, int64_t end, int worker) {
         index[a] = rest % job->y->dims[a];
     for (int64_t at = begin; at < end; at++, next_index(&job->y->shape, index)) {
         int64_t plane = index[0] * job->y->dims[1] + index[1];
-        int64_t count = list_places(job, index + 2, places);
+        int64_t count = list_places(job, job->window.rank, index + 2, places);
         const void *x = element(job->x, plane * job->window.inputs);
         for (int64_t i = 0; i < count; i++)
             values[i] = narrow ? ((const float *)x)[places[i]] : ((const double *)x)[places[i]];
@@ -146,83 +112,6 @@ static void pool_range(void *context, int64_t begin, int64_t end, int worker) {
             ((double *)job->y->data)[at] = y;
     }
 }
-
-/* ---- The vector kernels ---- */
-
-static void pool_whole_channels(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const PoolJob *job = context;
-    const FastStencil *fast = job->staging.fast;
-    int64_t count = job->window.inputs;
-    double counted = divisor(job, (int64_t[MAX_RANK]){0});
-    for (int64_t plane = begin; plane < end; plane++) {
-        const float *x = element(job->x, plane * count);
-        ((float *)job->y->data)[plane] = job->pooling == AVERAGE
-                                             ? (float)(fast->sum_all(x, count) / counted)
-                                             : fast->maximum_of_all(x, count);
-    }
-}
-
-/* A channel with NaN or huge values is left to the plain kernel. */
-static void pool_bands(void *context, int64_t begin, int64_t end, int worker) {
-    const PoolJob *job = context;
-    const Staging *staging = &job->staging;
-    float *staged = element(job->stages, worker * job->stages->dims[1]);
-    bool ordinary = true;
-    for (int64_t item = begin; item < end; item++) {
-        int64_t plane = item / job->bands.count, band = item % job->bands.count;
-        int64_t first = plane * job->window.outputs;
-        if (item == begin || band == 0)
-            ordinary = stage_channel(staging, element(job->x, plane * job->window.inputs), staged);
-        Stencil s = band_stencil(staging, &job->bands, band, staged, element(job->y, first));
-        const Piece *last = &s.pieces[s.piece_count - 1];
-        if (!ordinary)
-            pool_range(context, first + s.pieces->to, first + last->to + last->count, worker);
-        else if (job->pooling == AVERAGE)
-            staging->fast->average(&s, job->divisors);
-        else
-            staging->fast->maximum(&s);
-    }
-}
-
-static float *list_divisors(Call *call, const PoolJob *job) {
-    float *divisors = SCRATCH(call, float, job->window.outputs + OVERRUN);
-    Shape outputs = output_shape(call, &job->window, 1, 1);
-    int64_t index[MAX_RANK] = {0};
-    for (int64_t i = 0; i < job->window.outputs; i++, next_index(&outputs, index))
-        divisors[i] = (float)divisor(job, index + 2);
-    return divisors;
-}
-
-static bool pool_fast(Call *call, PoolJob *job) {
-    const Window *window = &job->window;
-    job->staging.fast = FAST(fast_stencil);
-    if (!job->staging.fast || job->x->type != TYPE_FLOAT || job->x->count == 0 ||
-        job->pooling == NORM || job->indices)
-        return false;
-    int64_t planes = dims_product(job->y, 0, 2), covered = 1;
-    double taps = 1;
-    for (int a = 0; a < window->rank; a++) {
-        covered *= job->covers[a][0].count;
-        taps *= (double)window->axes[a].kernel;
-    }
-    if (window->outputs == 1 && covered == window->inputs) {
-        parallel_for(call, planes, window->inputs / 4 + 8, pool_whole_channels, job);
-        return true;
-    }
-    if (taps > MOST_STAGED_TAPS || !plan_staging(call, window, 1, &job->staging))
-        return false;
-    job->bands = cut_into_bands(call, &job->staging);
-    job->stages =
-        new_stages(call, &job->staging, call->threads, 1, job->pooling == AVERAGE ? 0 : -INFINITY);
-    if (job->pooling == AVERAGE)
-        job->divisors = list_divisors(call, job);
-    parallel_for(call, planes * job->bands.count,
-                 job->bands.piece_count / job->bands.count * (job->staging.taps + 4), pool_bands,
-                 job);
-    return true;
-}
-
-/* ---- The operators ---- */
 
 static void pool_over(Call *call, Window window) {
     const Tensor *x = input(call, 0);

@@ -21,29 +21,43 @@ static const float *channel_of(const Convolution *conv, int64_t channel) {
 
 /* ---- Depthwise and the like: each worker stages a group, and sums its taps directly ---- */
 
+static void stage_group(const StagedJob *job, int64_t group, float *staged) {
+    for (int64_t c = 0; c < job->conv->channels; c++)
+        job->staging.fast->stage(&job->staging.copy,
+                                 channel_of(job->conv, group * job->conv->channels + c),
+                                 staged + c * job->staging.copy.size);
+}
+
+/* A worker has two buffers and stages one group ahead, since loads that straddle fresh stores
+ * stall. */
 static void sum_bands(void *context, int64_t begin, int64_t end, int worker) {
     const StagedJob *job = context;
     const Convolution *conv = job->conv;
-    const Staging *staging = &job->staging;
-    float *staged = element(job->stages, worker * job->stages->dims[1]);
-    for (int64_t item = begin; item < end; item++) {
-        int64_t group = item / job->bands.count, band = item % job->bands.count;
-        for (int64_t c = 0; (item == begin || band == 0) && c < conv->channels; c++)
-            stage_channel(staging, channel_of(conv, group * conv->channels + c),
-                          staged + c * staging->size);
-        for (int64_t plane = group * conv->filters; plane < (group + 1) * conv->filters; plane++) {
-            int64_t filter = plane % conv->y->dims[1];
-            Stencil stencil = band_stencil(staging, &job->bands, band, staged,
-                                           element(conv->y, plane * conv->window.outputs));
-            staging->fast->weighted_sum(&stencil, element(conv->w, filter * staging->taps),
-                                        conv->bias ? *(float *)element(conv->bias, filter) : 0);
-        }
+    int64_t bands = job->bands.count, size = job->stages->dims[1];
+    float *buffers = element(job->stages, 2 * size * worker);
+    const float *w = conv->w->data, *bias = conv->bias ? conv->bias->data : NULL;
+    int64_t group = begin / bands, filter = group % conv->groups * conv->filters;
+    stage_group(job, group, buffers + group % 2 * size);
+    for (int64_t item = begin; item < end; group++) {
+        int64_t last = min_int((group + 1) * bands, end);
+        if (last < end)
+            stage_group(job, group + 1, buffers + (group + 1) % 2 * size);
+        for (; item < last; item++)
+            for (int64_t f = 0; f < conv->filters; f++) {
+                float *y =
+                    (float *)conv->y->data + (group * conv->filters + f) * conv->window.outputs;
+                Stencil stencil = band_stencil(&job->staging, &job->bands, item - group * bands,
+                                               buffers + group % 2 * size, y);
+                job->staging.fast->weighted_sum(&stencil, w + (filter + f) * stencil.taps,
+                                                bias ? bias[filter + f] : 0);
+            }
+        filter = filter + conv->filters < conv->y->dims[1] ? filter + conv->filters : 0;
     }
 }
 
 static void convolve_directly(Call *call, StagedJob *job) {
     const Convolution *conv = job->conv;
-    job->stages = new_stages(call, &job->staging, call->threads, conv->channels, 0);
+    job->stages = new_stages(call, &job->staging, 2 * call->threads, conv->channels);
     job->bands = cut_into_bands(call, &job->staging);
     parallel_for(call, conv->batch * conv->groups * job->bands.count,
                  job->bands.piece_count / job->bands.count * (job->staging.taps + 4), sum_bands,
@@ -55,9 +69,9 @@ static void convolve_directly(Call *call, StagedJob *job) {
 static void stage_channels(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const StagedJob *job = context;
     for (int64_t channel = begin; channel < end; channel++) {
-        float *staged = element(job->stages, channel * job->staging.size);
-        job->staging.fast->fill(staged, job->staging.size, 0);
-        stage_channel(&job->staging, channel_of(job->conv, channel), staged);
+        float *staged = element(job->stages, channel * job->staging.copy.size);
+        job->staging.fast->fill(staged, job->staging.copy.size, 0);
+        job->staging.fast->stage(&job->staging.copy, channel_of(job->conv, channel), staged);
     }
 }
 
@@ -78,7 +92,7 @@ static void multiply_block(const StagedJob *job, int64_t group, int64_t row, int
     for (int64_t j = 0; j < p.n; j += PANEL)
         counts[j / PANEL] =
             cut_outputs(staging, column + j, min_int(PANEL, p.n - j), PANEL, pieces[j / PANEL]);
-    const float *staged = element(job->stages, group * conv->channels * staging->size);
+    const float *staged = element(job->stages, group * conv->channels * staging->copy.size);
     for (int64_t l = 0; l < staging->taps; l += depth) {
         p.k = min_int(depth, staging->taps - l);
         for (int64_t j = 0; j < p.n; j += PANEL)
@@ -106,10 +120,10 @@ static void convolve_by_panels(Call *call, StagedJob *job) {
                    "a block's panels must fit the workspace");
     const Convolution *conv = job->conv;
     int64_t groups = conv->batch * conv->groups, channels = groups * conv->channels;
-    int64_t size = checked_mul(call, channels, job->staging.size);
+    int64_t size = checked_mul(call, channels, job->staging.copy.size);
     job->stages = new_tensor(call, TYPE_FLOAT, SHAPE(size + OVERRUN));
     job->staging.fast->fill(element(job->stages, size), OVERRUN, 0);
-    parallel_for(call, channels, job->staging.size / 2, stage_channels, job);
+    parallel_for(call, channels, job->staging.copy.size / 2, stage_channels, job);
 
     int64_t panels = divide_up(conv->window.outputs, PANEL);
     job->columns = divide_up(panels, divide_up(panels, PANELS_IN_BLOCK)) * PANEL;
@@ -126,7 +140,7 @@ static void convolve_by_panels(Call *call, StagedJob *job) {
 
 bool convolve_staged(Call *call, const Convolution *conv) {
     StagedJob job = {conv};
-    if (!plan_staging(call, &conv->window, conv->channels, &job.staging))
+    if (!plan_staging(call, &conv->window, conv->channels, 0, &job.staging))
         return false;
     /* A direct sum is one chain, whose rounding error grows with its length. */
     if (conv->filters <= FEW_FILTERS && job.staging.taps <= MAX_DEPTH)

@@ -5,7 +5,7 @@ enum { MOST_GROWTH = 8, TINY = 1024 };
 
 static void note_copy(void *context, Segment s) {
     Staging *staging = context;
-    staging->copies[staging->copy_count++] =
+    staging->copy.pieces[staging->copy.count++] =
         (Piece){s.input, s.tap * staging->split.outputs + s.output, s.count};
 }
 
@@ -22,7 +22,8 @@ static int64_t tap_offset(const Staging *staging, int64_t tap) {
     return offset;
 }
 
-bool plan_staging(Call *call, const Window *window, int64_t channels, Staging *staging) {
+bool plan_staging(Call *call, const Window *window, int64_t channels, float padding,
+                  Staging *staging) {
     *staging = (Staging){FAST(fast_stencil), window, *window};
     double size = 1;
     for (int a = 0; a < window->rank; a++) {
@@ -36,8 +37,10 @@ bool plan_staging(Call *call, const Window *window, int64_t channels, Staging *s
         return false;
     Window *split = &staging->split;
     count_positions(call, split);
-    staging->size = count_taps(call, split) * split->outputs;
-    staging->copies = SCRATCH(call, Piece, staging->size / split->axes[split->rank - 1].output);
+    const WindowAxis *last = &split->axes[split->rank - 1];
+    int64_t rows = count_taps(call, split) * (split->outputs / last->output);
+    staging->copy = (StagedCopy){SCRATCH(call, Piece, rows), 0,      last->stride, window->inputs,
+                                 rows * last->output,        padding};
     visit_segments(split, 0, split->outputs, note_copy, staging);
 
     int64_t taps = count_taps(call, window);
@@ -45,22 +48,15 @@ bool plan_staging(Call *call, const Window *window, int64_t channels, Staging *s
     staging->offsets = SCRATCH(call, int64_t, staging->taps);
     for (int64_t t = 0; t < staging->taps; t++)
         staging->offsets[t] =
-            t < taps ? tap_offset(staging, t) : staging->offsets[t - taps] + staging->size;
+            t < taps ? tap_offset(staging, t) : staging->offsets[t - taps] + staging->copy.size;
     return true;
 }
 
-Tensor *new_stages(Call *call, const Staging *staging, int64_t count, int64_t channels,
-                   float padding) {
-    Tensor *stages = new_tensor(call, TYPE_FLOAT,
-                                SHAPE(count, checked_mul(call, channels, staging->size) + OVERRUN));
-    staging->fast->fill(stages->data, stages->count, padding);
+Tensor *new_stages(Call *call, const Staging *staging, int64_t count, int64_t channels) {
+    Tensor *stages = new_tensor(
+        call, TYPE_FLOAT, SHAPE(count, checked_mul(call, channels, staging->copy.size) + OVERRUN));
+    staging->fast->fill(stages->data, stages->count, staging->copy.padding);
     return stages;
-}
-
-bool stage_channel(const Staging *staging, const float *x, float *staged) {
-    const Window *window = staging->window;
-    return staging->fast->stage(x, window->inputs, window->axes[window->rank - 1].stride,
-                                staging->copies, staging->copy_count, staged);
 }
 
 int64_t cut_outputs(const Staging *staging, int64_t first, int64_t count, int64_t longest,

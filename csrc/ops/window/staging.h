@@ -7,25 +7,20 @@
 typedef struct {
     const FastStencil *fast;
     const Window *window;
-    Window split;  /* the staged channel is the columns of this window */
-    int64_t size;  /* of a staged channel */
-    Piece *copies; /* from a channel to its staged form */
-    int64_t copy_count;
+    Window split; /* the staged channel is the columns of this window */
+    StagedCopy copy;
     int64_t *offsets; /* of each tap of each channel */
     int64_t taps;     /* of all channels */
 } Staging;
 
 /* For `channels` channels in a row. False if the vector kernels are off, or if pads or dilations
  * would make the copy far larger than the data. The window must have inputs and outputs. */
-bool plan_staging(Call *call, const Window *window, int64_t channels, Staging *staging);
+bool plan_staging(Call *call, const Window *window, int64_t channels, float padding,
+                  Staging *staging);
 
 /* `count` buffers for `channels` staged channels each, as the rows of a matrix, filled with the
  * padding. */
-Tensor *new_stages(Call *call, const Staging *staging, int64_t count, int64_t channels,
-                   float padding);
-
-/* Leaves the padding as it is. Returns what FastStencil's `stage` does. */
-bool stage_channel(const Staging *staging, const float *x, float *staged);
+Tensor *new_stages(Call *call, const Staging *staging, int64_t count, int64_t channels);
 
 /* Cuts `count` outputs from `first` on into pieces of at most `longest`, which lead from a staged
  * channel to y + first. Returns their number; `pieces` may be NULL to learn only that. */

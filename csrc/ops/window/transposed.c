@@ -5,6 +5,7 @@
 
 /* A task's block of columns: enough rows to repay packing x, and small enough for the cache. */
 enum { BLOCK_ROWS = 192, BLOCK_COLUMNS = 256 };
+enum { CACHED_PIXELS = 1 << 14 };
 
 typedef struct {
     Window window;
@@ -89,11 +90,15 @@ static void conv_transpose(Call *call) {
 static void fold_channels(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Columns *all = context;
     int64_t size = type_size(all->type);
-    for (int64_t channel = begin; channel < end; channel++) {
+    /* A few channels share the work of finding each segment, while their images stay in the cache.
+     */
+    int64_t together = max_int(CACHED_PIXELS / (all->window->inputs + 1), 1);
+    for (int64_t channel = begin; channel < end; channel += together) {
         Columns one = *all;
+        one.channels = min_int(together, end - channel);
         one.image = (char *)all->image + channel * all->window->inputs * size;
         one.matrix = (char *)all->matrix + channel * all->taps * all->count * size;
-        memset(one.image, 0, (size_t)(all->window->inputs * size));
+        memset(one.image, 0, (size_t)(one.channels * all->window->inputs * size));
         fold(one);
     }
 }

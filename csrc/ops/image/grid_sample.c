@@ -1,4 +1,4 @@
-/* GridSample and AffineGrid. A grid's coordinates run from -1 to 1, innermost axis first. */
+/* GridSample. A grid's coordinates run from -1 to 1, innermost axis first. */
 #include "ops/image/taps.h"
 #include <math.h>
 #include <string.h>
@@ -102,16 +102,18 @@ static void sample_batches(void *context, int64_t begin, int64_t end, int worker
         int64_t n = item / job->batches, first = item % job->batches * job->batch;
         find_samples(job, n * job->positions + first, min_int(job->batch, job->positions - first),
                      samples);
-        for (int64_t c = n * channels; c < (n + 1) * channels; c++) {
-            const char *x = element(job->x, c * job->plane * job->parts);
-            char *y = element(job->y, (c * job->positions + first) * job->parts);
-            if (job->mode != NEAREST)
-                take_samples(samples, job->x->type, x, y);
-            else if (size == 4)
+        int64_t x_step = job->plane * job->parts, y_step = job->positions * job->parts;
+        const char *x = element(job->x, n * channels * x_step);
+        char *y = element(job->y, n * channels * y_step + first * job->parts);
+        if (job->mode != NEAREST) {
+            take_samples(samples, job->x->type, channels, x, x_step, y, y_step);
+            continue;
+        }
+        for (int64_t c = 0; c < channels; c++, x += x_step * size, y += y_step * size)
+            if (size == 4)
                 copy_samples(samples, 4, x, y);
             else
                 copy_samples(samples, (size_t)size, x, y);
-        }
     }
 }
 
@@ -161,61 +163,4 @@ static void grid_sample(Call *call) {
     set_output(call, 0, job.mode == NEAREST ? job.y : from_interpolated(call, job.y, x->type));
 }
 
-typedef struct {
-    const double *theta;
-    bool align_corners;
-    Tensor *grid;
-} AffineJob;
-
-/* With aligned corners, a lone pixel lies at -1, as in the operator's function body. */
-static double pixel_centre(const AffineJob *job, int64_t i, int64_t length) {
-    if (!job->align_corners)
-        return (double)(2 * i + 1) / (double)length - 1;
-    return length > 1 ? (double)(2 * i) / (double)(length - 1) - 1 : -1;
-}
-
-static void transform_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const AffineJob *job = context;
-    const Tensor *grid = job->grid;
-    int axes = grid->rank - 2;
-    int64_t width = grid->dims[axes];
-    for (int64_t row = begin; row < end; row++) {
-        double point[4] = {0, 1, 1, 1}, origin[3] = {0}, block[3 * BLOCK];
-        int64_t n = row;
-        for (int a = 1; a < axes; n /= grid->dims[axes - a], a++)
-            point[a] = pixel_centre(job, n % grid->dims[axes - a], grid->dims[axes - a]);
-        const double *theta = job->theta + n * axes * (axes + 1);
-        for (int i = 0; i < axes; i++)
-            for (int j = 1; j <= axes; j++)
-                origin[i] += theta[i * (axes + 1) + j] * point[j];
-        for (int64_t at = 0; at < width; at += BLOCK) {
-            int64_t count = min_int(BLOCK, width - at);
-            for (int64_t k = 0; k < count; k++) {
-                double x = pixel_centre(job, at + k, width);
-                for (int i = 0; i < axes; i++)
-                    block[k * axes + i] = theta[i * (axes + 1)] * x + origin[i];
-            }
-            store_doubles(grid->type, block, count * axes,
-                          element(grid, (row * width + at) * axes));
-        }
-    }
-}
-
-static void affine_grid(Call *call) {
-    const Tensor *theta = input(call, 0);
-    Ints size = ints_from(call, "size", 1);
-    require(call, size.count == 4 || size.count == 5, "size must have 4 or 5 elements");
-    int axes = (int)size.count - 2;
-    require_shape(call, theta, SHAPE(size.at[0], axes, axes + 1), "theta");
-    Shape shape = SHAPE(size.at[0]);
-    for (int a = 0; a < axes; a++)
-        push_dim(call, &shape, size.at[2 + a]);
-    push_dim(call, &shape, axes);
-    AffineJob job = {as_doubles(call, theta), attr_int(call, "align_corners") != 0,
-                     output(call, 0, theta->type, shape)};
-    if (job.grid->count > 0)
-        parallel_for(call, dims_product(job.grid, 0, axes), 8 * shape.dims[axes], transform_rows,
-                     &job);
-}
-
-KERNELS({"GridSample", 16, 22, grid_sample}, {"AffineGrid", 20, 20, affine_grid})
+KERNELS({"GridSample", 16, 22, grid_sample})

@@ -1,0 +1,110 @@
+/* Averages and maxima of float32, with the vector kernels. */
+#include "ops/math/scalar.h"
+#include "ops/window/pool.h"
+
+/* Beyond this, a sum in float32 loses too much, and padding may be most of the work. */
+enum { MOST_STAGED_TAPS = 256 };
+
+static void pool_whole_channels(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const PoolJob *job = context;
+    const FastStencil *fast = job->staging.fast;
+    int64_t count = job->window.inputs;
+    double counted = divisor(job, (int64_t[MAX_RANK]){0});
+    for (int64_t plane = begin; plane < end; plane++) {
+        const float *x = element(job->x, plane * count);
+        ((float *)job->y->data)[plane] = job->pooling == AVERAGE
+                                             ? (float)(fast->sum_all(x, count) / counted)
+                                             : fast->maximum_of_all(x, count);
+    }
+}
+
+/* For wide windows, each of whose rows is a run of elements. */
+static void pool_by_rows(void *context, int64_t begin, int64_t end, int worker) {
+    const PoolJob *job = context;
+    const FastStencil *fast = job->staging.fast;
+    int outer = job->window.rank - 1;
+    int64_t *rows = job->places + worker * job->most, index[MAX_RANK] = {0};
+    for (int64_t a = job->y->rank - 1, rest = begin; a >= 0; rest /= job->y->dims[a--])
+        index[a] = rest % job->y->dims[a];
+    for (int64_t at = begin; at < end; at++, next_index(&job->y->shape, index)) {
+        const float *x = element(job->x, at / job->window.outputs * job->window.inputs);
+        Cover cover = job->covers[outer][index[2 + outer]];
+        double sum = 0, greatest = -INFINITY;
+        for (int64_t i = 0, count = list_places(job, outer, index + 2, rows); i < count; i++) {
+            const float *row = x + rows[i] * job->window.axes[outer].input + cover.first;
+            if (job->pooling == AVERAGE)
+                sum += fast->sum_all(row, cover.count);
+            else
+                greatest = maximum(fast->maximum_of_all(row, cover.count), greatest);
+        }
+        ((float *)job->y->data)[at] =
+            (float)(job->pooling == AVERAGE ? sum / divisor(job, index + 2) : greatest);
+    }
+}
+
+/* A channel with NaN or huge values is left to the plain kernel. */
+static void pool_bands(void *context, int64_t begin, int64_t end, int worker) {
+    const PoolJob *job = context;
+    const Staging *staging = &job->staging;
+    float *staged = element(job->stages, worker * job->stages->dims[1]);
+    bool ordinary = true;
+    for (int64_t item = begin; item < end; item++) {
+        int64_t plane = item / job->bands.count, band = item % job->bands.count;
+        int64_t first = plane * job->window.outputs;
+        if (item == begin || band == 0)
+            ordinary = staging->fast->stage(&staging->copy,
+                                            element(job->x, plane * job->window.inputs), staged);
+        Stencil s = band_stencil(staging, &job->bands, band, staged, element(job->y, first));
+        const Piece *last = &s.pieces[s.piece_count - 1];
+        if (!ordinary)
+            pool_range(context, first + s.pieces->to, first + last->to + last->count, worker);
+        else if (job->pooling == AVERAGE)
+            staging->fast->average(&s, job->divisors);
+        else
+            staging->fast->maximum(&s);
+    }
+}
+
+static float *list_divisors(Call *call, const PoolJob *job) {
+    float *divisors = SCRATCH(call, float, job->window.outputs + OVERRUN);
+    Shape outputs = output_shape(call, &job->window, 1, 1);
+    int64_t index[MAX_RANK] = {0};
+    for (int64_t i = 0; i < job->window.outputs; i++, next_index(&outputs, index))
+        divisors[i] = (float)divisor(job, index + 2);
+    return divisors;
+}
+
+bool pool_fast(Call *call, PoolJob *job) {
+    const Window *window = &job->window;
+    job->staging.fast = FAST(fast_stencil);
+    if (!job->staging.fast || job->x->type != TYPE_FLOAT || job->x->count == 0 ||
+        job->pooling == NORM || job->indices)
+        return false;
+    int64_t planes = dims_product(job->y, 0, 2), covered = 1;
+    double taps = 1;
+    for (int a = 0; a < window->rank; a++) {
+        covered *= job->covers[a][0].count;
+        taps *= (double)window->axes[a].kernel;
+    }
+    if (window->outputs == 1 && covered == window->inputs) {
+        parallel_for(call, planes, window->inputs / 4 + 8, pool_whole_channels, job);
+        return true;
+    }
+    const WindowAxis *last = &window->axes[window->rank - 1];
+    if (last->dilation == 1 &&
+        (taps > MOST_STAGED_TAPS || (last->kernel >= 16 && last->stride > 2))) {
+        parallel_for(call, job->y->count, job->most / 2 + 16, pool_by_rows, job);
+        return true;
+    }
+    if (taps > MOST_STAGED_TAPS ||
+        !plan_staging(call, window, 1, job->pooling == AVERAGE ? 0 : -INFINITY, &job->staging))
+        return false;
+    job->bands = cut_into_bands(call, &job->staging);
+    job->stages = new_stages(call, &job->staging, call->threads, 1);
+    if (job->pooling == AVERAGE)
+        job->divisors = list_divisors(call, job);
+    parallel_for(call, planes * job->bands.count,
+                 job->bands.piece_count / job->bands.count * (job->staging.taps + 4), pool_bands,
+                 job);
+    return true;
+}

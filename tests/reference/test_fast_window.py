@@ -1,0 +1,96 @@
+"""Whole numbers make every sum exact in any order, so the twins must agree to the last bit."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+SEEDS = st.integers(0, 2**32 - 1)
+
+
+def whole(rng, *shape):
+    return rng.integers(-8, 9, shape).astype(np.float32)
+
+
+def geometry(rng, kernel=4):
+    """An image's spatial shape, a kernel's, and the attributes that go with them."""
+    rank = rng.integers(1, 4)
+    kernels, dilations = rng.integers(1, kernel + 1, rank), rng.integers(1, 3, rank)
+    image = (kernels - 1) * dilations + rng.integers(1, [400, 40, 10][rank - 1], rank)
+    attributes = {
+        "strides": rng.integers(1, 4, rank).tolist(),
+        "dilations": dilations.tolist(),
+        "pads": rng.integers(0, 3, 2 * rank).tolist(),
+    }
+    return image.tolist(), kernels.tolist(), attributes
+
+
+def assert_agree(results):
+    plain, builds = results
+    for fast in builds:
+        np.testing.assert_array_equal(fast[0], plain[0], strict=True)
+
+
+@pytest.mark.parametrize("filters", [1, 2, 13])
+@given(seed=SEEDS)
+def test_conv(twins, filters, seed):
+    rng = np.random.default_rng(seed)
+    image, kernel, attributes = geometry(rng)
+    groups, channels = int(rng.integers(1, 4)), rng.choice([1, 3, 30])
+    x, w = whole(rng, 2, groups * channels, *image), whole(rng, groups * filters, channels, *kernel)
+    assert_agree(twins("Conv", x, w, whole(rng, len(w)), group=groups, **attributes))
+
+
+@pytest.mark.parametrize("filters", [1, 20])
+def test_conv_of_a_channel_that_threads_share(twins, filters):
+    rng = np.random.default_rng(0)
+    x, w = whole(rng, 1, 2, 301, 203), whole(rng, 2 * filters, 1, 3, 3)
+    assert_agree(twins("Conv", x, w, group=2, pads=[1] * 4))
+
+
+def test_conv_rounds_alike_on_any_number_of_threads(twins):
+    rng = np.random.default_rng(0)
+    x, w = rng.random((1, 64, 9, 11), np.float32), rng.random((70, 64, 3, 3), np.float32)
+    plain, builds = twins("Conv", x, w)
+    for fast in builds:
+        # Sums of 576 positive terms are off by a few times sqrt(576) / 2^24 at most.
+        np.testing.assert_allclose(fast[0], plain[0], rtol=4e-6)
+
+
+@given(seed=SEEDS)
+def test_conv_transpose(twins, seed):
+    rng = np.random.default_rng(seed)
+    image, kernel, attributes = geometry(rng, kernel=3)
+    del attributes["pads"]
+    x, w = whole(rng, 1, 4, *image), whole(rng, 4, 3, *kernel)
+    assert_agree(twins("ConvTranspose", x, w, whole(rng, 6), group=2, **attributes))
+
+
+@given(seed=SEEDS)
+def test_conv_integer(twins, seed):
+    rng = np.random.default_rng(seed)
+    image, kernel, attributes = geometry(rng)
+    x = rng.integers(0, 256, (1, 40, *image), np.uint8)
+    w = rng.integers(-128, 128, (3, 40, *kernel), np.int8)
+    assert_agree(twins("ConvInteger", x, w, np.uint8(255), np.int8([127, -128, 0]), **attributes))
+
+
+@pytest.mark.parametrize("op_type", ["AveragePool", "MaxPool"])
+@given(seed=SEEDS, special=st.sampled_from([0, 0, np.nan, -np.inf, 2.0**127]), flag=st.booleans())
+def test_pool(twins, op_type, seed, special, flag):
+    rng = np.random.default_rng(seed)
+    image, kernel, attributes = geometry(rng)
+    x = whole(rng, 2, 3, *image)
+    x[0, 1][rng.random(image) < 0.2] = special
+    if op_type == "AveragePool":
+        attributes["count_include_pad"] = int(flag)
+    assert_agree(twins(op_type, x, kernel_shape=kernel, ceil_mode=seed % 2, **attributes))
+
+
+@pytest.mark.parametrize("op_type", ["AveragePool", "MaxPool"])
+@given(seed=SEEDS, width=st.integers(1, 70))
+def test_wide_and_global_pool(twins, op_type, seed, width):
+    x = whole(np.random.default_rng(seed), 1, 3, 7, width)
+    x[0, 0, seed % 7, seed % width] = np.nan
+    assert_agree(twins("Global" + op_type, x))
+    assert_agree(twins(op_type, x, kernel_shape=[3, 19], strides=[2, 5], pads=[1, 9, 1, 9]))
