@@ -4,6 +4,7 @@
 #include "core/run.h"
 #include "core/shape.h"
 #include "core/threads.h"
+#include "fast/conversion.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -79,6 +80,10 @@ typedef struct {
 static void convert_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Tensor *from = ((Conversion *)context)->from;
     Tensor *to = ((Conversion *)context)->to;
+    const FastConversion *fast = FAST(fast_conversion);
+    if (fast &&
+        fast->convert(from->type, element(from, begin), to->type, element(to, begin), end - begin))
+        return;
     for (int64_t at = begin; at < end; at += BLOCK) {
         int64_t count = min_int(BLOCK, end - at);
         if (is_real(from->type) || is_real(to->type)) {
