@@ -153,7 +153,7 @@ def widen_axis(x: Array, axis: int, before: int, after: int, mode: str, fill: An
         case "reflect":
             return np.asarray(x.take(n - 1 - abs(n - 1 - abs(at)), axis))
         case "wrap":
-            return x.take(at % n, axis)
+            return np.asarray(x.take(at % n, axis))
     filler = np.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), fill, x.dtype)
     return np.concatenate([x, filler], axis).take(np.where((at >= 0) & (at < n), at, n), axis)
 
