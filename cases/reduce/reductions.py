@@ -100,13 +100,12 @@ def log_sum_exp(x: Array, *_: Any) -> Result:
     return Result(y, scale=1, terms=x.shape[-1])
 
 
-def extremum(propagating: np.ufunc, ignoring: np.ufunc, sign: int) -> Rule:
-    """IEEE 754 has both kinds of maximum, and the text does not say which this is."""
+def extremum(choose: np.ufunc, sign: int) -> Rule:
+    """The text is silent on NaN, and with vector instructions the result depends on its place."""
 
     def rule(x: Array, type_: ElementType, _: int) -> Result:
         worst = -sign * inf if type_.is_float else type_.lowest if sign > 0 else type_.highest
-        y, other = (kind.reduce(x, -1, initial=worst) for kind in (propagating, ignoring))
-        return Result(y, alternative=other if type_.is_float else None)
+        return Result(choose.reduce(x, -1, initial=worst), judged=(x == x).all(-1))
 
     return rule
 
@@ -332,7 +331,5 @@ reduction(
     ],
     partial(Data, low=-3, high=3),
 )
-reduction(
-    "ReduceMax", extremum(np.maximum, np.fmax, 1), EXACT, ordering(1), timed=other_layouts(())
-)
-reduction("ReduceMin", extremum(np.minimum, np.fmin, -1), EXACT, ordering(-1))
+reduction("ReduceMax", extremum(np.maximum, 1), EXACT, ordering(1), timed=other_layouts(()))
+reduction("ReduceMin", extremum(np.minimum, -1), EXACT, ordering(-1))
