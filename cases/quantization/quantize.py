@@ -108,6 +108,7 @@ def to_types(name: str, *inputs: Any, to: Any, since: int = 21, **options: Any) 
 
 # Whole numbers, which every type holds, and none of them a tie when divided by 4.
 OFF_TIES = Values(lambda _: np.reshape([n for n in range(-40, 40) if n % 4 != 2], (3, 4, 5)))
+WHOLE_QUOTIENTS = Values(lambda _: np.arange(-450, 450, 15))
 QUARTERS = Data(3, 4, 5, low=-20, high=20, step=0.25)
 HALVES_APART = Values(lambda _: np.arange(-37, 38) / 4)
 AWKWARD_SCALES = [3, 7, 41, 47, 55, 61, 83, 97]
@@ -121,6 +122,7 @@ operator(
     EXACT,
     [
         Scenario("", OFF_TIES, 4, ZeroPoint()),
+        Scenario("integer_scale", WHOLE_QUOTIENTS, 3, ZeroPoint(), types=[t.INT32], since=23),
         *layouts(reals, "y_zero_point"),
         Scenario("no_zero_point", reals(7, 9), scales()),
         Scenario("per_axis_no_zero_point", reals(3, 4, 5), scales(4), since=19),
