@@ -1,12 +1,23 @@
-"""Our own cases: a folder for each family, holding each operator's oracle and what to sweep."""
+"""Our own cases: a folder for each family, holding each operator's oracle and what to sweep.
+
+Planning them all takes seconds, so their names and facts are cached, and an operator is planned
+again only when one of its cases is built.
+"""
 
 import importlib
+import marshal
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache, partial
+from pathlib import Path
 
-from pytest_onnx_light.core.case import TestCase
+import onnx
 
-from .sweep.records import SOURCES
+from pytest_onnx_light import core
+from pytest_onnx_light.core.cache import cached_bytes, digest
+from pytest_onnx_light.core.case import Content, TestCase, TestMode
+
+Source = Callable[[bool], Iterable[TestCase]]
 
 
 def import_families() -> None:
@@ -14,8 +25,61 @@ def import_families() -> None:
         importlib.import_module(module.name)
 
 
+def _label(source: Source) -> str:
+    """The same in every process: a function's name, and the name of what it is given."""
+    given = [str(getattr(argument, "name", argument)) for argument in getattr(source, "args", ())]
+    function = getattr(source, "func", source)
+    return " ".join([function.__module__, function.__qualname__, *given])
+
+
+@cache
+def _sources() -> dict[str, Source]:
+    from .sweep.records import SOURCES
+
+    import_families()
+    labelled = {_label(source): source for source in SOURCES}
+    assert len(labelled) == len(SOURCES), "two sources of cases have one label"
+    return labelled
+
+
+@lru_cache(maxsize=8)
+def _planned(source: str, thorough: bool) -> dict[str, TestCase]:
+    return {case.name: case for case in _sources()[source](thorough)}
+
+
+def _build(source: str, name: str, thorough: bool) -> Content:
+    return _planned(source, thorough)[name].build()
+
+
+def _index(thorough: bool) -> bytes:
+    shared: dict[object, object] = {}  # marshal writes one object once
+    rows = []
+    for source, plan in sorted(_sources().items()):
+        for c in plan(thorough):
+            facts = (
+                c.kind,
+                c.tags,
+                c.mode.value,
+                c.op_type,
+                c.domain,
+                c.opset,
+                c.dtypes,
+                c.operators,
+            )
+            rows.append((source, c.name, shared.setdefault(facts, facts)))
+    return marshal.dumps(rows)
+
+
 def collect(thorough: bool = False) -> Iterator[TestCase]:
     """The entry point through which the registry finds these cases."""
-    import_families()
-    for source in SOURCES:
-        yield from source(thorough)
+    files = sorted(
+        path for folder in (*__path__, *core.__path__) for path in Path(folder).rglob("*.py")
+    )
+    key = digest(onnx.__version__, [path.read_bytes() for path in files])
+    name = f"cases-{digest(__file__, thorough)}"
+    modes = {mode.value: mode for mode in TestMode}
+    for source, case, (kind, tags, mode, *rest) in marshal.loads(
+        cached_bytes(name, key, partial(_index, thorough))
+    ):
+        build = partial(_build, source, case, "thorough" in tags)
+        yield TestCase(case, build, kind, tags, modes[mode], *rest)

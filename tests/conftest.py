@@ -11,13 +11,13 @@ import pytest_onnx_light.runtimes.c  # noqa: F401
 from pytest_onnx_light.cases import import_families
 from pytest_onnx_light.cli import main
 from pytest_onnx_light.registry import lookup
-from pytest_onnx_light.registry.official import cache_file
+from pytest_onnx_light.core.cache import cache_folder
 
 import_families()
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # pytester moves the home folder, and each run would build the cache of cases anew.
-os.environ["ONNX_LIGHT_CACHE"] = str(cache_file().parent)
+os.environ["ONNX_LIGHT_CACHE"] = str(cache_folder())
 
 settings.register_profile(
     "seeded",

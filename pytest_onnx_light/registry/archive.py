@@ -1,11 +1,10 @@
-"""The format of the official cases' cache: a checksum, an index, and a record for each case.
+"""The format of the official cases' cache: an index, and a record for each case.
 
 A record is lists and bytes, written by `marshal`, so that reading one runs no code.
 """
 
 import marshal
-import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import onnx
@@ -44,18 +43,12 @@ def read_record(record: memoryview) -> Content:
 def pack_archive(entries: Iterable[tuple[dict[str, Any], Content]]) -> bytes:
     records = [(facts, _record(content)) for facts, content in entries]
     index = marshal.dumps([(facts, len(record)) for facts, record in records])
-    body = b"".join([len(index).to_bytes(8), index, *(record for _, record in records)])
-    return zlib.crc32(body).to_bytes(4) + body
+    return b"".join([len(index).to_bytes(8), index, *(record for _, record in records)])
 
 
-def read_archive(data: bytes) -> list[tuple[dict[str, Any], memoryview]] | None:
-    """Each case's facts and record; None if the archive is damaged."""
-    body = memoryview(data)[4:]
-    if len(body) < 8 or zlib.crc32(body).to_bytes(4) != data[:4]:
-        return None
+def read_archive(body: memoryview) -> Iterator[tuple[dict[str, Any], memoryview]]:
+    """Each case's facts and record."""
     offset = 8 + int.from_bytes(body[:8])
-    entries = []
     for facts, size in marshal.loads(body[8:offset]):
-        entries.append((facts, body[offset : offset + size]))
+        yield facts, body[offset : offset + size]
         offset += size
-    return entries

@@ -62,7 +62,9 @@ def _find(name: str, thorough: bool) -> TestCase | None:
 
 def get_test_case(name: str) -> TestCase:
     """The case of that name, of either mode and tier. Raises KeyError if there is none."""
-    if case := _find(name, thorough=False) or _find(name, thorough=True):
+    if case := _find(name, thorough=False) or (
+        name.startswith("test_cc_") and _find(name, thorough=True)
+    ):
         return case
     names = [known for _, known in _installed(False) | _registered]
     close = difflib.get_close_matches(name, names, n=3, cutoff=0.8)

@@ -25,10 +25,18 @@ class OnnxReference(Adapter):
         except RuntimeImplementationError as error:
             raise Unsupported(str(error)) from None
         names = [info.name for info in fed_inputs(model.graph)]
+        # Its Optional operator, unlike its other ones, holds the value in a list of one.
+        boxed = {node.output[0] for node in model.graph.node if node.op_type == "Optional"}
 
-        def run(*inputs: Value) -> Any:
+        def run(*inputs: Value) -> list[Value]:
             # Under `-W error`, numpy's remarks on NaN would read as the runtime's failures.
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                return evaluator.run(None, dict(zip(names, inputs, strict=True)))
+                outputs: Any = evaluator.run(None, dict(zip(names, inputs, strict=True)))
+            return [
+                value[0]
+                if info.name in boxed and isinstance(value, list) and len(value) == 1
+                else value
+                for info, value in zip(model.graph.output, outputs, strict=True)
+            ]
 
         return run

@@ -73,7 +73,8 @@ class OpenVino(Adapter):
             try:
                 for port, source in zip(compiled.inputs, sources, strict=True):
                     request.set_tensor(port, self._to_tensor(inputs[source]))
-                request.infer(share_outputs=True)
+                request.start_async()  # infer() would also convert each output
+                request.wait()
             except Exception as error:
                 raise _translated(error) from None
             return [_from_tensor(tensor) for tensor in request.output_tensors]
@@ -86,8 +87,8 @@ class OpenVino(Adapter):
         if not hasattr(self._ov.Type, name):
             raise Unsupported(f"OpenVINO has no {type_}")
         tensor = self._ov.Tensor(getattr(self._ov.Type, name), self._ov.Shape(list(array.shape)))
-        if type_ is t.STRING:
-            tensor.str_data = array.reshape(-1).tolist()
+        if type_ is t.STRING and array.size:
+            tensor.str_data = array.astype(str)
         elif array.size:
             tensor.data.reshape(-1).view(np.uint8)[:] = np.frombuffer(pack(array), np.uint8)
         return tensor

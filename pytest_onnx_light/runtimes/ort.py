@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 
 from ..core.contract import Run
-from ..core.element_types import BY_CODE, STRING, ElementType, type_of
+from ..core.element_types import BY_CODE, FLOAT32, STRING, ElementType, type_of
 from ..core.errors import ConfigurationError, Unsupported, import_extra
 from ..core.graphs import declared_element_type, fed_inputs
 from ..core.packing import pack, packed_size, unpack
@@ -23,7 +23,7 @@ _DECLINES = re.compile(
     r"is under development and support for this is limited"
     r"|Unsupported model IR version"
     r"|is not a registered function/op"
-    r"|No Op registered for"
+    r"|No Op registered for|is not currently registered"
     r"|not (currently |yet )?(supported|implemented)"
     r"|(do|does) ?(not|n't) (yet )?support"
     r"|unsupported"
@@ -75,6 +75,10 @@ class OnnxRuntime(Adapter):
         session = self._session(model)
         inputs, outputs = fed_inputs(model.graph), model.graph.output
         names, wanted = [info.name for info in inputs], [info.name for info in outputs]
+
+        for info in inputs:
+            if info.type.HasField("map_type") and declared_element_type(info.type) is not FLOAT32:
+                raise Unsupported("onnxruntime's Python API takes maps of float32 values only")
 
         def run_plain(*values: Value) -> Any:
             try:

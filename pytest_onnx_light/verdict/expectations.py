@@ -21,6 +21,7 @@ KEYS = {
     "expect": ("cases", "outcome", "reason", "except", "runtime"),
     "tolerance": ("cases", "atol", "rtol", "reason", "except", "runtime"),
 }
+_OUTCOMES = [outcome.value for outcome in Outcome]
 _WILDCARD = re.compile(r"[*?[]")
 _NEAR_MISSES = {"skip": "unsupported", "skipped": "unsupported", "fail": "wrong", "failed": "wrong"}
 
@@ -158,7 +159,7 @@ def parse_entry(kind: str, table: Any) -> Entry:
     words = _strings(table.get("outcome", []), "outcome")
     if not words:
         raise ValueError("it has no `outcome`")
-    entry.outcomes = tuple(Outcome(_one_of(word, list(Outcome), "an outcome")) for word in words)
+    entry.outcomes = tuple(Outcome(_one_of(word, _OUTCOMES, "an outcome")) for word in words)
     return entry
 
 

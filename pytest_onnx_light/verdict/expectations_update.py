@@ -1,6 +1,7 @@
 """Rewriting an expectations file so that it expects what a run gave."""
 
 import glob
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -10,7 +11,9 @@ from ..core.files import decode_text, write_atomically
 from .expectations import Entry, Index, is_glob, matches, parse_expectations
 from .expectations_text import Block, split_blocks
 from .globs import cover
-from .outcome import Outcome
+from .outcome import FAILURES, Outcome
+
+_GENERATED = re.compile(r"[\w ]+: [\w ]+ \(not yet examined\)")
 
 
 class Observation(NamedTuple):
@@ -24,7 +27,7 @@ class Observation(NamedTuple):
 def _default_reason(seen: Observation) -> str:
     if seen.outcome in (Outcome.UNSUPPORTED, Outcome.PASS):
         return "declined by the runtime" if seen.outcome is Outcome.UNSUPPORTED else "passes"
-    return f"{seen.op_type or 'several nodes'}: {seen.cause or seen.outcome}"
+    return f"{seen.op_type or 'several nodes'}: {seen.cause or seen.outcome} (not yet examined)"
 
 
 def _withdraw(entry: Entry, names: set[str], universe: Collection[str]) -> None:
@@ -59,23 +62,23 @@ def _update_runtime(
                 found[entry].add(name)
         return found
 
-    defaults = {_default_reason(observation) for observation in seen.values()}
-    reasons: dict[str, str] = {}
+    # A person's reason follows a case from one kind of failure to another.
+    reasons = {
+        name: entry.reason
+        for entry, names in contradicted().items()
+        if entry and set(entry.outcomes) & set(FAILURES) and not _GENERATED.fullmatch(entry.reason)
+        for name in names
+        if seen[name].outcome in FAILURES
+    }
     # Withdrawing from one entry can uncover a wider one. An entry that other runtimes share is
     # left alone, and overridden.
     while editable := {e: n for e, n in contradicted().items() if e and (e.runtime or not scope)}:
         for entry, names in editable.items():
-            generated = entry.reason == "declined by the runtime" or entry.reason in defaults
-            for name in names:
-                if not (generated or entry.reason.startswith(f"{seen[name].op_type}: ")):
-                    reasons.setdefault(name, entry.reason)
             _withdraw(entry, names, universe)
 
     groups = defaultdict(set)
     for name in (name for names in contradicted().values() for name in names):
-        outcome = seen[name].outcome
-        kept = reasons.get(name) if outcome is not Outcome.PASS else None
-        groups[outcome, kept or _default_reason(seen[name])].add(name)
+        groups[seen[name].outcome, reasons.get(name) or _default_reason(seen[name])].add(name)
     for (outcome, reason), names in sorted(groups.items()):
         key = (outcome,), reason, scope
         entries = (block.entry for block in blocks if block.kind == "expect")

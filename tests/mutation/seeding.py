@@ -46,14 +46,18 @@ class Node:
         node = onnx.NodeProto(op_type=self.proto.op_type, domain=self.proto.domain, input=names)
         node.output.extend(name and f"out/{i}" for i, name in enumerate(self.proto.output))
         node.attribute.extend(a for a in self.proto.attribute if a.name not in changes)
-        node.attribute.extend(helper.make_attribute(k, v) for k, v in changes.items() if v is not None)
+        node.attribute.extend(
+            helper.make_attribute(k, v) for k, v in changes.items() if v is not None
+        )
         feeds = {n: v for n, v in zip(names, inputs, strict=True) if n} | self.captured
         graph = onnx.GraphProto(node=[node])
         graph.input.extend(onnx.ValueInfoProto(name=n, type=_kind(v)) for n, v in feeds.items())
         graph.output.extend(onnx.ValueInfoProto(name=name) for name in node.output if name)
         opsets = self.opsets | ({node.domain: opset} if opset else {})
         imports = [helper.make_opsetid(*item) for item in opsets.items()]
-        return ReferenceEvaluator(onnx.ModelProto(graph=graph, opset_import=imports)).run(None, feeds)
+        return ReferenceEvaluator(onnx.ModelProto(graph=graph, opset_import=imports)).run(
+            None, feeds
+        )
 
 
 def _kind(value):

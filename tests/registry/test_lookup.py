@@ -28,8 +28,8 @@ def test_looking_up():
     assert {case.opset for case in onnx_light.get_test_cases_for_op("Abs", 20)} == {13}
     assert onnx_light.get_test_cases_for_op("Binarizer", domain="ai.onnx.ml")
     assert not onnx_light.get_test_cases_for_op("Binarizer")
-    with pytest.raises(KeyError, match="close: test_cc_abs"):
-        get_test_case("test_cc_abz")
+    with pytest.raises(KeyError, match="close: test_abs"):
+        get_test_case("test_abz")
 
 
 def test_registering(registry):

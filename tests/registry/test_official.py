@@ -5,15 +5,20 @@ import numpy as np
 import pytest
 
 from pytest_onnx_light import collect_test_case, get_test_case
+from pytest_onnx_light.core.cache import cache_folder
 from pytest_onnx_light.registry import official
 from pytest_onnx_light.registry.errata import ERRATA
+
+
+def cache_file():
+    return cache_folder() / f"{official.cache_name()}.bin"
 
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """An empty cache, with a generator that is quick and counts its calls."""
     collect_test_case()
-    data, calls = official.cache_file().read_bytes(), []
+    data, calls = cache_file().read_bytes()[4:], []
     monkeypatch.setenv("ONNX_LIGHT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(official, "_generate", lambda: calls.append(1) or data)
     return calls
@@ -39,7 +44,7 @@ def test_concurrent_runs_build_the_cache_once(cache):
     "damage", [lambda d: b"", lambda d: d[: len(d) // 2], lambda d: d[:-9] + b"?" + d[-8:]]
 )
 def test_a_damaged_cache_is_rebuilt(cache, damage):
-    before, path = count(), official.cache_file()
+    before, path = count(), cache_file()
     path.write_bytes(damage(path.read_bytes()))
     assert count() == count() == before
     assert len(cache) == 2
@@ -51,9 +56,9 @@ def test_the_cache_is_optional(cache, tmp_path):
 
 
 def test_the_cache_is_keyed_by_versions(monkeypatch):
-    before = official.cache_file()
+    before = cache_file()
     monkeypatch.setattr(official.ml_dtypes, "__version__", "0.0")
-    assert official.cache_file() != before
+    assert cache_file() != before
 
 
 @pytest.mark.parametrize("erratum", ERRATA, ids=lambda erratum: erratum.pattern)

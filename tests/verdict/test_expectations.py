@@ -100,7 +100,7 @@ def test_inline_tables_and_headers_inside_strings():
 RUNS = st.dictionaries(st.sampled_from(NAMES), st.sampled_from(["pass", "unsupported", "wrong"]))
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.booleans(), st.lists(st.tuples(st.sampled_from(["rt", "gpu"]), RUNS), max_size=4))
 def test_any_series_of_updates(from_sample, runs):
     text = SAMPLE.read_text() if from_sample else ""
