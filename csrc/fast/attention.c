@@ -1,7 +1,6 @@
 #include "fast/attention.h"
 #include "fast/functions.h"
 #include "fast/partial.h"
-#include <math.h>
 
 static void add(float *restrict row, const float *restrict bias, int64_t count) {
     for (int64_t j = 0; j < count; j++)
@@ -11,47 +10,6 @@ static void add(float *restrict row, const float *restrict bias, int64_t count) 
 static void softcap(float *row, int64_t count, float cap) {
     for (int64_t j = 0; j < count; j += LANES)
         store_up_to(row + j, count - j, cap * vector_tanh(load_up_to(row + j, count - j) / cap));
-}
-
-/* Ignores NaN, which reaches the result through the sum. */
-static float highest_of(const float *row, int64_t count) {
-    Floats lanes = splat(-INFINITY);
-    float highest = -INFINITY;
-    int64_t j = 0;
-    for (; j + LANES <= count; j += LANES)
-        lanes = at_least(lanes, load(row + j));
-    for (; j < count; j++)
-        highest = row[j] > highest ? row[j] : highest;
-    for (int i = 0; i < LANES; i++)
-        highest = lanes[i] > highest ? lanes[i] : highest;
-    return highest;
-}
-
-/* Masked keys are common, and a product that underflows is slow on many processors. */
-INLINE Floats weight_of(Floats x) {
-    Mask vanishes = x < -104;
-    return pick(vanishes, splat(0), vector_exp(pick(vanishes, splat(0), x)));
-}
-
-static void softmax(float *row, int64_t count, float if_masked) {
-    float highest = highest_of(row, count), shift = highest == -INFINITY ? 0 : highest;
-    Floats sums = {0};
-    int64_t j = 0;
-    for (; j + LANES <= count; j += LANES) {
-        Floats weights = weight_of(load(row + j) - shift);
-        store(row + j, weights);
-        sums += weights;
-    }
-    if (j < count) {
-        Floats x =
-            pick(first_lanes(count - j), load_up_to(row + j, count - j) - shift, splat(-INFINITY));
-        Floats weights = weight_of(x);
-        store_up_to(row + j, count - j, weights);
-        sums += weights;
-    }
-    float sum = sum_of_lanes(sums), factor = sum == 0 ? if_masked : 1 / sum;
-    for (j = 0; j < count; j++)
-        row[j] *= factor;
 }
 
 static void rotate(const float *restrict x, const float *restrict cos, const float *restrict sin,
@@ -111,4 +69,4 @@ static void convolve(const CausalRow *causal_row) {
     }
 }
 
-const FastAttention FAST_TABLE(fast_attention) = {add, softcap, softmax, rotate, update, convolve};
+const FastAttention FAST_TABLE(fast_attention) = {add, softcap, rotate, update, convolve};

@@ -23,8 +23,6 @@ typedef struct {
 typedef struct {
     void (*add)(float *row, const float *bias, int64_t count);
     void (*softcap)(float *row, int64_t count, float cap);
-    /* A row of nothing but -inf becomes `if_masked`. */
-    void (*softmax)(float *row, int64_t count, float if_masked);
     void (*rotate)(const float *x, const float *cos, const float *sin, int64_t pairs,
                    bool interleaved, float *y);
     void (*update)(const StateUpdate *update);

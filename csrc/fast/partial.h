@@ -6,23 +6,9 @@
 
 typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
 
-/* `count` is below LANES. */
-INLINE Mask first_lanes(int64_t count) {
-    Mask lanes;
-    for (int i = 0; i < LANES; i++)
-        lanes[i] = i;
-    return lanes < (int32_t)count;
-}
-
 /* The lanes past `count` load as zero. */
 INLINE Floats load_up_to(const float *from, int64_t count) {
-    if (count >= LANES)
-        return load(from);
-#ifdef __AVX2__
-    return _mm256_maskload_ps(from, (__m256i)first_lanes(count));
-#else
-    return load_part(TYPE_FLOAT, from, 0, count);
-#endif
+    return count >= LANES ? load(from) : load_part(TYPE_FLOAT, from, 0, count);
 }
 
 INLINE void store_up_to(float *to, int64_t count, Floats x) {
@@ -36,7 +22,7 @@ INLINE void store_up_to(float *to, int64_t count, Floats x) {
     }
 }
 
-INLINE float sum_of_lanes(Floats x) {
+INLINE float sum_of_floats(Floats x) {
     Quad quad = {x[0], x[1], x[2], x[3]};
 #ifdef __AVX2__
     quad += (Quad){x[4], x[5], x[6], x[7]};

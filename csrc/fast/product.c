@@ -184,7 +184,7 @@ INLINE void dots(const FloatProduct *p, int64_t i, int64_t j, int columns) {
             sums[v] = multiply_add(load_up_to(a + l, p->k - l),
                                    load_up_to(b + v * step + l, p->k - l), sums[v]);
         }
-    UNROLLED for (int v = 0; v < columns; v++) { result[v] = sum_of_lanes(sums[v]); }
+    UNROLLED for (int v = 0; v < columns; v++) { result[v] = sum_of_floats(sums[v]); }
     finish(p, i, j, columns, result);
 }
 

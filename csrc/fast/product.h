@@ -1,4 +1,4 @@
-/* The float32 matrix product's vector kernels. Steps are in elements. */
+/* The matrix product's vector kernels. Steps are in elements. */
 #pragma once
 #include "core/dispatch.h"
 
@@ -31,3 +31,17 @@ typedef struct {
 } FastProduct;
 
 DECLARE_FAST(FastProduct, fast_product);
+
+/* y += a b, in double. */
+typedef struct {
+    int64_t m, n, k;
+    const double *a, *b;
+    double *y;
+    int64_t a_row_step, a_column_step, b_row_step, b_column_step, y_step;
+} DoubleProduct;
+
+typedef struct {
+    void (*accumulate)(const DoubleProduct *product);
+} FastDoubleProduct;
+
+DECLARE_FAST(FastDoubleProduct, fast_double_product);

@@ -1,5 +1,5 @@
 #include "ops/attention/heads.h"
-#include "fast/attention.h"
+#include "fast/softmax.h"
 #include <math.h>
 
 Heads packed_heads(Call *call, const Tensor *tensor, const char *name, int64_t heads) {
@@ -50,12 +50,16 @@ Type softmax_precision(Call *call, Type absent) {
 }
 
 void softmax_row(Type type, void *row, int64_t count, double if_masked) {
-    const FastAttention *fast = FAST(fast_attention);
-    if (fast && type == TYPE_FLOAT) {
-        fast->softmax(row, count, (float)if_masked);
+    Tensor view = {.type = type, .data = row};
+    int64_t masked = 0;
+    while (masked < count &&
+           (type == TYPE_FLOAT ? ((float *)row)[masked] : ((double *)row)[masked]) == -INFINITY)
+        masked++;
+    const FastSoftmax *fast = FAST(fast_softmax);
+    if (fast && type == TYPE_FLOAT && masked < count) {
+        fast->row(row, row, count);
         return;
     }
-    Tensor view = {.type = type, .data = row};
     double highest = -INFINITY, sum = 0;
     for (int64_t j = 0; j < count; j++) {
         double x = get_double(&view, j);
@@ -67,5 +71,5 @@ void softmax_row(Type type, void *row, int64_t count, double if_masked) {
         sum += weight;
     }
     for (int64_t j = 0; j < count; j++)
-        set_double(&view, j, highest == -INFINITY ? if_masked : get_double(&view, j) / sum);
+        set_double(&view, j, masked == count ? if_masked : get_double(&view, j) / sum);
 }

@@ -6,7 +6,7 @@ enum {
     TASKS_PER_THREAD = 4,
 };
 
-typedef enum { PLAIN, BY_PANELS, BY_ROWS, BY_COLUMNS } Method;
+typedef enum { PLAIN, BY_PANELS, BY_ROWS, BY_COLUMNS, IN_DOUBLES } Method;
 
 typedef struct {
     Product product;
@@ -140,10 +140,22 @@ static void multiply_by_panels(const FastProduct *fast, const Product *p, float 
     }
 }
 
+static void multiply_doubles(const FastDoubleProduct *fast, const Product *p) {
+    double *y = p->y;
+    for (int64_t i = 0; i < p->m; i++)
+        for (int64_t j = 0; j < p->n; j++)
+            y[i * p->y_step + j] = p->c.data ? *(const double *)at(TYPE_DOUBLE, p->c, i, j) : 0;
+    fast->accumulate(&(DoubleProduct){p->m, p->n, p->k, p->a.data, p->b.data, y, p->a.row_step,
+                                      p->a.column_step, p->b.row_step, p->b.column_step,
+                                      p->y_step});
+}
+
 /* May turn a matrix times a column into the same thing as a row times a matrix. */
 static Method choose_method(Product *p) {
-    if (p->type != TYPE_FLOAT || p->k == 0 || ol_get_isa() == OL_PLAIN)
+    if (p->type == TYPE_INT64 || p->k == 0 || ol_get_isa() == OL_PLAIN)
         return PLAIN;
+    if (p->type == TYPE_DOUBLE)
+        return IN_DOUBLES;
     if (p->panels)
         return BY_PANELS;
     if (p->n == 1 && p->m > 1 && p->y_step == 1 && (p->c.row_step == 0 || p->c.row_step == 1))
@@ -156,8 +168,11 @@ static Method choose_method(Product *p) {
 
 static void multiply_by(Method method, const Product *p, float *workspace) {
     const FastProduct *fast = FAST(fast_product);
-    if (method == PLAIN || !fast) {
+    const FastDoubleProduct *fast_doubles = FAST(fast_double_product);
+    if (method == PLAIN || !fast || !fast_doubles) {
         multiply_plainly(p);
+    } else if (method == IN_DOUBLES) {
+        multiply_doubles(fast_doubles, p);
     } else if (method == BY_PANELS) {
         for (int64_t j = 0; j < p->n; j += PACKED_COLUMNS) {
             Product block = block_of(*p, 0, j, p->m, PACKED_COLUMNS);
