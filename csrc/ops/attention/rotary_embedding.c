@@ -1,12 +1,11 @@
 #include "fast/attention.h"
 #include "ops/attention/heads.h"
-#include <string.h>
+#include "ops/tensor/copy.h"
 
 typedef struct {
     Heads x;
     Tensor *y;
-    const Tensor *cos, *sin;
-    const int64_t *positions; /* each token's row of the caches; NULL if it has its own */
+    const Tensor *cos, *sin; /* a row for each token */
     int64_t pairs;
     bool interleaved;
     const FastAttention *fast;
@@ -29,7 +28,7 @@ static void rotate_rows(void *context, int64_t begin, int64_t end, UNUSED int wo
     for (int64_t i = begin; i < end; i++) {
         int64_t token =
             job->x.tensor->rank == 3 ? i / heads : i / (heads * length) * length + i % length;
-        int64_t angles = (job->positions ? job->positions[token] : token) * pairs;
+        int64_t angles = token * pairs;
         const float *x = element(job->x.tensor, i * size);
         float *y = element(job->y, i * size);
         (job->fast ? job->fast->rotate : rotate)(
@@ -46,15 +45,18 @@ static void read_caches(Call *call, Job *job) {
         ids ? SHAPE(cos->dims[0], job->pairs) : SHAPE(job->x.batch, job->x.length, job->pairs);
     require_shape(call, cos, shape, "cos_cache");
     require_shape(call, sin, shape, "sin_cache");
+    if (ids) {
+        require_shape(call, ids, SHAPE(job->x.batch, job->x.length), "position_ids");
+        int64_t *positions = SCRATCH(call, int64_t, ids->count);
+        for (int64_t i = 0; i < ids->count; i++)
+            positions[i] = normalize_index(call, get_int(ids, i), cos->dims[0]);
+        Ints rows = {ids->count, positions};
+        shape.dims[0] = ids->count;
+        cos = taken(call, cos, split_at_axis(cos, 0), rows, shape);
+        sin = taken(call, sin, split_at_axis(sin, 0), rows, shape);
+    }
     job->cos = converted(call, cos, TYPE_FLOAT);
     job->sin = converted(call, sin, TYPE_FLOAT);
-    if (!ids)
-        return;
-    require_shape(call, ids, SHAPE(job->x.batch, job->x.length), "position_ids");
-    int64_t *positions = SCRATCH(call, int64_t, ids->count);
-    for (int64_t i = 0; i < ids->count; i++)
-        positions[i] = normalize_index(call, get_int(ids, i), cos->dims[0]);
-    job->positions = positions;
 }
 
 static void rotary_embedding(Call *call) {
