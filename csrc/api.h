@@ -31,6 +31,9 @@ typedef struct {
 ol_value *ol_tensor(int type, int rank, const int64_t *dims, const void *data);
 ol_value *ol_container(ol_kind kind, int64_t count, ol_value *const *items);
 ol_value *ol_copy(const ol_value *value);
+/* For a sequence of maps that all have the same keys, as ZipMap's do: a tensor with a row of
+ * values for each. NULL for any other value. */
+ol_value *ol_map_rows(const ol_value *sequence);
 void ol_mark_constant(ol_value *value);
 void ol_retain(const ol_value *value);
 void ol_release(const ol_value *value);

@@ -127,6 +127,30 @@ ol_value *ol_copy(const ol_value *value) {
     return copy;
 }
 
+static bool same_elements(const Tensor *a, const Tensor *b) {
+    if (a->type != b->type || a->count != b->count)
+        return false;
+    return a->count == 0 || memcmp(a->data, b->data, (size_t)byte_size(a)) == 0;
+}
+
+ol_value *ol_map_rows(const ol_value *sequence) {
+    if (sequence->kind != OL_SEQUENCE || sequence->count == 0)
+        return NULL;
+    const Value *first = sequence->items[0];
+    for (int64_t i = 0; i < sequence->count; i++) {
+        const Value *map = sequence->items[i];
+        if (map->kind != OL_MAP || !same_elements(map->items[0], first->items[0]) ||
+            map->items[1]->type != first->items[1]->type)
+            return NULL;
+    }
+    int64_t width = first->items[1]->count;
+    Tensor *rows = value_new_tensor(first->items[1]->type, &(Shape){2, {sequence->count, width}});
+    for (int64_t i = 0; rows && width > 0 && i < sequence->count; i++)
+        memcpy(element(rows, i * width), sequence->items[i]->items[1]->data,
+               (size_t)byte_size(first->items[1]));
+    return rows;
+}
+
 static bool is_alone(const Value *value) {
     if (value->references != 1)
         return false;

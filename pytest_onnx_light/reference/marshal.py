@@ -1,5 +1,6 @@
 """Python values to and from the C runtime's."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -61,15 +62,31 @@ def to_c(value: Value, keep: list[Any]) -> Any:
             lib.ol_release(item)
 
 
+def _decoded(strings: Iterable[Any]) -> Array:
+    texts = [
+        ffi.unpack(text.bytes, text.length).decode(errors="replace") if text.length else ""
+        for text in strings
+    ]
+    return np.array(texts, object)
+
+
+def _strings_from_c(view: Any) -> Array:
+    """Labels and categories repeat a few strings, each of which is decoded only once."""
+    strings = ffi.cast("ol_string *", view.data)
+    if (size := view.count * _STRING_FIELDS.itemsize) >= SMALL:
+        table = np.frombuffer(ffi.buffer(view.data, size), _STRING_FIELDS)
+        starts, which = np.unique(table["bytes"], return_inverse=True)
+        examples = np.empty(len(starts), np.intp)
+        examples[which] = np.arange(view.count)
+        if (table["length"][examples][which] == table["length"]).all():
+            return _decoded(strings[i] for i in examples.tolist())[which]
+    return _decoded(strings[0 : view.count])
+
+
 def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
     shape = ffi.unpack(view.dims, view.rank)
     if view.type == STRING.code:
-        strings = ffi.cast("ol_string *", view.data)
-        texts = [
-            ffi.unpack(text.bytes, text.length).decode(errors="replace") if text.length else ""
-            for text in strings[0 : view.count]
-        ]
-        return np.array(texts, object).reshape(shape)
+        return _strings_from_c(view).reshape(shape)
     dtype = BY_CODE[view.type].dtype
     size = view.count * dtype.itemsize
     if size < SMALL or not share:
@@ -77,6 +94,15 @@ def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
     lib.ol_retain(pointer)
     owner = ffi.gc(view.data, lambda _, release=lib.ol_release: release(pointer), size)
     return np.ndarray(shape, dtype, ffi.buffer(owner, size))
+
+
+def _first_item(container: Any) -> Any:
+    return ffi.cast("ol_value **", lib.ol_describe(container).data)[0]
+
+
+def _maps_from_c(sequence: Any, rows: Any) -> list[dict[Any, Any]]:
+    keys = from_c(_first_item(_first_item(sequence))).tolist()
+    return [dict(zip(keys, row, strict=True)) for row in from_c(rows).tolist()]
 
 
 def from_c(pointer: Any, share: bool = False) -> Value:
@@ -88,6 +114,8 @@ def from_c(pointer: Any, share: bool = False) -> Value:
         return _tensor_from_c(pointer, view, share)
     if view.kind == lib.OL_NONE:
         return None
+    if rows := lib.ol_map_rows(pointer):
+        return _maps_from_c(pointer, ffi.gc(rows, lib.ol_release))
     items = [from_c(item, share) for item in ffi.cast("ol_value **", view.data)[0 : view.count]]
     if view.kind == lib.OL_SEQUENCE:
         return items
