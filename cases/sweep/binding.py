@@ -107,10 +107,11 @@ class Fit:
 
     def swept(self) -> Iterator[Binding]:
         """Each type of each variable about which the scenario says nothing, in turn."""
+        asked = [v.names[0] for v in self.variables.values() if v.requested]
         base = next(self.requested(), {})
-        kept = {
-            v.names[0]: base[v.names[0]] for v in self.variables.values() if v.requested and base
-        }
+        if asked and not base:
+            return
+        kept = {name: base[name] for name in asked}
         for variable in self.variables.values():
             for type_ in variable.candidates if variable.requested is None else ():
                 if binding := self.complete(kept | {variable.names[0]: type_}):
