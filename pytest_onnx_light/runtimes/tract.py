@@ -21,7 +21,7 @@ _TYPES = [
 ]
 _DECLINES = re.compile(
     r"unimplemented|not (yet )?(supported|implemented)|unsupported|only support|does not support"
-    r"|Unknown DatumType",
+    r"|Unknown (DatumType|scatter reduction)|(must be a|not|to be) const|is variable|can not be typed",
     re.IGNORECASE,
 )
 # By operator: the inputs whose values tract needs in order to know shapes.
@@ -29,7 +29,7 @@ _SHAPE_INPUTS = {
     **dict.fromkeys(("ConstantOfShape", "BlackmanWindow", "HammingWindow", "HannWindow"), (0,)),
     **dict.fromkeys(("Reshape", "Expand", "Tile", "Squeeze", "Unsqueeze", "Split"), (1,)),
     **dict.fromkeys(("TopK", "CumSum", "Upsample", "CenterCropPad", "AffineGrid"), (1,)),
-    **dict.fromkeys(("OneHot", "DFT", "Col2Im"), (1, 2)),
+    **dict.fromkeys(("OneHot", "DFT", "Col2Im", "QuantizeLinear", "DequantizeLinear"), (1, 2)),
     **dict.fromkeys(("Pad", "Resize"), (1, 2, 3)),
     **dict.fromkeys(("Range", "MelWeightMatrix"), (0, 1, 2, 3, 4)),
     "Slice": (1, 2, 3, 4),
