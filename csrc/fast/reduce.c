@@ -176,21 +176,34 @@ INLINE void fold_as(Type type, Fold fold, Bundle b, const double *centres, doubl
     fold_bands(type, fold, b, whole, b.length, 1, centres, totals);
 }
 
-#define FOLD_CASE(fold)                                                                            \
-    case fold:                                                                                     \
-        WITH_REAL(bundle->type, fold_as, fold, *bundle, centres, totals);                          \
-        break
+/* A function for each, since one that held them all would take the compiler much longer. */
+#define LOOP(fold, type)                                                                           \
+    static void fold##_##type(const Bundle *bundle, const double *centres, double *totals) {       \
+        fold_as(type, fold, *bundle, (fold) == FOLD_SQUARE || (fold) == FOLD_EXP ? centres : NULL, \
+                totals);                                                                           \
+    }
+
+#define DEFINE(fold)                                                                               \
+    LOOP(fold, TYPE_FLOAT)                                                                         \
+    LOOP(fold, TYPE_FLOAT16) LOOP(fold, TYPE_BFLOAT16) LOOP(fold, TYPE_DOUBLE)
+#define LOOPS(fold)                                                                                \
+    [fold] = {fold##_TYPE_FLOAT, fold##_TYPE_FLOAT16, fold##_TYPE_BFLOAT16, fold##_TYPE_DOUBLE}
+
+DEFINE(FOLD_SUM)
+DEFINE(FOLD_ABS)
+DEFINE(FOLD_SQUARE)
+DEFINE(FOLD_EXP)
+DEFINE(FOLD_PRODUCT)
+DEFINE(FOLD_MAX)
+DEFINE(FOLD_MIN)
 
 static void fold_bundle(Fold fold, const Bundle *bundle, const double *centres, double *totals) {
-    switch (fold) {
-        FOLD_CASE(FOLD_SUM);
-        FOLD_CASE(FOLD_ABS);
-        FOLD_CASE(FOLD_SQUARE);
-        FOLD_CASE(FOLD_EXP);
-        FOLD_CASE(FOLD_PRODUCT);
-        FOLD_CASE(FOLD_MAX);
-        FOLD_CASE(FOLD_MIN);
-    }
+    static void (*const loops[][4])(const Bundle *, const double *, double *) = {
+        LOOPS(FOLD_SUM),     LOOPS(FOLD_ABS), LOOPS(FOLD_SQUARE), LOOPS(FOLD_EXP),
+        LOOPS(FOLD_PRODUCT), LOOPS(FOLD_MAX), LOOPS(FOLD_MIN)};
+    Type type = bundle->type;
+    int column = type == TYPE_FLOAT ? 0 : type == TYPE_FLOAT16 ? 1 : type == TYPE_BFLOAT16 ? 2 : 3;
+    loops[fold][column](bundle, centres, totals);
 }
 
 INLINE void store_as_type(Type type, const double *totals, int64_t count, double divisor, void *y) {
@@ -213,12 +226,13 @@ INLINE Doubles mark(Doubles x, Doubles target, Doubles position, Doubles otherwi
 INLINE void find_in_columns(Type type, Bundle b, const double *targets, bool last,
                             int64_t *positions) {
     double found[BUNDLE];
+    clear_vectors(found, b.count, sizeof *found);
     for (int64_t j = 0; j < b.length; j++) {
         int64_t k = last ? j : b.length - 1 - j;
         EACH_VECTOR(0, b.count, {
             Wide x = load_wide(type, b.x, k * b.step + at, some), here = splat_wide((double)k);
             Wide target = load_wide(TYPE_DOUBLE, targets, at, some);
-            Wide old = j ? load_wide(TYPE_DOUBLE, found, at, LANES) : here;
+            Wide old = load_wide(TYPE_DOUBLE, found, at, LANES);
             store_wide(TYPE_DOUBLE, found, at, LANES,
                        (Wide){mark(x.low, target.low, here.low, old.low),
                               mark(x.high, target.high, here.high, old.high)});

@@ -36,9 +36,9 @@ INLINE float row_maximum(Type type, const void *x, int64_t length) {
     return top[0] > top[1] ? top[0] : top[1];
 }
 
-/* The factor that turns a row's scaled exponentials into probabilities. They go to `kept`, unless
- * that is NULL, and with `padded` in whole vectors. Meanwhile the memory that comes next, at `soon`
- * and `result`, is fetched. */
+/* The factor that turns a row's scaled exponentials into probabilities. They go to `kept`: with
+ * `padded` in whole vectors, and without it only for float32. Meanwhile the memory that comes next,
+ * at `soon` and `result`, is fetched. */
 INLINE float row_factor(Type type, const void *x, int64_t length, float top, float *kept,
                         bool padded, const char *soon, const char *result) {
     Wide total = splat_wide(0);
@@ -50,7 +50,7 @@ INLINE float row_factor(Type type, const void *x, int64_t length, float top, flo
             __builtin_prefetch(result + at * stored_size(type));
             Floats e = scaled_exp(load_some(type, x, at, some) - top);
             sum += first_lanes(e, some, 0);
-            if (padded || kept)
+            if (padded || type == TYPE_FLOAT)
                 store_some(TYPE_FLOAT, kept, at, padded ? LANES : some, e);
         });
         total = wide_add(total, to_wide(sum));
@@ -60,11 +60,11 @@ INLINE float row_factor(Type type, const void *x, int64_t length, float top, flo
 
 /* A row of any length. Only float32 has room in y for the exponentials; 16 bits take them twice. */
 INLINE void softmax_row(Type type, const void *x, void *y, int64_t length) {
-    float top = row_maximum(type, x, length), *kept = type == TYPE_FLOAT ? y : NULL;
-    float factor = row_factor(type, x, length, top, kept, false, x, y);
+    float top = row_maximum(type, x, length);
+    float factor = row_factor(type, x, length, top, y, false, x, y);
     EACH_VECTOR(0, length, {
-        Floats e = kept ? load_some(TYPE_FLOAT, kept, at, some)
-                        : scaled_exp(load_some(type, x, at, some) - top);
+        Floats e = type == TYPE_FLOAT ? load_some(type, y, at, some)
+                                      : scaled_exp(load_some(type, x, at, some) - top);
         store_some(type, y, at, some, e * factor);
     });
 }
@@ -134,22 +134,24 @@ INLINE void softmax_rows(Type type, Bundle b, bool logarithm, void *y) {
     }
 }
 
-INLINE void add_to(double *totals, int64_t at, bool first, Floats x) {
-    Wide before = first ? splat_wide(0) : load_wide(TYPE_DOUBLE, totals, at, LANES);
+INLINE void add_to(double *totals, int64_t at, Floats x) {
+    Wide before = load_wide(TYPE_DOUBLE, totals, at, LANES);
     store_wide(TYPE_DOUBLE, totals, at, LANES, wide_add(before, to_wide(x)));
 }
 
 /* What turns a column's terms into its results: a factor, or for logarithms an offset. */
 INLINE void column_norms(Type type, Bundle b, bool logarithm, const float *tops, float *norms) {
     double all_rest[BUNDLE], all_ones[BUNDLE];
+    clear_vectors(all_rest, b.count, sizeof *all_rest);
+    clear_vectors(all_ones, b.count, sizeof *all_ones);
     for (int64_t first = 0; first < b.length; first += BAND) {
         int64_t last = first + BAND < b.length ? first + BAND : b.length;
         EACH_VECTOR(0, b.count, {
             Floats rest = splat(0), ones = splat(0), top = load(tops + at);
             for (int64_t k = first; k < last; k++)
                 add_log_term(load_some(type, b.x, k * b.step + at, some) - top, &rest, &ones);
-            add_to(all_rest, at, first == 0, rest);
-            add_to(all_ones, at, first == 0, ones);
+            add_to(all_rest, at, rest);
+            add_to(all_ones, at, ones);
         });
     }
     for (int64_t i = 0; i < b.count; i++)
@@ -159,6 +161,8 @@ INLINE void column_norms(Type type, Bundle b, bool logarithm, const float *tops,
 
 INLINE void softmax_columns(Type type, Bundle b, bool logarithm, void *y) {
     float tops[BUNDLE], norms[BUNDLE];
+    clear_vectors(tops, b.count, sizeof *tops);
+    clear_vectors(norms, b.count, sizeof *norms);
     for (int64_t k = 0; k < b.length; k++)
         EACH_VECTOR(0, b.count, {
             Floats x = load_some(type, b.x, k * b.step + at, some);
@@ -168,7 +172,7 @@ INLINE void softmax_columns(Type type, Bundle b, bool logarithm, void *y) {
     for (int64_t k = 0; k < b.length; k++)
         EACH_VECTOR(0, b.count, {
             Floats distance = load_some(type, b.x, k * b.step + at, some) - load(tops + at);
-            Floats norm = load_some(TYPE_FLOAT, norms, at, some);
+            Floats norm = load(norms + at);
             store_some(type, y, k * b.step + at, some,
                        logarithm ? distance - norm : scaled_exp(distance) * norm);
         });

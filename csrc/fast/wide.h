@@ -97,6 +97,11 @@ INLINE Wide load_wide(Type type, const void *from, int64_t index, int64_t count)
     return to_wide(load_some(type, from, index, count));
 }
 
+/* Zeros in as many whole vectors as hold `count` elements. */
+INLINE void clear_vectors(void *to, int64_t count, size_t size) {
+    memset(to, 0, (size_t)((count + LANES - 1) / LANES * LANES) * size);
+}
+
 INLINE Wide load_spaced(const float *x, int64_t step) {
 #ifdef __AVX2__
     return (Wide){_mm256_cvtps_pd((__m128){x[0], x[step], x[2 * step], x[3 * step]}),

@@ -82,8 +82,9 @@ static void optimize(Call *call, Optimizer o) {
         set_output(call, i, done.x);
         for (int k = 0; k < o.states; k++) {
             /* A new state does not depend on the other one, so it must not take on its shape. */
-            Variable alone = {&o, old.x, old.g, {old.state[k], old.state[k]}};
-            bool widened = !same_shape(done.x->shape, old.state[k]->shape);
+            const Tensor *state = input(call, 2 + (2 + k) * count + i);
+            Variable alone = {&o, old.x, old.g, {state, state}};
+            bool widened = !same_shape(done.x->shape, state->shape);
             set_output(call, (1 + k) * count + i,
                        widened ? update(call, alone).state[k] : done.state[k]);
         }
