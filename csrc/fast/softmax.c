@@ -71,8 +71,8 @@ INLINE void softmax_row(Type type, const void *x, void *y, int64_t length) {
 
 /* Short rows go through each stage together, so that no row waits for its own maximum or sum. */
 INLINE void softmax_batch(Type type, Bundle b, int64_t first, int64_t count, int64_t pitch,
-                          void *y) {
-    float room[ROOM], tops[BATCH], factors[BATCH];
+                          float *room, void *y) {
+    float tops[BATCH], factors[BATCH];
     int64_t bytes = b.length * stored_size(type),
             ahead = first + 2 * count <= b.count ? count * bytes : 0;
     const char *x = (const char *)b.x + first * bytes;
@@ -122,8 +122,10 @@ INLINE void softmax_rows(Type type, Bundle b, bool logarithm, void *y) {
     int64_t pitch = (b.length + LANES - 1) / LANES * LANES, bytes = b.length * stored_size(type);
     if (!logarithm && pitch <= ROOM) {
         int64_t batch = pitch * BATCH <= ROOM / 4 ? BATCH : (ROOM / 4 + pitch - 1) / pitch;
+        float room[ROOM];
+        clear_vectors(room, batch * pitch, sizeof *room);
         for (int64_t i = 0; i < b.count; i += batch)
-            softmax_batch(type, b, i, b.count - i < batch ? b.count - i : batch, pitch, y);
+            softmax_batch(type, b, i, b.count - i < batch ? b.count - i : batch, pitch, room, y);
         return;
     }
     for (int64_t i = 0; i < b.count; i++) {
