@@ -91,6 +91,7 @@ typedef struct {
     AxisSplit split;
     const Tensor *x;
     Tensor *y;
+    Samples columns; /* for pick_images */
 } Pass;
 
 static inline void pick_elements(const Samples *samples, size_t size, const char *x, char *y) {
@@ -99,21 +100,40 @@ static inline void pick_elements(const Samples *samples, size_t size, const char
         memcpy(y + i * size, x + taps[i].index * size, size);
 }
 
-/* For the last axis, where every position has its tap. A constant size makes each copy a move. */
+/* Every position must have its tap. A constant size makes each copy a move. */
+static void pick_row(const Samples *samples, size_t size, const char *x, char *y) {
+    if (size == 4)
+        pick_elements(samples, 4, x, y);
+    else if (size == 2)
+        pick_elements(samples, 2, x, y);
+    else if (size == 1)
+        pick_elements(samples, 1, x, y);
+    else
+        pick_elements(samples, size, x, y);
+}
+
 static void pick_along_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Pass *pass = context;
+    for (int64_t row = begin; row < end; row++)
+        pick_row(&pass->samples, (size_t)type_size(pass->x->type),
+                 element(pass->x, row * pass->split.length),
+                 element(pass->y, row * pass->samples.count));
+}
+
+/* The last two axes at once, so that an enlarged image is written to memory only once. */
+static void pick_images(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Pass *pass = context;
+    const Tap *rows = pass->samples.taps;
+    int64_t width = pass->columns.count;
     size_t size = (size_t)type_size(pass->x->type);
     for (int64_t row = begin; row < end; row++) {
-        const char *x = element(pass->x, row * pass->split.length);
-        char *y = element(pass->y, row * pass->samples.count);
-        if (size == 4)
-            pick_elements(&pass->samples, 4, x, y);
-        else if (size == 2)
-            pick_elements(&pass->samples, 2, x, y);
-        else if (size == 1)
-            pick_elements(&pass->samples, 1, x, y);
+        int64_t i = row % pass->samples.count;
+        int64_t from = row / pass->samples.count * pass->split.length + rows[i].index;
+        char *y = element(pass->y, row * width);
+        if (row > begin && i > 0 && rows[i].index == rows[i - 1].index)
+            memcpy(y, y - width * size, width * size);
         else
-            pick_elements(&pass->samples, size, x, y);
+            pick_row(&pass->columns, size, element(pass->x, from * pass->split.inner), y);
     }
 }
 
@@ -202,6 +222,19 @@ static const Tensor *resample_axis(Call *call, Interpolation mode, const Tensor 
     return pass.y;
 }
 
+static bool enlarges(const Resizing *r, int axis) {
+    return r->axes[axis].resized > r->axes[axis].original;
+}
+
+static const Tensor *enlarge_images(Call *call, const Tensor *x, Samples rows, Samples columns) {
+    Shape shape = x->shape;
+    shape.dims[x->rank - 2] = rows.count;
+    shape.dims[x->rank - 1] = columns.count;
+    Pass pass = {rows, split_at_axis(x, x->rank - 2), x, new_tensor(call, x->type, shape), columns};
+    parallel_for(call, pass.split.outer * rows.count, columns.count, pick_images, &pass);
+    return pass.y;
+}
+
 /* `y` is this call's own tensor whenever some position has no taps. */
 static void extrapolate(const Tensor *y, int axis, const Samples *samples, const Tensor *value) {
     AxisSplit split = split_at_axis(y, axis);
@@ -242,7 +275,13 @@ const Tensor *resample(Call *call, const Resizing *r, const Tensor *x) {
     for (int i = 0; i < x->rank; i++)
         if (shape.dims[i] < x->dims[i])
             y = resample_axis(call, r->mode, y, i, samples[i]);
-    for (int i = x->rank - 1; i >= 0; i--)
+    int left = x->rank;
+    if (r->mode == NEAREST && r->transformation != TF_CROP_AND_RESIZE && left >= 2 &&
+        enlarges(r, left - 2) && enlarges(r, left - 1)) {
+        left -= 2;
+        y = enlarge_images(call, y, samples[left], samples[left + 1]);
+    }
+    for (int i = left - 1; i >= 0; i--)
         if (shape.dims[i] >= x->dims[i])
             y = resample_axis(call, r->mode, y, i, samples[i]);
 
