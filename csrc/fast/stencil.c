@@ -51,7 +51,7 @@ INLINE bool stage_by(StagedCopy c, int64_t stride, bool vectors, const float *x,
         Floats v = left >= LANES * stride ? load_strided(x + piece->from, stride)
                                           : load_last(x + piece->from, stride, left);
         ordinary &= magnitude(v) < ORDINARY;
-        store(staged + piece->to, pick(first_lanes(piece->count), v, splat(c.padding)));
+        store(staged + piece->to, pick(lanes_below(piece->count), v, splat(c.padding)));
     }
     for (; piece < end; piece++) {
         const float *from = x + piece->from;
