@@ -4,22 +4,21 @@ The text defines the derivative of a single number, so a graph of tensors ends i
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 from onnx import helper
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.case import Content, DataSet, TestCase
+from pytest_onnx_light.core.case import Content, TestCase
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import narrow
-from pytest_onnx_light.core.schemas import TENSOR
 
 from ..sweep import BROADCASTS, SUM, Result
-from ..sweep.accuracy import settle
-from ..sweep.modelling import declare, stamp
+from ..sweep.modelling import stamp
+from ..sweep.models import complete
 from ..sweep.records import SOURCES
 from . import DOMAIN
 
@@ -87,7 +86,7 @@ def build(name: str, problem: Problem) -> Content:
     results = {y: Result(forward[y].sum(), scale=(abs(forward[y]) + 1).sum())}
     slots = ["" if key in problem.skipped else f"d{key}" for key in problem.xs]
     results |= {slot: problem.derivative(point, slot[1:]) for slot in slots if slot}
-    settled = {key: settle(result, type_, SUM, TAGS) for key, result in results.items()}
+    results = {key: replace(result, type=type_) for key, result in results.items()}
 
     protos = [
         helper.make_node(op_type, names, [output], keepdims=0 if op_type == "ReduceSum" else None)
@@ -96,14 +95,8 @@ def build(name: str, problem: Problem) -> Content:
     xs, zs = list(problem.xs), list(problem.zs) or None
     feeds = list(sources.values())
     protos.append(helper.make_node("Gradient", feeds, slots, domain=DOMAIN, xs=xs, zs=zs, y=y))
-    outputs = {key: value for key, (value, _) in settled.items()}
-    sides = [
-        [helper.make_value_info(key, declare(TENSOR, type_, value)) for key, value in side.items()]
-        for side in (inputs, outputs)
-    ]
-    model = stamp(helper.make_graph(protos, name, sides[0], sides[1]), {"": OPSET, DOMAIN: 1})
-    data = DataSet(list(inputs.values()), list(outputs.values()))
-    return Content(model, [data], [[criterion for _, criterion in settled.values()]])
+    model = stamp(helper.make_graph(protos, name, [], []), {"": OPSET, DOMAIN: 1})
+    return complete(model, inputs, results, SUM, TAGS)
 
 
 def problems() -> Iterator[tuple[str, Problem]]:

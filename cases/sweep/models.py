@@ -1,0 +1,169 @@
+"""Cases of several nodes, declared as text for onnx.parser."""
+
+import ast
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import onnx
+from onnx import TensorProto, parser
+
+from pytest_onnx_light.core.case import Content, DataSet, TestCase, TestMode
+from pytest_onnx_light.core.draws import Draws
+from pytest_onnx_light.core.element_types import BY_CODE, FLOAT32, INT64, Array, type_of, widen
+from pytest_onnx_light.core.graphs import declared_element_type
+from pytest_onnx_light.core.rounding import narrow
+from pytest_onnx_light.core.schemas import TENSOR, versions
+from pytest_onnx_light.core.values import array_to_tensor
+
+from .accuracy import EXACT, Accuracy, Result, settle
+from .modelling import OLDEST_OPSET, declare, stamp
+from .operands import Context, Operand
+from .records import SOURCES
+from .scenario import Oracle
+
+LOCAL = "local"  # the domain of a model's own functions
+# The text spells these operators as they have been since that opset.
+SPELLINGS = {"Slice": 10, "Clip": 11, "Pad": 11, "Gemm": 11} | dict.fromkeys(
+    ("Softmax", "LogSoftmax", "ReduceSum", "Split", "Squeeze", "Unsqueeze"), 13
+)
+_CALL = re.compile(r"= (?:([a-z.]+)\.)?([A-Z]\w*)")
+# The second branch steps over the lists in attributes and shapes.
+_LITERAL = re.compile(r"([(,] ?)(\[[^\]]*\]|-?\d[\d.e-]*)|\[[^\]]*\]")
+_TYPE_NAME = re.compile(r"(?<=to=)[A-Z]\w+")
+
+
+def complete(
+    proto: onnx.ModelProto,
+    inputs: Mapping[str, Array],
+    results: Mapping[str, Result],
+    accuracy: Accuracy,
+    tags: frozenset[str],
+) -> Content:
+    """Declare a model's inputs and outputs. Types that no Result gives are inferred."""
+    for name, array in inputs.items():
+        proto.graph.input.add(name=name, type=declare(TENSOR, type_of(array), array))
+    graph = onnx.shape_inference.infer_shapes(proto).graph
+    types = {i.name: declared_element_type(i.type) for i in (*graph.input, *graph.value_info)}
+    types |= {tensor.name: BY_CODE[tensor.data_type] for tensor in graph.initializer}
+    outputs, criteria = [], []
+    for name, result in results.items():
+        if not (type_ := result.type or types.get(name)):
+            raise ValueError(f"the type of {name} is not known: its oracle must give Result(type=)")
+        value, criterion = settle(result, type_, accuracy, tags)
+        proto.graph.output.add(name=name, type=declare(result.form or TENSOR, type_, value))
+        outputs.append(value)
+        criteria.append(criterion)
+    return Content(proto, [DataSet(list(inputs.values()), outputs)], [criteria])
+
+
+def _parse(name: str, text: str) -> onnx.GraphProto:
+    literals: dict[str, str] = {}
+
+    def hoist(match: re.Match[str]) -> str:
+        if not match[2]:
+            return match[0]
+        return match[1] + literals.setdefault(match[2], f"literal_{len(literals)}")
+
+    text = _TYPE_NAME.sub(lambda match: str(TensorProto.DataType.Value(match[0])), text)
+    graph = parser.parse_graph(f"{name} () => () {{{_LITERAL.sub(hoist, text).replace(';', ' ')}}}")
+    for literal, key in literals.items():
+        value = np.array(ast.literal_eval(literal))
+        type_ = FLOAT32 if value.dtype.kind == "f" else INT64
+        graph.initializer.append(array_to_tensor(narrow(value, type_), key))
+    return graph
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """All that is known of a case before it is built; `model` explains the fields."""
+
+    name: str
+    text: str
+    oracle: Oracle
+    accuracy: Accuracy
+    scale: float | None
+    outputs: Sequence[str]
+    opset: int
+    functions: Sequence[str]
+    tags: frozenset[str]
+    mode: TestMode
+    operands: Mapping[str, Operand]
+
+    def build(self, opsets: Mapping[str, int], operands: Mapping[str, Operand]) -> Content:
+        context = Context(Draws(self.name), opsets[""], opsets[""], {}, [])
+        values = {key: item.make(item.type or FLOAT32, context) for key, item in operands.items()}
+        graph = _parse(self.name, self.text)
+        inputs = {key: value for key, value in values.items() if not operands[key].constant}
+        graph.initializer.extend(
+            array_to_tensor(v, k) for k, v in values.items() if k not in inputs
+        )
+        imports = ", ".join(f'"{domain}": {version}' for domain, version in opsets.items())
+        header = f'<domain: "{LOCAL}", opset_import: [{imports}]>'
+        functions = [parser.parse_function(header + f.replace(";", " ")) for f in self.functions]
+
+        read = inspect.signature(self.oracle).parameters
+        with np.errstate(all="ignore"):
+            answer = self.oracle(*(np.array(widen(values[key])) for key in read))
+        results = {}
+        answers = answer if isinstance(answer, tuple) else (answer,)
+        for key, item in zip(self.outputs, answers, strict=True):
+            result = item if isinstance(item, Result) else Result(item)
+            results[key] = replace(result, scale=self.scale) if result.scale is None else result
+        return complete(stamp(graph, opsets, functions), inputs, results, self.accuracy, self.tags)
+
+    def cases(self, thorough: bool) -> list[TestCase]:
+        calls = dict.fromkeys(_CALL.findall(" ".join([self.text, *self.functions])))
+        opsets = {"": self.opset}
+        for domain, op_type in calls:
+            first = 1 if domain == LOCAL else min(versions(domain, op_type))
+            opsets[domain] = max(opsets.get(domain, 1), first, SPELLINGS.get(op_type, 1))
+        words = {*re.findall(r"\w+", self.text), *inspect.signature(self.oracle).parameters}
+        operands = {key: operand for key, operand in self.operands.items() if key in words}
+        dtypes = dict.fromkeys((operand.type or FLOAT32).name for operand in operands.values())
+        case = TestCase(
+            self.name,
+            partial(self.build, opsets, operands),
+            "model",
+            self.tags,
+            self.mode,
+            opset=opsets[""],
+            dtypes=tuple(dtypes) or (FLOAT32.name,),
+            operators=tuple(op_type for domain, op_type in calls if domain != LOCAL),
+        )
+        return [case]
+
+
+def model(
+    label: str,
+    text: str,
+    oracle: Oracle,
+    accuracy: Accuracy = EXACT,
+    *,
+    scale: float | None = None,
+    outputs: str = "y",
+    opset: int = OLDEST_OPSET,
+    functions: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    mode: TestMode = TestMode.NODE,
+    **operands: Operand,
+) -> None:
+    """Register test_cc_model_<label>, or as a benchmark test_cc_<label>_benchmark.
+
+    In `text`, semicolons may part the nodes, `to=` takes a type's name, and a number or a list in
+    the place of an input becomes an initializer, of float32 or int64. The oracle's parameters name
+    the operands that it wants, widened. It returns an array or a Result, or a tuple of those.
+
+    scale:     the size of the terms of a sum, for outputs whose Result gives none
+    outputs:   their names, with spaces between
+    opset:     the least that an attribute or a type needs; what the operators need is looked up
+    functions: the text of each, called as local.Name
+    operands:  float32 unless they have a type; those that neither text nor oracle names are dropped
+    """
+    name = f"test_cc_model_{label}" if mode is TestMode.NODE else f"test_cc_{label}_benchmark"
+    options = scale, outputs.split(), opset, functions, frozenset(["models", *tags]), mode
+    declaration = Declaration(name, text, oracle, accuracy, *options, operands)
+    SOURCES.append(partial(Declaration.cases, declaration))
