@@ -38,6 +38,8 @@ void ol_mark_constant(ol_value *value);
 void ol_retain(const ol_value *value);
 void ol_release(const ol_value *value);
 ol_view ol_describe(const ol_value *value);
+/* Writes a tensor's strings, each followed by a NUL, unless `to` is NULL. Returns their size. */
+int64_t ol_join_strings(const ol_value *tensor, char *to);
 
 /* ---- Kernels ---- */
 

@@ -194,3 +194,16 @@ ol_view ol_describe(const ol_value *value) {
     return (ol_view){value->kind, (int)value->type, value->rank,
                      value->dims, value->count,     value->data};
 }
+
+int64_t ol_join_strings(const ol_value *tensor, char *to) {
+    int64_t size = 0;
+    for (int64_t i = 0; i < tensor->count; i++) {
+        String text = ((const String *)tensor->data)[i];
+        if (to && text.length)
+            memcpy(to + size, text.bytes, (size_t)text.length);
+        size += text.length + 1;
+        if (to)
+            to[size - 1] = 0;
+    }
+    return size;
+}

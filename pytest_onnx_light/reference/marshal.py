@@ -1,6 +1,7 @@
 """Python values to and from the C runtime's."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,15 +22,28 @@ def _checked(pointer: Any) -> Any:
     return pointer
 
 
-def _string_table(array: Array, keep: list[Any]) -> Array:
+def _joined_utf8(items: list[Any]) -> tuple[Array, Array]:
+    """The bytes of the strings, each followed by a NUL, and where each ends."""
+    with suppress(TypeError):  # one call encodes them all, unless some are bytes or hold a NUL
+        joined = np.frombuffer(("\0".join(items) + "\0").encode(), np.uint8)
+        if len(ends := np.flatnonzero(joined == 0)) == len(items):
+            return joined, ends
     try:
-        texts = [item if isinstance(item, bytes) else str.encode(item) for item in array.flat]
+        texts = [item if isinstance(item, bytes) else str.encode(item) for item in items]
     except TypeError:
         raise TypeError("an array of objects must hold strings") from None
-    keep.append(joined := np.frombuffer(b"".join(texts) + b"\0", np.uint8))
-    table = np.empty(len(texts), _STRING_FIELDS)
-    table["length"] = lengths = np.array([len(text) for text in texts], np.int64)
-    table["bytes"] = joined.ctypes.data + np.cumsum(lengths) - lengths
+    ends = np.cumsum([len(text) + 1 for text in texts], dtype=np.int64) - 1
+    return np.frombuffer(b"\0".join(texts) + b"\0", np.uint8), ends
+
+
+def _string_table(array: Array, keep: list[Any]) -> Array:
+    joined, ends = _joined_utf8(array.ravel().tolist())
+    keep.append(joined)
+    starts = np.zeros_like(ends)
+    starts[1:] = ends[:-1] + 1
+    table = np.empty(len(ends), _STRING_FIELDS)
+    table["length"] = ends - starts
+    table["bytes"] = joined.ctypes.data + starts
     return table
 
 
@@ -70,7 +84,7 @@ def _decoded(strings: Iterable[Any]) -> Array:
     return np.array(texts, object)
 
 
-def _strings_from_c(view: Any) -> Array:
+def _strings_from_c(pointer: Any, view: Any) -> Array:
     """Labels and categories repeat a few strings, each of which is decoded only once."""
     strings = ffi.cast("ol_string *", view.data)
     if (size := view.count * _STRING_FIELDS.itemsize) >= SMALL:
@@ -78,15 +92,21 @@ def _strings_from_c(view: Any) -> Array:
         starts, which = np.unique(table["bytes"], return_inverse=True)
         examples = np.empty(len(starts), np.intp)
         examples[which] = np.arange(view.count)
-        if (table["length"][examples][which] == table["length"]).all():
+        few = 8 * len(starts) < view.count
+        if few and (table["length"][examples][which] == table["length"]).all():
             return _decoded(strings[i] for i in examples.tolist())[which]
-    return _decoded(strings[0 : view.count])
+    joined = bytearray(lib.ol_join_strings(pointer, ffi.NULL))
+    lib.ol_join_strings(pointer, ffi.from_buffer(joined))
+    texts = joined.decode(errors="replace").split("\0")
+    if len(texts) > view.count + 1:  # some hold a NUL of their own
+        return _decoded(strings[0 : view.count])
+    return np.fromiter(texts, object, view.count)
 
 
 def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
     shape = ffi.unpack(view.dims, view.rank)
     if view.type == STRING.code:
-        return _strings_from_c(view).reshape(shape)
+        return _strings_from_c(pointer, view).reshape(shape)
     dtype = BY_CODE[view.type].dtype
     size = view.count * dtype.itemsize
     if size < SMALL or not share:

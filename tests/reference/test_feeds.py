@@ -99,9 +99,9 @@ def test_numpy_scalar_is_a_tensor_of_rank_0(echo):
 
 
 @pytest.mark.parametrize("dtype", [object, str, np.dtypes.StringDType()])
-def test_strings_come_back_as_objects(echo, dtype):
-    texts = ["", "a\0b", "é語😀"]
-    result = echo("string[3]", np.array(texts, dtype))
+@pytest.mark.parametrize("texts", [[], [""], ["a", "", "é語😀"], ["", "a\0b", "é"]])
+def test_strings_come_back_as_objects(echo, dtype, texts):
+    result = echo("string[?]", np.array(texts, dtype))
     assert (result.dtype, result.tolist()) == (object, texts)
 
 

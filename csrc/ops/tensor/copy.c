@@ -129,7 +129,7 @@ static bool choose_axes(Copy *copy) {
 
 static void plan_tiles(Copy *copy) {
     bool crosses = choose_axes(copy);
-    int64_t room = max_int(TILE_BYTES / copy->size, 16);
+    int64_t room = max_int(TILE_BYTES / max_int(copy->size, 1), 16);
     int64_t height = crosses ? min_int(copy->axes[ROWS].length, min_int(TILE_SIDE, room / 4)) : 1;
     Layout *grid = &copy->grid;
     grid->shape.rank += TILE_RANK;

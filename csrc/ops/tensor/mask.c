@@ -47,11 +47,13 @@ static void where(Call *call) {
 
 /* A byte for each element. A string counts as zero when it is empty. */
 static const uint8_t *non_zero_mask(Call *call, const Tensor *x) {
-    if (TYPES[x->type].class != CLASS_OTHER)
+    bool is_half = is_real(x->type) && type_size(x->type) == 2;
+    if (TYPES[x->type].class != CLASS_OTHER && !is_half)
         return converted(call, x, TYPE_BOOL)->data;
     uint8_t *mask = SCRATCH(call, uint8_t, x->count);
     for (int64_t i = 0; i < x->count; i++)
-        mask[i] = x->type == TYPE_STRING      ? ((String *)x->data)[i].length != 0
+        mask[i] = is_half ? (((uint16_t *)x->data)[i] & INT16_MAX) != 0 /* all but the sign */
+                  : x->type == TYPE_STRING    ? ((String *)x->data)[i].length != 0
                   : x->type == TYPE_COMPLEX64 ? ((_Complex float *)x->data)[i] != 0
                                               : ((_Complex double *)x->data)[i] != 0;
     return mask;
