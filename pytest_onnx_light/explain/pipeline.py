@@ -89,7 +89,6 @@ def collect_intermediate_steps(
     latter, an array of floats is fed as float32.
     """
     skl2onnx = import_extra("skl2onnx", "skl2onnx", "Converting a pipeline")
-    from sklearn.base import is_classifier
     from sklearn.pipeline import Pipeline
 
     rt = get_runtime(runtime) if isinstance(runtime, str) else as_runtime(runtime, "runtime")
@@ -105,11 +104,13 @@ def collect_intermediate_steps(
         sample = data.astype(np.float32)
     data, steps = copy.deepcopy(data), []
     for count, (name, estimator) in enumerate(copies, 1):
-        options = dict(conversion.get("options") or {})
-        if is_classifier(estimator):
-            options[id(estimator)] = {"zipmap": False}
         prefix = Pipeline([(f"step{i}", e) for i, (_, e) in enumerate(copies[:count])])
-        model = skl2onnx.to_onnx(prefix, sample[:1], **conversion | {"options": options or None})
+        model = skl2onnx.to_onnx(prefix, sample[:1], **conversion)
+        if any(
+            node.op_type == "ZipMap" for node in model.graph.node
+        ):  # scores are compared as arrays
+            options = dict(conversion.get("options") or {}) | {id(estimator): {"zipmap": False}}
+            model = skl2onnx.to_onnx(prefix, sample[:1], **conversion | {"options": options})
         infos = fed_inputs(model.graph)
         columns = [X[column] for column in X.columns] if len(infos) > 1 else [X]
         inputs = [_as_declared(*pair) for pair in zip(columns, infos, strict=True)]

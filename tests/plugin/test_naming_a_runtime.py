@@ -106,8 +106,8 @@ def test_a_plain_function_in_a_conftest(suite, runtime_file):
 
 def test_a_fixture_from_a_plugin(suite, pytester, runtime_file):
     runtime_file(WRONG)
-    pytester.makepyfile(fixtures=FIXTURE.format(name="rt"))
-    pytester.makeconftest("pytest_plugins = ['fixtures']")
+    pytester.makepyfile(my_fixtures=FIXTURE.format(name="rt"))
+    pytester.makeconftest("pytest_plugins = ['my_fixtures']")
     assert failed(suite(*ONE))
 
 
