@@ -10,6 +10,7 @@ from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, Array
 
 from ..sweep import (
     ACCUMULATOR,
+    EXACT,
     FLOATS,
     FUNCTION,
     IEEE,
@@ -108,7 +109,10 @@ operator(
         Scenario("epsilon", IMAGES, epsilon=0.5, types=FLOATS),
         Scenario("default_epsilon_dominates", TINY, axes=NHW, since=13, types=FLOATS[:1]),
         Scenario("all_zero", Data(2, 3, 4, 5, low=0, high=0, step=1), axes=NHW, since=13),
-        Scenario("zero_variance", Data(2, 3, 4, 4, low=2, high=2), types=FLOATS, since=29),
+        # The mean of 32 twos is exact in any order, so nothing is left to divide by epsilon.
+        Scenario(
+            "zero_variance", Data(2, 3, 4, 4, low=2, high=2), types=FLOATS, since=29, accuracy=EXACT
+        ),
         Scenario("large_mean", Data(2, 3, 4, 5, low=4093, high=4099), types=FLOATS[:2], since=29),
         Scenario(
             "large_squares",

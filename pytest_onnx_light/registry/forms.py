@@ -1,5 +1,6 @@
 """The same case in the other forms in which runtimes meet models."""
 
+import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,6 @@ FORMS = ("given", "constant", "dynamic")
 def in_form(content: Content, form: str) -> Content:
     if form == "given":
         return content
-    content = replace(content, model=copy_model(content.model))
     return _constant(content) if form == "constant" else _dynamic(content)
 
 
@@ -28,24 +28,32 @@ def _constant(content: Content) -> Content:
         shared = all(is_identical(value, data.inputs[position]) for data in content.data_sets)
         if shared and isinstance(value, np.ndarray) and info.type.HasField("tensor_type"):
             frozen[position] = value
-    freeze_inputs(content.model, frozen)
+    freeze_inputs(model := copy_model(content.model), frozen)
     data_sets = [
         DataSet(
             [v for position, v in enumerate(data.inputs) if position not in frozen], data.outputs
         )
         for data in content.data_sets
     ]
-    return replace(content, data_sets=data_sets)
+    return replace(content, model=model, data_sets=data_sets)
 
 
 def _dynamic(content: Content) -> Content:
-    """Every dimension of the inputs and outputs gets a name of its own. Ranks stay."""
-    graph = content.model.graph
-    inputs = {info.name: number for number, info in enumerate(fed_inputs(graph))}
-    numbers = {info.name: len(inputs) + n for n, info in enumerate(graph.output)} | inputs
-    for info in (*fed_inputs(graph), *graph.output):
-        _name_dimensions(info.type, f"value{numbers[info.name]}")
-    del graph.value_info[:]
+    """Each dimension of the inputs and outputs gets a name of its own. Ranks stay.
+
+    onnx's shape inference rejects some such models, as when Resize's `sizes` has no known length.
+    Then only the first input is made symbolic, or failing that none.
+    """
+    for count in (None, 1, 0):
+        model = copy_model(content.model)
+        graph, inputs = model.graph, fed_inputs(model.graph)
+        numbers = {info.name: number for number, info in enumerate((*graph.output, *inputs))}
+        for info in (*inputs[:count], *graph.output):
+            _name_dimensions(info.type, f"value{numbers[info.name]}")
+        del graph.value_info[:]
+        with contextlib.suppress(onnx.shape_inference.InferenceError):
+            onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
+            return replace(content, model=model)
     return content
 
 
