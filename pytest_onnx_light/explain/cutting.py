@@ -11,13 +11,28 @@ from ..core.graphs import fed_inputs, names_read
 from ..core.loading import ModelSource, load_model
 
 
-def with_inferred_types(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy, with whatever onnx's shape inference can tell."""
-    with contextlib.suppress(
-        onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError
-    ):
+# onnx has no shape inference for these; each gives float32 in its input's shape.
+_SAME_SHAPE = {("ai.onnx.ml", "Normalizer"), ("ai.onnx.ml", "Scaler")}
+
+
+def _inferred(model: onnx.ModelProto) -> onnx.ModelProto:
+    errors = onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError
+    with contextlib.suppress(*errors):
         return onnx.shape_inference.infer_shapes(model, data_prop=True)
     return copy_model(model)
+
+
+def with_inferred_types(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy, with whatever can be told of its values' types and shapes."""
+    typed = _inferred(model)
+    for node in (n for n in model.graph.node if (n.domain, n.op_type) in _SAME_SHAPE):
+        graph = typed.graph
+        known = {info.name: info.type for info in (*graph.input, *graph.value_info, *graph.output)}
+        if node.input and node.output and node.input[0] in known and node.output[0] not in known:
+            info = graph.value_info.add(name=node.output[0], type=known[node.input[0]])
+            info.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
+            typed = _inferred(typed)
+    return typed
 
 
 def cut_model(

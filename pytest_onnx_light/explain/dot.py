@@ -1,6 +1,7 @@
 """A model as Graphviz source."""
 
 import itertools
+import re
 from collections import ChainMap
 from collections.abc import Iterator
 
@@ -23,7 +24,7 @@ _STYLES = {
 
 def _label(*lines: str) -> str:
     """Graphviz reads escapes and entities even inside quotes."""
-    texts = [printable(line) for line in lines if line]
+    texts = [printable(line) for line in dict.fromkeys(lines) if line]
     texts = [
         text if len(text) <= LONGEST_LINE else f"{text[: LONGEST_LINE - 3]}..." for text in texts
     ]
@@ -56,6 +57,7 @@ class _Drawing:
 
         def value(role: str, name: str) -> str:
             shown = pretty_type(types[name]) if self._shapes and name in types else ""
+            shown = re.sub(r"\bunk__\d+", "?", shown)  # as shape inference names what it cannot tell
             seen[name] = self.vertex(role, name, shown)
             return seen[name]
 

@@ -74,10 +74,11 @@ class Profile:
         figure = import_extra("matplotlib.figure", "matplotlib", "A plot").Figure(
             figsize=(12, height), layout="constrained"
         )
+        unit, scale = ("ms", 1e3) if self.seconds >= 1e-3 else ("microseconds", 1e6)
         for axes, (title, rows) in zip(figure.subplots(1, 2), panels.items(), strict=True):
-            axes.barh(range(len(rows)), [1e3 * time for _, time in rows], color="#0072b2")
+            axes.barh(range(len(rows)), [scale * time for _, time in rows], color="#0072b2")
             axes.set_yticks(range(len(rows)), [name for name, _ in rows], parse_math=False)
-            axes.set(xlabel="ms", title=f"Time by {title}")
+            axes.set(xlabel=unit, title=f"Time by {title}")
             axes.invert_yaxis()
             axes.spines[["top", "right"]].set_visible(False)
         if path is not None:

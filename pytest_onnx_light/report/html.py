@@ -5,11 +5,17 @@ import hashlib
 import json
 from importlib.resources import files
 
-from ..core.element_types import ELEMENT_TYPES
+from ..core.element_types import ELEMENT_TYPES, ElementType
 from .digest import preparation_notes, runtime_title, speeds, tallies
 from .results import Report, Result
 
 _KINDS = ("float", "signed", "unsigned", "bool", "string", "complex")
+
+
+def _column_order(type_: ElementType) -> tuple[bool, int, int]:
+    """The rare types last, where the page may have to scroll."""
+    rare = type_.kind == "complex" or 0 < type_.bits < (16 if type_.is_float else 8)
+    return rare, _KINDS.index(type_.kind), -type_.bits
 
 
 def _row(result: Result) -> list[object]:
@@ -32,7 +38,7 @@ def _row(result: Result) -> list[object]:
 
 def to_html(report: Report) -> str:
     timed = speeds(report)
-    types = sorted(ELEMENT_TYPES, key=lambda type_: (_KINDS.index(type_.kind), -type_.bits))
+    types = sorted(ELEMENT_TYPES, key=_column_order)
     data = {
         "runtimes": [
             {

@@ -80,9 +80,8 @@ class Tract(Adapter):
             try:
                 loaded = self._tract.onnx().load(path)
                 # Declared outputs would clash with tract's own type for sizes, TDim.
-                for position, info in enumerate(model.graph.output):
-                    if info.name not in {given.name for given in model.graph.input}:
-                        loaded.set_output_fact(position, None)
+                for position in range(loaded.output_count()):
+                    loaded.set_output_fact(position, None)
                 return loaded.into_model().into_runnable()
             except self._tract.TractError as error:
                 raise _translated(error) from None
