@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,14 @@ def hard_sigmoid(x: Array, *, alpha: float, beta: float) -> Result:
 
 
 def hard_swish(x: Array) -> Result:
-    return Result(x * np.clip(x / 6 + 0.5, 0, 1), scale=np.minimum(abs(x), 3), judged=x > -np.inf)
+    """The function body holds 1/6 as a float32, which shows in float64."""
+    y, other = (x * np.clip(alpha * x + 0.5, 0, 1) for alpha in (1 / 6, float(np.float32(1 / 6))))
+    return Result(y, scale=np.minimum(abs(x), 3), judged=x > -np.inf, alternative=other)
+
+
+def softplus(x: Array) -> Result:
+    """Vector kernels take a multiple of log 2 out of x and add it back, rounding at x's size."""
+    return Result(np.logaddexp(x, 0), scale=np.clip(abs(x), 4, 88) / 16)
 
 
 def elu(x: Array, *, alpha: float) -> Result:
@@ -81,7 +89,13 @@ def gated(x: Array, gate: Array) -> Result:
 
 def gelu(x: Array, *, approximate: str) -> Result:
     if approximate == "tanh":
-        return gated(x, (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2)
+        # The function body holds these as float32, which shows in float64.
+        constants = np.array([2 / math.pi, 0.044715])
+        gate, other = (
+            (1 + np.tanh(math.sqrt(ratio) * (x + cubic * x**3))) / 2
+            for ratio, cubic in (constants, constants.astype(np.float32))
+        )
+        return replace(gated(x, gate), alternative=x * other)
     return gated(x, (1 + erf(x / math.sqrt(2))) / 2)
 
 
@@ -100,7 +114,7 @@ AT_THRESHOLD = Data(40, step=0.5)
 
 unary("Relu", relu, EXACT)
 unary("Sigmoid", near_one(logistic))
-unary("Softplus", near_one(lambda x: np.logaddexp(x, 0)))
+unary("Softplus", softplus)
 unary("Softsign", lambda x: Result(x / (1 + abs(x)), judged=~np.isinf(x)), ARITHMETIC)
 unary("Mish", lambda x: gated(x, np.tanh(np.logaddexp(x, 0))))
 unary("HardSwish", hard_swish, ARITHMETIC, low=-5, high=5)
@@ -174,7 +188,9 @@ def gated_unit(name: str, activation: Callable[..., Result], **variants: dict[st
     def oracle(a: Array, b: Array, **attributes: Any) -> Result:
         gate = activation(a, **attributes)
         # An infinite b would turn a gate that may be flushed to zero into NaN.
-        return Result(gate.value * b, scale=gate.scale * b, judged=gate.judged & ~np.isinf(b))
+        judged = gate.judged & ~np.isinf(b)
+        other = None if gate.alternative is None else gate.alternative * b
+        return Result(gate.value * b, scale=gate.scale * b, judged=judged, alternative=other)
 
     scenarios = [
         Scenario("", Data(3, 4, 5), Data(3, 4, 5)),

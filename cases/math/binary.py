@@ -256,7 +256,9 @@ operator(
     power,
     FUNCTION,
     [
-        *shape_scenarios(base, exponent),
+        # It runs on integers too, whose negative powers are undefined and may be refused.
+        Scenario("", base(3, 4, 5), Data(3, 4, 5, low=0, high=4)),
+        *shape_scenarios(base, exponent)[1:],
         Scenario("negative_base", Data(60, nonzero=True), Data(60, step=1), types=FLOATS),
         Scenario(
             "integer_exponent", divisor(60), exponent(60), types={"X": FLOATS, "Y": SIGNED[:2]}

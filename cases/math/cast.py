@@ -13,6 +13,7 @@ from pytest_onnx_light.core.rounding import narrow, round_mantissa
 from ..sweep import (
     BENCHMARK_SIZE,
     EXACT,
+    IEEE,
     MOVED,
     SHAPES,
     SUBNORMAL,
@@ -42,13 +43,16 @@ def round_integer(value: int, type_: ElementType) -> float:
 
 def to_integer(x: Array, to: ElementType) -> Result:
     if x.dtype.kind == "f":
-        # How a fraction is rounded is not specified, except that the notes on the types below 8
-        # bits say to nearest even. Those also say that they wrap, but Cast calls that undefined.
+        # Cast does not say how a fraction is rounded: toward zero passes, and to nearest with ties
+        # either way. The notes on the types below 8 bits say to nearest even, and that they wrap,
+        # but Cast calls that undefined.
         inside = (x >= to.lowest) & (x <= to.highest)
+        nearest = np.trunc(x) + np.sign(x) * (abs(x - np.trunc(x)) >= 0.5)
         if to.bits >= 8:
-            return Result(np.trunc(x), judged=inside, alternative=np.rint(x))
+            return Result(np.trunc(x), judged=inside, alternative=nearest)
         whole = np.rint(np.where(abs(x) < 1e9, x, 0)).astype(np.int64)
-        return Result(to_integer(whole, to).value, judged=inside, alternative=np.trunc(x))
+        other = np.where(whole == nearest, np.trunc(x), nearest)
+        return Result(to_integer(whole, to).value, judged=inside, alternative=other)
     wrapped = (exact(x) - to.lowest) % (1 << to.bits) + to.lowest
     return Result(np.asarray(wrapped, object))
 
@@ -96,14 +100,17 @@ def convert(
     if to.is_integer:
         return to_integer(x, to)
     twice = x.astype(np.float64)
+    # Nearly all hardware reaches a narrow float by way of float32, which can round twice.
+    single = twice.astype(np.float32).astype(float)
     if to is t.FLOAT8E8M0:
-        return to_power_of_two(twice, saturate, round_mode)
+        direct, other = (to_power_of_two(v, saturate, round_mode) for v in (twice, single))
+        return Result(direct.value, judged=direct.judged, alternative=other.value)
     once = twice if x.dtype.kind == "f" else np.vectorize(round_integer, [float])(exact(x), to)
     result = to_float(once, to, saturate, version)
     if to.bits > 16:
         return result
-    # Nearly all hardware reaches a narrow float by way of float32, which can round twice.
-    through_float32 = to_float(twice.astype(np.float32).astype(float), to, saturate, version)
+    # Version 24 mended the table's row for infinity, and runtimes apply that to every version.
+    through_float32 = to_float(single, to, saturate, max(version, 24))
     return Result(result.value, judged=result.judged, alternative=through_float32.value)
 
 
@@ -129,11 +136,9 @@ def shared_values(context: Context) -> Any:
             return [
                 str(v) for v in (0, 1, -1, 3, -2, 100, to.highest) if to.lowest <= v <= to.highest
             ]
-        return (
-            ["1", "0", "1.0"]
-            if to is t.BOOL
-            else ["3.14", "1000", "1e-2", "0.5", "2E1", "4", "1.5"]
-        )
+        if to is t.BOOL:  # whether "0" is false is not specified
+            return ["1", "2", "1.0"]
+        return ["3.14", "1000", "1e-2", "0.5", "2E1", "4", "1.5"]
     if source is t.BOOL:
         return [[True, False, False], [True, True, False]]
     ends = [source] if to.kind in ("string", "bool") else [source, to]
@@ -142,6 +147,8 @@ def shared_values(context: Context) -> Any:
     values = widen(Data(5, 7, low=low, high=high).make(source, context))
     if to is t.BOOL and source is not t.FLOAT8E8M0:
         values[:, ::2] = 0
+    if to is t.BFLOAT16 and source.is_float:  # only IEEE 754 rules out cutting off the low bits
+        return round_mantissa(values, to)
     return values
 
 
@@ -170,6 +177,8 @@ def scenario(name: str, data: Any, source: ElementType, to: ElementType, **more:
 
 
 def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
+    if (source, to) == (t.BOOL, t.STRING):  # "1" or "True": the text does not say
+        return
     name = f"{source.onnx_name}_to_{to.onnx_name}"
     rare = not ({source, to} <= {*COMMON} or t.FLOAT32 in (source, to) or t.INT32 in (source, to))
     data: Any = Computed(shared_values)
@@ -187,7 +196,9 @@ def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
             f"special_values_{name}", Special(ieee=to.bits != 8), source, to, thorough=rare
         )
     if source.is_float and to.is_float and 0 < to.mantissa < source.mantissa:
-        yield scenario(f"ties_{name}", Computed(rounding_points), source, to, thorough=rare)
+        tags = () if to.bits == 8 else IEEE  # only the tables for float8 name a way of rounding
+        points = Computed(rounding_points)
+        yield scenario(f"ties_{name}", points, source, to, tags=tags, thorough=rare)
         tiny = Computed(tiny_values)
         yield scenario(f"subnormals_{name}", tiny, source, to, tags=SUBNORMAL, thorough=rare)
 
@@ -234,6 +245,7 @@ operator(
                 Data(4099, low=0, high=3),
                 source,
                 to,
+                tags=IEEE if to is t.BFLOAT16 else (),
             )
             for other in (t.FLOAT16, t.BFLOAT16, t.FLOAT64, t.INT4, t.UINT2, t.FLOAT6E2M3)
             for source, to in ((t.FLOAT32, other), (other, t.FLOAT32))
