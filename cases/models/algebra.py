@@ -1,5 +1,6 @@
 """Identities that do not quite hold, and subexpressions that are not quite common."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,10 @@ from ..sweep import ARITHMETIC, FUNCTION, IEEE, Data, Special, Values
 from ..sweep.models import model
 from .layers import relu, softmax
 
-identity = partial(model, x=Data(4, 4, nonzero=True), other=Data(4, 4), c=Data(4, 4, type=t.BOOL))
-integers = partial(model, x=Data(30, low=0, high=99, type=t.INT64))
+identity: Callable[..., None] = partial(
+    model, x=Data(4, 4, nonzero=True), other=Data(4, 4), c=Data(4, 4, type=t.BOOL)
+)
+integers: Callable[..., None] = partial(model, x=Data(30, low=0, high=99, type=t.INT64))
 
 for op_type, neutral in [("Mul", 1), ("Div", 1), ("Add", 0), ("Sub", 0)]:
     identity(
@@ -122,7 +125,7 @@ identity(
 identity(
     "where_of_equal_branches_broadcasts",
     "w = Where(c, x, x); y = Neg(w)",
-    lambda x, c: -np.where(c, x, x),
+    lambda x, c: np.where(c, -x, -x),
     x=Data(4),
 )
 identity("neg_twice", "n = Neg(x); y = Neg(n)", lambda x: (x, -x), outputs="y n")

@@ -1,5 +1,6 @@
 """Whole models to time, with their weights as initializers."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..sweep import FUNCTION, SUM, Data, Result
 from ..sweep.models import model
 from .layers import batch_norm, conv, gelu, pad, relu, softmax, standardize, variances, weights
 
-benchmark = partial(model, mode=TestMode.BENCHMARK)
+benchmark: Callable[..., None] = partial(model, mode=TestMode.BENCHMARK)
 TOKENS, WIDTH, HEADS, HIDDEN = 128, 256, 4, 1024
 
 

@@ -1,6 +1,7 @@
 """Chains of Casts that look as if they cancel, or as if one Cast could do."""
 
 from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -79,7 +80,7 @@ chain(INT8S, t.UINT16, t.FLOAT32)
 chain(Values([0, 127, 128, 255], type=t.UINT8), t.INT8, t.INT64)
 chain(Data(12, type=t.BOOL), t.FLOAT32, t.BOOL)
 
-around = partial(model, x=FRACTIONS)
+around: Callable[..., None] = partial(model, x=FRACTIONS)
 around(
     "cast_round_trip_around_transpose",
     "i = Cast<to=INT32>(x); j = Transpose(i); y = Cast<to=FLOAT>(j)",

@@ -1,5 +1,6 @@
 """What optimisers fold into Conv, and padding that they fold into Conv and the pools."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from .layers import average_pool, batch_norm, conv, max_pool, pad, relu, sigmoid
 NORM = {"gain": weights(4), "shift": weights(4), "mean": weights(4), "var": variances(4)}
 # The output is [2, 4, 5, 4]: as wide as it has channels, so that a vector fits both axes.
 # Each element sums 36 products of up to 3, and what follows may double them.
-fusion = partial(
+fusion: Callable[..., None] = partial(
     model, accuracy=SUM, scale=50, x=Data(2, 4, 7, 6), w=weights(4, 4, 3, 3), b=weights(4), **NORM
 )
 CONV = "c = Conv(x, w, b); "
@@ -186,7 +187,7 @@ fusion(
 )
 
 # Pad's zeros win against negative data, where MaxPool's own padding never does.
-pooling = partial(model, x=Data(2, 3, 5, 6, high=-0.5))
+pooling: Callable[..., None] = partial(model, x=Data(2, 3, 5, 6, high=-0.5))
 MAX_POOL = "y = MaxPool<kernel_shape=[3,3]>(p)"
 pooling("pad_max_pool", EVEN_PAD + MAX_POOL, lambda x: max_pool(pad(x, EVEN), 3))
 pooling(
@@ -194,7 +195,7 @@ pooling(
     "p = Pad(x, [0,0,1,1,0,0,1,1], -1.0); " + MAX_POOL,
     lambda x: max_pool(pad(x, EVEN, constant_values=-1), 3),
 )
-averaging = partial(pooling, accuracy=SUM)
+averaging: Callable[..., None] = partial(pooling, accuracy=SUM)
 for label, attributes, oracle in [
     ("average_pool", "", lambda x: average_pool(pad(x, EVEN), 3)),
     (

@@ -1,5 +1,6 @@
 """Transposes that optimisers cancel or push through other nodes, and chains of Reshapes."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,8 @@ from ..sweep.models import model
 from .layers import softmax, weights
 
 # In a cube a wrong permutation keeps the shape, so nothing but the values can give it away.
-cube = partial(model, x=Data(4, 4, 4, distinct=True))
-block = partial(model, x=Data(2, 3, 4))
+cube: Callable[..., None] = partial(model, x=Data(4, 4, 4, distinct=True))
+block: Callable[..., None] = partial(model, x=Data(2, 3, 4))
 TURN = "t = Transpose<perm=[1,2,0]>(x); "
 BACK = "; y = Transpose<perm=[2,0,1]>(u)"
 

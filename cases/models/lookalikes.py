@@ -1,5 +1,6 @@
 """Layer normalisation, Gelu, Softmax and attention spelled out, and patterns one detail away."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..sweep.models import model
 from .layers import sigmoid, softmax, weights
 
 # Each result is a sum or a difference of terms of up to 3.
-pattern = partial(model, accuracy=FUNCTION, scale=3, x=Data(2, 8, 8))
+pattern: Callable[..., None] = partial(model, accuracy=FUNCTION, scale=3, x=Data(2, 8, 8))
 
 
 def layer_norm(

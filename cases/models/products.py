@@ -1,5 +1,6 @@
 """What optimisers fold into MatMul and Gemm: biases, scales and Transposes."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,9 @@ from ..sweep.models import model
 from .layers import batch_norm, relu, variances, weights
 
 # Four products of up to 3, which a scale may triple. Square, so that a wrong axis still fits.
-product = partial(model, accuracy=SUM, scale=16, x=Data(4, 4), w=weights(4, 4), b=weights(4))
+product: Callable[..., None] = partial(
+    model, accuracy=SUM, scale=16, x=Data(4, 4), w=weights(4, 4), b=weights(4)
+)
 MATMUL = "m = MatMul(x, w); "
 
 for label, left, right, bias in [

@@ -1,5 +1,6 @@
 """Control flow that optimisers inline or unroll, and a model's own functions."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,9 @@ from ..sweep.models import model
 from .layers import relu
 
 EIGHTHS = Data(6, step=1 / 8)  # their sums and products are exact
-flow = partial(model, x=EIGHTHS, other=EIGHTHS, go=Values(True, type=t.BOOL, constant=True))
+flow: Callable[..., None] = partial(
+    model, x=EIGHTHS, other=EIGHTHS, go=Values(True, type=t.BOOL, constant=True)
+)
 
 
 def branches(condition: str, first: str, second: str, name: str = "r") -> str:
@@ -148,7 +151,9 @@ LEAK = "Leak <slope> (a) => (b) {b = LeakyRelu<alpha: float = @slope>(a)}"
 SCALE = (
     "Scale <by: float = 4.0> (a) => (b) {k = Constant<value_float: float = @by>(); b = Mul(a, k)}"
 )
-called = partial(model, x=Data(4, 4, step=1 / 8, nonzero=True), other=Data(4, 4, step=1 / 8))
+called: Callable[..., None] = partial(
+    model, x=Data(4, 4, step=1 / 8, nonzero=True), other=Data(4, 4, step=1 / 8)
+)
 called(
     "function_called_with_two_attribute_values",
     "a = local.Leak<slope=0.5>(x); b = local.Leak<slope=2.0>(x); y = Sub(a, b)",

@@ -1,5 +1,6 @@
 """Values with several roles, and buffers that a memory planner must not reuse too early."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..sweep.models import model
 from .layers import relu
 
 # Eighths, whose sums and products are exact.
-wired = partial(
+wired: Callable[..., None] = partial(
     model,
     x=Data(4, 4, step=1 / 8),
     other=Data(4, 4, step=1 / 8),
