@@ -1,7 +1,6 @@
 """Chains of Casts that look as if they cancel, or as if one Cast could do."""
 
-from collections.abc import Sequence
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -26,11 +25,11 @@ PAST_FLOAT16 = Values([1.5, 70000.0, -1e6, 65504.0, -0.25])
 
 def cast(x: Array, to: ElementType) -> Array:
     if to is t.BOOL:
-        return (x != 0).astype(np.int64)
+        return np.asarray(x != 0, np.int64)
     if to.is_float:
         return round_to(x.astype(np.float64), to)
     wrapped = [(int(value) - to.lowest) % (1 << to.bits) + to.lowest for value in x.flat]
-    return np.array(wrapped, object).reshape(x.shape)
+    return np.asarray(np.array(wrapped, object).reshape(x.shape))
 
 
 def chain(

@@ -12,7 +12,12 @@ from ..sweep import SUM, Data
 from ..sweep.models import model
 from .layers import average_pool, batch_norm, conv, max_pool, pad, relu, sigmoid, variances, weights
 
-NORM = {"gain": weights(4), "shift": weights(4), "mean": weights(4), "var": variances(4)}
+NORM: dict[str, Any] = {
+    "gain": weights(4),
+    "shift": weights(4),
+    "mean": weights(4),
+    "var": variances(4),
+}
 # The output is [2, 4, 5, 4]: as wide as it has channels, so that a vector fits both axes.
 # Each element sums 36 products of up to 3, and what follows may double them.
 fusion: Callable[..., None] = partial(

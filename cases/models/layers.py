@@ -61,7 +61,7 @@ def pad(x: Array, pads: Sequence[int], mode: Any = "constant", **options: Any) -
 
 
 def windows(x: Array, kernel: Sequence[int], stride: int = 1) -> Array:
-    return np.asarray(sliding_window_view(x, tuple(kernel), (2, 3))[:, :, ::stride, ::stride])  # type: ignore[call-overload]
+    return np.asarray(sliding_window_view(x, tuple(kernel), (2, 3))[:, :, ::stride, ::stride])
 
 
 def max_pool(x: Array, size: int, stride: int = 1) -> Array:
