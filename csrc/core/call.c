@@ -86,7 +86,8 @@ static void convert_range(void *context, int64_t begin, int64_t end, UNUSED int 
         return;
     for (int64_t at = begin; at < end; at += BLOCK) {
         int64_t count = min_int(BLOCK, end - at);
-        if (is_real(from->type) || is_real(to->type)) {
+        /* Through double, an int64 would be rounded twice. */
+        if (is_real(from->type) || (is_real(to->type) && from->type != TYPE_INT64)) {
             double block[BLOCK];
             load_doubles(from->type, element(from, at), 1, count, block);
             store_doubles(to->type, block, count, element(to, at));

@@ -1,10 +1,11 @@
-/* Between float32 and the two 16-bit floats, for kernels that widen a whole tensor. */
+/* Conversions among float32, float16, bfloat16, double, int32, int64, int8, uint8 and bool. */
 #pragma once
 #include "core/dispatch.h"
 #include "core/types.h"
 
 typedef struct {
-    /* Rounds as store_doubles does. False, with nothing written, for any other pair of types. */
+    /* As store_doubles does, or store_ints for an integer. False, with nothing written, for any
+     * other pair of types. */
     bool (*convert)(Type from, const void *x, Type to, void *y, int64_t count);
 } FastConversion;
 

@@ -1,89 +1,94 @@
-#include "fast/elementwise.h"
-#include "fast/functions.h"
-#include "fast/storage.h"
+/* Finds an operator's loop, and fits rows of any length to its chunks. */
+#include "fast/map.h"
 
-typedef Floats (*UnaryFunction)(Floats x);
-typedef Floats (*BinaryFunction)(Floats a, Floats b);
+typedef union {
+    uint8_t of8[CHUNK];
+    uint16_t of16[CHUNK];
+    uint32_t of32[CHUNK];
+    uint64_t of64[CHUNK];
+} Chunk;
 
-INLINE Floats relu(Floats x) { return at_least(x, splat(0)); }
-INLINE Floats add(Floats a, Floats b) { return a + b; }
-INLINE Floats subtract(Floats a, Floats b) { return a - b; }
-INLINE Floats multiply(Floats a, Floats b) { return a * b; }
-INLINE Floats divide(Floats a, Floats b) { return a / b; }
+static const Loops *const FLOAT_LOOPS[] = {&FAST_TABLE(arithmetic_loops),
+                                           &FAST_TABLE(function_loops),
+                                           &FAST_TABLE(activation_loops), NULL};
 
-INLINE void map_unary(UnaryFunction f, Type type, const void *x, void *y, int64_t count) {
-    int64_t i = 0;
-#pragma GCC unroll 2
-    for (; i + LANES <= count; i += LANES)
-        store_as(type, y, i, f(load_as(type, x, i)));
-    if (i < count)
-        store_part(type, y, i, count - i, f(load_part(type, x, i, count - i)));
-}
-
-INLINE void map_binary(BinaryFunction f, Type type, const void *a, int64_t a_step, const void *b,
-                       int64_t b_step, void *y, int64_t count) {
-    Floats left = load_repeated(type, a), right = load_repeated(type, b);
-    int64_t i = 0;
-    if (a_step && b_step)
-        for (; i + LANES <= count; i += LANES)
-            store_as(type, y, i, f(load_as(type, a, i), load_as(type, b, i)));
-    else
-        for (; i + LANES <= count; i += LANES)
-            store_as(type, y, i,
-                     f(a_step ? load_as(type, a, i) : left, b_step ? load_as(type, b, i) : right));
-    if (i < count)
-        store_part(type, y, i, count - i,
-                   f(a_step ? load_part(type, a, i, count - i) : left,
-                     b_step ? load_part(type, b, i, count - i) : right));
-}
-
-#define UNARY_LOOP(f, type)                                                                        \
-    static void f##_##type(const void *x, void *y, int64_t count, const double *parameters) {      \
-        (void)parameters;                                                                          \
-        map_unary(f, type, x, y, count);                                                           \
-    }
-
-#define BINARY_LOOP(f, type)                                                                       \
-    static void f##_##type(const void *a, int64_t a_step, const void *b, int64_t b_step, void *y,  \
-                           int64_t count) {                                                        \
-        map_binary(f, type, a, a_step, b, b_step, y, count);                                       \
-    }
-
-#define DEFINE(LOOP, f) LOOP(f, TYPE_FLOAT) LOOP(f, TYPE_FLOAT16) LOOP(f, TYPE_BFLOAT16)
-#define LOOPS(f) {f##_TYPE_FLOAT, f##_TYPE_FLOAT16, f##_TYPE_BFLOAT16}
-
-DEFINE(UNARY_LOOP, magnitude)
-DEFINE(UNARY_LOOP, relu)
-DEFINE(UNARY_LOOP, vector_sigmoid)
-DEFINE(UNARY_LOOP, square_root)
-DEFINE(UNARY_LOOP, vector_exp)
-DEFINE(UNARY_LOOP, vector_erf)
-DEFINE(BINARY_LOOP, add)
-DEFINE(BINARY_LOOP, subtract)
-DEFINE(BINARY_LOOP, multiply)
-DEFINE(BINARY_LOOP, divide)
-
-static int column(Type type) {
-    return type == TYPE_FLOAT ? 0 : type == TYPE_FLOAT16 ? 1 : type == TYPE_BFLOAT16 ? 2 : -1;
+static bool is_narrow_float(Type type) {
+    return type == TYPE_FLOAT || type == TYPE_FLOAT16 || type == TYPE_BFLOAT16;
 }
 
 static UnaryLoop find_unary(FastUnary op, Type type) {
-    static const UnaryLoop loops[FAST_UNARY_COUNT][3] = {
-        [FAST_ABS] = LOOPS(magnitude),          [FAST_RELU] = LOOPS(relu),
-        [FAST_SIGMOID] = LOOPS(vector_sigmoid), [FAST_SQRT] = LOOPS(square_root),
-        [FAST_EXP] = LOOPS(vector_exp),         [FAST_ERF] = LOOPS(vector_erf),
-    };
-    return column(type) < 0 ? NULL : loops[op][column(type)];
+    for (int i = 0; is_narrow_float(type) && FLOAT_LOOPS[i]; i++)
+        if (FLOAT_LOOPS[i]->unary[op])
+            return FLOAT_LOOPS[i]->unary[op];
+    return FAST_TABLE(native_loops)[type] ? FAST_TABLE(native_loops)[type]->unary[op] : NULL;
 }
 
 static BinaryLoop find_binary(FastBinary op, Type type) {
-    static const BinaryLoop loops[FAST_BINARY_COUNT][3] = {
-        [FAST_ADD] = LOOPS(add),
-        [FAST_SUB] = LOOPS(subtract),
-        [FAST_MUL] = LOOPS(multiply),
-        [FAST_DIV] = LOOPS(divide),
-    };
-    return column(type) < 0 ? NULL : loops[op][column(type)];
+    for (int i = 0; is_narrow_float(type) && FLOAT_LOOPS[i]; i++)
+        if (FLOAT_LOOPS[i]->binary[op])
+            return FLOAT_LOOPS[i]->binary[op];
+    return FAST_TABLE(native_loops)[type] ? FAST_TABLE(native_loops)[type]->binary[op] : NULL;
 }
 
-const FastElementwise FAST_TABLE(fast_elementwise) = {find_unary, find_binary};
+#define REPEAT(elements)                                                                           \
+    memcpy(elements, x, sizeof *(elements));                                                       \
+    for (int i = 0; i < CHUNK; i++)                                                                \
+    (elements)[i] = (elements)[0]
+
+/* An operand with a whole chunk to read: itself, or a copy filled up with its first element. */
+static const char *padded(const void *x, int64_t step, int64_t size, int64_t count, Chunk *room) {
+    if (step && count >= CHUNK)
+        return x;
+    if (size == 1) {
+        REPEAT(room->of8);
+    } else if (size == 2) {
+        REPEAT(room->of16);
+    } else if (size == 4) {
+        REPEAT(room->of32);
+    } else {
+        REPEAT(room->of64);
+    }
+    if (step)
+        memcpy(room, x, (size_t)(count * size));
+    return (const char *)room;
+}
+
+/* In both, the last chunk of a long row overlaps the one before it. */
+
+static void run_unary(UnaryLoop loop, const LoopSetting *setting, const void *x, void *y,
+                      int64_t count) {
+    int64_t size = type_size(setting->type), result_size = type_size(setting->result);
+    int64_t last = count - CHUNK;
+    if (last >= 0) {
+        loop(setting, x, y, count - count % CHUNK);
+        if (count % CHUNK)
+            loop(setting, (const char *)x + last * size, (char *)y + last * result_size, CHUNK);
+    } else if (count > 0) {
+        Chunk room, result;
+        loop(setting, padded(x, 1, size, count, &room), &result, CHUNK);
+        memcpy(y, &result, (size_t)(count * result_size));
+    }
+}
+
+static void run_binary(BinaryLoop loop, const LoopSetting *setting, const void *a, int64_t a_step,
+                       const void *b, int64_t b_step, void *y, int64_t count) {
+    if (count == 0)
+        return;
+    int64_t size = type_size(setting->type), result_size = type_size(setting->result);
+    int64_t last = count - CHUNK;
+    Chunk a_room, b_room, result;
+    const char *left = padded(a, a_step, size, count, &a_room);
+    const char *right = padded(b, b_step, size, count, &b_room);
+    if (last < 0) {
+        loop(setting, left, a_step, right, b_step, &result, CHUNK);
+        memcpy(y, &result, (size_t)(count * result_size));
+        return;
+    }
+    loop(setting, left, a_step, right, b_step, y, count - count % CHUNK);
+    if (count % CHUNK)
+        loop(setting, left + last * size * a_step, a_step, right + last * size * b_step, b_step,
+             (char *)y + last * result_size, CHUNK);
+}
+
+const FastElementwise FAST_TABLE(fast_elementwise) = {find_unary, find_binary, run_unary,
+                                                      run_binary};

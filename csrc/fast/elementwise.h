@@ -6,11 +6,54 @@
 typedef enum {
     NO_FAST_UNARY,
     FAST_ABS,
-    FAST_RELU,
-    FAST_SIGMOID,
+    FAST_NEG,
+    FAST_SIGN,
+    FAST_RECIPROCAL,
     FAST_SQRT,
+    FAST_CEIL,
+    FAST_FLOOR,
+    FAST_ROUND,
+    FAST_CLIP,
+    FAST_NOT,
+    FAST_IS_NAN,
+    FAST_IS_INF,
     FAST_EXP,
+    FAST_EXPM1,
+    FAST_LOG,
+    FAST_LOG1P,
     FAST_ERF,
+    FAST_SQUARE,
+    FAST_CUBE,
+    FAST_POW_HALF,
+    FAST_POW_SCALAR,
+    FAST_SIN,
+    FAST_COS,
+    FAST_TAN,
+    FAST_ASIN,
+    FAST_ACOS,
+    FAST_ATAN,
+    FAST_SINH,
+    FAST_COSH,
+    FAST_TANH,
+    FAST_ASINH,
+    FAST_ACOSH,
+    FAST_ATANH,
+    FAST_RELU,
+    FAST_LEAKY_RELU,
+    FAST_THRESHOLDED_RELU,
+    FAST_SHRINK,
+    FAST_HARD_SIGMOID,
+    FAST_HARD_SWISH,
+    FAST_SOFTSIGN,
+    FAST_SIGMOID,
+    FAST_SOFTPLUS,
+    FAST_MISH,
+    FAST_ELU,
+    FAST_SELU,
+    FAST_CELU,
+    FAST_SWISH,
+    FAST_GELU,
+    FAST_GELU_TANH,
     FAST_UNARY_COUNT
 } FastUnary;
 
@@ -20,18 +63,52 @@ typedef enum {
     FAST_SUB,
     FAST_MUL,
     FAST_DIV,
+    FAST_MOD,
+    FAST_FMOD,
+    FAST_POW,
+    FAST_MAX,
+    FAST_MIN,
+    FAST_MEAN, /* the sum, divided by the parameter */
+    FAST_PRELU,
+    FAST_SWIGLU,
+    FAST_GEGLU,
+    FAST_GEGLU_TANH,
+    FAST_EQUAL,
+    FAST_LESS,
+    FAST_LESS_OR_EQUAL,
+    FAST_GREATER,
+    FAST_GREATER_OR_EQUAL,
+    FAST_AND,
+    FAST_OR,
+    FAST_XOR,
+    FAST_SHIFT_LEFT,
+    FAST_SHIFT_RIGHT,
     FAST_BINARY_COUNT
 } FastBinary;
 
-typedef void (*UnaryLoop)(const void *x, void *y, int64_t count, const double *parameters);
-/* A step is 1, or 0 for an operand that is broadcast. */
-typedef void (*BinaryLoop)(const void *a, int64_t a_step, const void *b, int64_t b_step, void *y,
-                           int64_t count);
+/* Loops take whole chunks only, so that none needs a second copy of its code for a row's end. */
+enum { CHUNK = 32 };
 
-/* Each gives NULL if it has no loop for the operator in that type. */
+/* What stays the same for a whole tensor. */
 typedef struct {
+    Type type, result;
+    double parameters[2];
+} LoopSetting;
+
+typedef void (*UnaryLoop)(const LoopSetting *setting, const void *x, void *y, int64_t count);
+/* A step is 1, or 0 for an operand whose one chunk is used again and again. */
+typedef void (*BinaryLoop)(const LoopSetting *setting, const void *a, int64_t a_step, const void *b,
+                           int64_t b_step, void *y, int64_t count);
+
+typedef struct {
+    /* Each gives NULL if it has no loop for the operator in that type. */
     UnaryLoop (*unary)(FastUnary op, Type type);
     BinaryLoop (*binary)(FastBinary op, Type type);
+    /* These take any count, and a single element for a step of 0. `y` overlaps no operand. */
+    void (*run_unary)(UnaryLoop loop, const LoopSetting *setting, const void *x, void *y,
+                      int64_t count);
+    void (*run_binary)(BinaryLoop loop, const LoopSetting *setting, const void *a, int64_t a_step,
+                       const void *b, int64_t b_step, void *y, int64_t count);
 } FastElementwise;
 
 DECLARE_FAST(FastElementwise, fast_elementwise);

@@ -1,58 +1,212 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
+from onnx.helper import np_dtype_to_tensor_dtype
 
 from pytest_onnx_light.core.draws import Draws
 
 # The greatest error in float32, in ulps. 16-bit results may differ by their one rounding.
-UNARY = {"Abs": 0, "Relu": 0, "Sqrt": 0, "Exp": 2, "Sigmoid": 4, "Erf": 8}
-BINARY = {"Add": 0, "Sub": 0, "Mul": 0, "Div": 0}
-TYPES = [np.float32, np.float16, bfloat16]
-SPECIAL = [np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, 88.72, 88.73, -87.4, -103.9, -104.1, 3.92]
+BY_LIMIT = {
+    0: "Abs Neg Sign Reciprocal Sqrt Ceil Floor Round IsNaN IsInf Relu ThresholdedRelu",
+    1: "LeakyRelu Shrink HardSigmoid Exp Log Log1p Erf Acos",
+    2: "Softsign HardSwish Expm1 Sin Cos Asin Atan Sinh Cosh Acosh Sigmoid Elu Celu",
+    3: "Tan Tanh Asinh Atanh Softplus Selu",
+    4: "Mish Swish Gelu",
+}
+UNARY = {op_type: limit for limit, op_types in BY_LIMIT.items() for op_type in op_types.split()}
+COMPARISONS = ["Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"]
+ARITHMETIC = ["Add", "Sub", "Mul", "Div", "Mod", "Max", "Min", *COMPARISONS]
+BINARY = dict.fromkeys([*ARITHMETIC, "Sum", "Mean"], 0) | {"Pow": 2}
+LIMITS = UNARY | BINARY | {"PRelu": 0, "Clip": 0, "Cast": 0}
+
+FLOATS = [np.float32, np.float16, bfloat16]
+SIGNED = [np.int8, np.int16, np.int32, np.int64]
+UNSIGNED = [np.uint8, np.uint16, np.uint32, np.uint64]
+CAST = [*FLOATS, np.float64, np.int64, np.int32, np.int8, np.uint8, np.bool_]
+EDGES = [np.nan, np.inf, 0, 1e-45, 1e-38, 0.5, 1, 2, 2.5, 3, 3.92, 88.72, 88.73, 89.4, 103.9, 104.1]
+EDGES += [np.pi / 2, np.pi, 255.5, 2**17, 2**23 + 1, 2**31, 2**63, 3.4e38]
 
 
 def ulps_apart(a, b):
-    """Floats in the order of their values are integers in theirs."""
+    """Floats in the order of their values are integers in theirs. Zeros must agree in sign."""
     with np.errstate(invalid="ignore"):
         nan = np.isnan(a)
         assert (nan == np.isnan(b)).all()
     bits = [x[~nan].view(f"i{x.itemsize}").astype(np.int64) for x in (a, b)]
-    ranks = [np.where(x < 0, -(1 << 8 * a.itemsize - 1) - x, x) for x in bits]
-    return np.abs(ranks[0] - ranks[1]).max(initial=0)
+    assert ((bits[0] < 0) == (bits[1] < 0)).all()
+    return np.abs(bits[0] - bits[1]).max(initial=0)
 
 
-def check(twins, op_type, *inputs):
-    [plain], builds = twins(op_type, *inputs)
-    limit = (UNARY | BINARY)[op_type]
+def check(twins, op_type, *inputs, **attributes):
+    [plain], builds = twins(op_type, *inputs, **attributes)
     for [fast] in builds:
-        assert ulps_apart(fast, plain) <= (limit if plain.itemsize == 4 else min(limit, 1))
+        assert (fast.dtype, fast.shape) == (plain.dtype, plain.shape)
+        if plain.dtype.kind in "biu":
+            assert fast.tobytes() == plain.tobytes()
+        else:
+            limit = LIMITS[op_type] if plain.itemsize == 4 else min(LIMITS[op_type], 1)
+            assert ulps_apart(fast, plain) <= limit
 
 
+def edges(dtype):
+    if np.dtype(dtype).kind in "iu":
+        info = np.iinfo(dtype)
+        # The last three are just past a tie in bfloat16 or float32.
+        values = [0, 1, 2, 7, 8, 15, 16, 31, 32, 63, 64, info.max, info.min]
+        values += [2**30 + 2**22 + 1, 2**60 + 2**52 + 1, 2**60 + 2**36 + 1]
+        return np.array([s * x % 2**64 for x in values for s in (1, -1)], np.uint64).astype(dtype)
+    # The last two are just past a tie in float16 or bfloat16.
+    values = np.array([*EDGES, 1 + 2**-11 + 2**-40, 1 + 2**-8 + 2**-40])
+    with np.errstate(over="ignore"):
+        return np.concatenate([values, -values]).astype(dtype)
+
+
+@cache
 def whole_range(dtype, name):
-    if dtype is not np.float32:
-        return Draws(name).permutation(1 << 16).astype(np.uint16).view(dtype)
-    draws = Draws(name)
-    anywhere = draws.bits(1 << 15).view(np.float32)
-    return np.concatenate(
-        [np.float32(SPECIAL), anywhere, draws.uniform([1 << 16], -6, 6).astype("f4")]
-    )
+    """Operands "a" and "b" start with every pair of the edges."""
+    draws, special = Draws(name), edges(dtype)
+    pairs = (np.repeat if name == "a" else np.tile)(special, len(special))
+    if dtype is np.bool_:
+        return draws.uniform([1 << 12], 0, 1) < 0.5
+    if dtype in FLOATS[1:]:
+        return np.concatenate([pairs, draws.permutation(1 << 16).astype(np.uint16).view(dtype)])
+    parts = [pairs, draws.bits(1 << 13).view(dtype)]
+    for bound in (1.5, 6, 110):
+        small = draws.uniform([1 << 13], -bound, bound)
+        parts.append((small if np.dtype(dtype).kind == "f" else small.astype(int)).astype(dtype))
+    return np.concatenate(parts)
 
 
-@pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("op_type", UNARY | BINARY)
+def operands(op_type, dtype):
+    unary = op_type in UNARY or op_type.endswith("Not")
+    return [whole_range(dtype, name) for name in ("a" if unary else "ab")]
+
+
+# Shrink's schema has no bfloat16.
+FLOAT_LOOPS = [
+    (op_type, dtype)
+    for op_type in UNARY | BINARY
+    for dtype in FLOATS
+    if (op_type, dtype) != ("Shrink", bfloat16)
+]
+
+
+@pytest.mark.parametrize(("op_type", "dtype"), FLOAT_LOOPS + [("PRelu", dtype) for dtype in FLOATS])
 def test_over_the_whole_range(twins, op_type, dtype):
-    check(twins, op_type, *(whole_range(dtype, name) for name in "ab"[: 1 + (op_type in BINARY)]))
+    check(twins, op_type, *operands(op_type, dtype))
 
 
-@given(data=st.data(), op_type=st.sampled_from([*UNARY, *BINARY]), dtype=st.sampled_from(TYPES))
-def test_lengths_alignments_and_broadcasts(twins, data, op_type, dtype):
-    rows, length = data.draw(st.integers(1, 3)), data.draw(st.integers(0, 70))
+@pytest.mark.parametrize(
+    ("op_type", "attributes"),
+    [
+        ("Gelu", {"approximate": "tanh"}),
+        ("Swish", {"alpha": 1.702}),
+        ("Swish", {"alpha": -0.3}),
+        ("Celu", {"alpha": 0.3}),
+        ("Celu", {"alpha": -3.0}),
+        ("Elu", {"alpha": -2.0}),
+        ("Selu", {"alpha": -2.0, "gamma": 0.3}),
+        ("Shrink", {"lambd": 1.5, "bias": 0.3}),
+        ("HardSigmoid", {"alpha": -0.7, "beta": 0.1}),
+        ("IsInf", {"detect_negative": 0}),
+        ("IsInf", {"detect_positive": 0}),
+        ("Mod", {"fmod": 1}),
+    ],
+    ids=str,
+)
+def test_attributes(twins, op_type, attributes):
+    check(twins, op_type, *operands(op_type, np.float32), **attributes)
 
-    def operand(name):
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(
+    ("op_type", "activation", "attributes"),
+    [
+        ("SwiGLU", "Swish", {"alpha": 1.702}),
+        ("GeGLU", "Gelu", {}),
+        ("GeGLU", "Gelu", {"approximate": "tanh"}),
+    ],
+    ids=str,
+)
+def test_a_gated_unit_is_its_activation_times_b(twins, op_type, activation, attributes, dtype):
+    """B magnifies the last bit of a subnormal gate, so each build is held to its own gate."""
+    a, b = operands(op_type, dtype)
+    plain, builds = twins(op_type, a, b, **attributes)
+    with np.errstate(all="ignore"):
+        plain_gate, gates = twins(activation, a.astype(np.float32), **attributes)
+        for [y], [gate] in zip([plain, *builds], [plain_gate, *gates], strict=True):
+            assert ulps_apart(y, (gate * b.astype(np.float32)).astype(dtype)) == 0
+
+
+@pytest.mark.parametrize("exponent", [2, 3, -1, 7, 0, 0.5, -0.5, 1.25, np.inf])
+@pytest.mark.parametrize("dtype", FLOATS[:2])
+def test_scalar_exponents(twins, dtype, exponent):
+    check(twins, "Pow", whole_range(dtype, "a"), np.array(exponent))
+
+
+def test_large_powers_of_numbers_near_one(twins):
+    draws = Draws("near one")
+    base, exponent = draws.uniform([1 << 14], 0.7, 1.42), draws.uniform([1 << 14], -300, 300)
+    check(twins, "Pow", base.astype(np.float32), exponent.astype(np.float32))
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, np.float64, *SIGNED, *UNSIGNED])
+def test_clip(twins, dtype):
+    bounds = edges(dtype)[::5]
+    for low, high in [
+        (None, bounds[1]),
+        (bounds[1], None),
+        *zip(bounds, bounds[::-1], strict=True),
+    ]:
+        check(twins, "Clip", whole_range(dtype, "b")[:4000], low, high)
+
+
+@pytest.mark.parametrize("dtype", SIGNED + UNSIGNED)
+def test_integers(twins, dtype):
+    for op_type in [*ARITHMETIC, "BitwiseAnd", "BitwiseOr", "BitwiseXor", "BitwiseNot"]:
+        check(twins, op_type, *operands(op_type, dtype))
+    for op_type in ["Abs", "Neg", "Sign", "Relu"] if dtype in SIGNED else []:
+        check(twins, op_type, *operands(op_type, dtype))
+    check(twins, "Mod", *operands("Mod", dtype), fmod=1)
+    for direction in ("LEFT", "RIGHT"):
+        check(twins, "BitShift", *operands("BitShift", dtype), direction=direction)
+
+
+@pytest.mark.parametrize("op_type", ["And", "Or", "Xor", "Not", "Equal"])
+def test_booleans(twins, op_type):
+    check(twins, op_type, *operands(op_type, np.bool_))
+
+
+@pytest.mark.parametrize("op_type", [*ARITHMETIC, "Abs", "Neg", "Relu", "Sqrt", "Reciprocal"])
+def test_doubles(twins, op_type):
+    check(twins, op_type, *operands(op_type, np.float64))
+
+
+@pytest.mark.parametrize("source", CAST)
+def test_casts(twins, source):
+    for target in CAST:
+        to = np_dtype_to_tensor_dtype(np.dtype(target))
+        check(twins, "Cast", whole_range(source, "b")[:-3], to=to)
+
+
+ANY_LOOP = st.one_of(
+    st.sampled_from(FLOAT_LOOPS),
+    st.tuples(st.sampled_from(ARITHMETIC), st.sampled_from([np.float64, *SIGNED])),
+)
+
+
+@given(data=st.data(), loop=ANY_LOOP)
+def test_lengths_alignments_and_broadcasts(twins, data, loop):
+    op_type, dtype = loop
+    rows, length = data.draw(st.integers(1, 20)), data.draw(st.integers(0, 70))
+
+    def part_of(values):
         shape = data.draw(st.sampled_from([(rows, length), (length,), (rows, 1), ()]))
-        start = data.draw(st.integers(0, 7))
-        return whole_range(dtype, name)[start : start + int(np.prod(shape))].reshape(shape)
+        start = 3000 + data.draw(st.integers(0, 7))
+        return values[start : start + int(np.prod(shape))].reshape(shape)
 
-    check(twins, op_type, *map(operand, "ab"[: 1 + (op_type in BINARY)]))
+    check(twins, op_type, *map(part_of, operands(op_type, dtype)))

@@ -1,4 +1,5 @@
 #include "ops/math/cast.h"
+#include "fast/conversion.h"
 #include <math.h>
 
 typedef struct {
@@ -47,8 +48,13 @@ static void cast_block(const CastJob *job, int64_t at, int64_t count) {
 }
 
 static void cast_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const CastJob *job = context;
+    const FastConversion *fast = FAST(fast_conversion);
+    if (fast && fast->convert(job->x->type, element(job->x, begin), job->y->type,
+                              element(job->y, begin), end - begin))
+        return;
     for (int64_t at = begin; at < end; at += BLOCK)
-        cast_block(context, at, min_int(BLOCK, end - at));
+        cast_block(job, at, min_int(BLOCK, end - at));
 }
 
 static const Tensor *run_cast(Call *call, CastJob job, Type to) {

@@ -1,12 +1,15 @@
 #include "ops/math/elementwise.h"
+#include <string.h>
 
-enum { SCALAR_COST = 16 };
+/* In the units of parallel_for. A row shorter than SHORT_ROW is not worth a call of its own. */
+enum { SCALAR_COST = 16, VECTOR_COST = 1, SHORT_ROW = CHUNK };
 
 typedef struct {
     const Unary *op;
     const Tensor *x;
     Tensor *y;
-    double parameters[2];
+    LoopSetting setting;
+    const FastElementwise *fast;
     UnaryLoop loop;
 } UnaryJob;
 
@@ -15,18 +18,20 @@ typedef struct {
     const Tensor *a, *b;
     Tensor *y;
     Layout layout;
+    LoopSetting setting;
+    const FastElementwise *fast;
     BinaryLoop loop;
 } BinaryJob;
 
 static void unary_block(const UnaryJob *job, int64_t at, int64_t count) {
     const Unary *op = job->op;
+    const double *parameters = job->setting.parameters;
     Type type = job->x->type;
     if (is_real(type) || !op->integer) {
         double x[BLOCK];
         load_doubles(type, element(job->x, at), 1, count, x);
         for (int64_t i = 0; i < count; i++)
-            x[i] =
-                op->real ? op->real(x[i]) : op->tuned(x[i], job->parameters[0], job->parameters[1]);
+            x[i] = op->real ? op->real(x[i]) : op->tuned(x[i], parameters[0], parameters[1]);
         store_doubles(job->y->type, x, count, element(job->y, at));
         return;
     }
@@ -41,21 +46,36 @@ static void unary_block(const UnaryJob *job, int64_t at, int64_t count) {
 static void unary_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const UnaryJob *job = context;
     if (job->loop) {
-        job->loop(element(job->x, begin), element(job->y, begin), end - begin, job->parameters);
+        job->fast->run_unary(job->loop, &job->setting, element(job->x, begin),
+                             element(job->y, begin), end - begin);
         return;
     }
     for (int64_t at = begin; at < end; at += BLOCK)
         unary_block(job, at, min_int(BLOCK, end - at));
 }
 
-Tensor *apply_unary(Call *call, const Unary *op, const Tensor *x) {
-    UnaryJob job = {op, x, new_tensor(call, op->predicate ? TYPE_BOOL : x->type, x->shape)};
-    for (int i = 0; i < 2 && op->attributes[i]; i++)
-        job.parameters[i] = attr_float(call, op->attributes[i]);
-    const FastElementwise *fast = FAST(fast_elementwise);
-    job.loop = fast ? fast->unary(op->fast, x->type) : NULL;
-    parallel_for(call, x->count, job.loop ? 1 : SCALAR_COST, unary_range, &job);
+/* NULL for a record with only a vector loop, where that is not to be had. */
+static Tensor *map_unary(Call *call, const Unary *op, const Tensor *x, double first,
+                         double second) {
+    UnaryJob job = {op, x, .fast = FAST(fast_elementwise)};
+    job.loop = job.fast ? job.fast->unary(op->fast, x->type) : NULL;
+    if (!job.loop && !op->real && !op->tuned && !op->integer)
+        return NULL;
+    job.y = new_tensor(call, op->predicate ? TYPE_BOOL : x->type, x->shape);
+    job.setting = (LoopSetting){x->type, job.y->type, {first, second}};
+    parallel_for(call, x->count, job.loop ? VECTOR_COST : SCALAR_COST, unary_range, &job);
     return job.y;
+}
+
+Tensor *apply_unary(Call *call, const Unary *op, const Tensor *x) {
+    double parameters[2] = {0};
+    for (int i = 0; i < 2 && op->attributes[i]; i++)
+        parameters[i] = attr_float(call, op->attributes[i]);
+    return map_unary(call, op, x, parameters[0], parameters[1]);
+}
+
+Tensor *fused_unary(Call *call, FastUnary op, const Tensor *x, double first, double second) {
+    return map_unary(call, &(Unary){.fast = op}, x, first, second);
 }
 
 static void binary_block(const BinaryJob *job, const Walk *w) {
@@ -63,7 +83,8 @@ static void binary_block(const BinaryJob *job, const Walk *w) {
     const void *a = element(job->a, w->offset[0]), *b = element(job->b, w->offset[1]);
     void *out = element(job->y, w->position);
     if (job->loop) {
-        job->loop(a, w->step[0], b, w->step[1], out, w->length);
+        job->fast->run_binary(job->loop, &job->setting, a, w->step[0], b, w->step[1], out,
+                              w->length);
     } else if (is_real(job->a->type) || !op->integer) {
         double x[BLOCK], y[BLOCK];
         load_doubles(job->a->type, a, w->step[0], w->length, x);
@@ -89,17 +110,67 @@ static void binary_range(void *context, int64_t begin, int64_t end, UNUSED int w
         binary_block(job, &w);
 }
 
-Tensor *apply_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b) {
-    Shape shape = broadcast_shapes(call, a->shape, b->shape);
-    BinaryJob job = {op, a, b, new_tensor(call, op->predicate ? TYPE_BOOL : a->type, shape)};
-    job.layout.shape = shape;
+static inline void copy_run(char *to, const char *from, int64_t step, int64_t count, int64_t size) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + i * step * size, (size_t)size);
+}
+
+/* Elements begin..end-1 of operand k as it is once broadcast, copied to `room` if need be. */
+static const void *spread(const BinaryJob *job, int k, int64_t begin, int64_t end, char *room) {
+    const Tensor *x = k ? job->b : job->a;
+    if (x->count == job->y->count)
+        return element(x, begin);
+    int64_t size = type_size(x->type);
+    for (Walk w = walk(&job->layout, begin, end, BLOCK); next_run(&w);) {
+        char *to = room + (w.position - begin) * size;
+        const char *from = element(x, w.offset[k]);
+        if (w.step[k])
+            memcpy(to, from, (size_t)(w.length * size));
+        else if (size == 4) /* a constant size makes each copy one move */
+            copy_run(to, from, 0, w.length, 4);
+        else
+            copy_run(to, from, 0, w.length, size);
+    }
+    return room;
+}
+
+/* Joins short rows into blocks for a vector loop. */
+static void short_rows_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const BinaryJob *job = context;
+    _Alignas(double) char a[BLOCK * sizeof(double)], b[BLOCK * sizeof(double)];
+    for (int64_t at = begin; at < end; at += BLOCK) {
+        int64_t stop = min_int(at + BLOCK, end);
+        job->fast->run_binary(job->loop, &job->setting, spread(job, 0, at, stop, a), 1,
+                              spread(job, 1, at, stop, b), 1, element(job->y, at), stop - at);
+    }
+}
+
+static Tensor *map_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b,
+                          double parameter) {
+    BinaryJob job = {op, a, b, .fast = FAST(fast_elementwise)};
+    job.loop = job.fast && a->type == b->type ? job.fast->binary(op->fast, a->type) : NULL;
+    if (!job.loop && !op->real && !op->integer)
+        return NULL;
+    job.layout.shape = broadcast_shapes(call, a->shape, b->shape);
+    job.y = new_tensor(call, op->predicate ? TYPE_BOOL : a->type, job.layout.shape);
+    job.setting = (LoopSetting){a->type, job.y->type, {parameter}};
     add_broadcast(&job.layout, a->shape);
     add_broadcast(&job.layout, b->shape);
     coalesce(&job.layout);
-    const FastElementwise *fast = FAST(fast_elementwise);
-    job.loop = fast && a->type == b->type ? fast->binary(op->fast, a->type) : NULL;
-    parallel_for(call, job.y->count, job.loop ? 1 : SCALAR_COST, binary_range, &job);
+    const Shape *rows = &job.layout.shape;
+    bool join = job.loop && rows->rank > 1 && rows->dims[rows->rank - 1] < SHORT_ROW;
+    parallel_for(call, job.y->count, job.loop ? VECTOR_COST : SCALAR_COST,
+                 join ? short_rows_range : binary_range, &job);
     return job.y;
+}
+
+Tensor *apply_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b) {
+    return map_binary(call, op, a, b, 0);
+}
+
+Tensor *fused_binary(Call *call, FastBinary op, const Tensor *a, const Tensor *b,
+                     double parameter) {
+    return map_binary(call, &(Binary){.fast = op}, a, b, parameter);
 }
 
 const Tensor *second_operand(Call *call) {

@@ -29,6 +29,10 @@ extern const Binary ADD, SUB, MUL, DIV, MAX, MIN;
 Tensor *apply_unary(Call *call, const Unary *op, const Tensor *x);
 Tensor *apply_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b);
 
+/* A vector loop that does several of the plain steps at once, or NULL if there is none. */
+Tensor *fused_unary(Call *call, FastUnary op, const Tensor *x, double first, double second);
+Tensor *fused_binary(Call *call, FastBinary op, const Tensor *a, const Tensor *b, double parameter);
+
 /* Kernels, for a record given as the registration's data. */
 void unary(Call *call);
 void binary(Call *call);
