@@ -103,6 +103,11 @@ def convert(
     # Nearly all hardware reaches a narrow float by way of float32, which can round twice.
     single = twice.astype(np.float32).astype(float)
     if to is t.FLOAT8E8M0:
+        if x.dtype.kind != "f":  # an integer just beside a power of two must not land on it
+            lost = exact(x) - np.vectorize(int, [object])(twice)
+            twice = np.nextafter(
+                twice, twice * (1 + np.sign(np.asarray(lost, float)) * np.sign(twice) / 2)
+            )
         direct, other = (to_power_of_two(v, saturate, round_mode) for v in (twice, single))
         return Result(direct.value, judged=direct.judged, alternative=other.value)
     once = twice if x.dtype.kind == "f" else np.vectorize(round_integer, [float])(exact(x), to)
