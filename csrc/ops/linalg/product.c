@@ -197,7 +197,7 @@ float *product_workspaces(Call *call) {
 }
 
 static const void *moved(const void *data, Type type, int64_t offset) {
-    return data ? (const char *)data + offset * type_size(type) : NULL;
+    return (const char *)data + offset * type_size(type);
 }
 
 static void multiply_blocks(void *context, int64_t begin, int64_t end, int worker) {
@@ -212,7 +212,8 @@ static void multiply_blocks(void *context, int64_t begin, int64_t end, int worke
             p.panels += w.offset[1];
         else
             p.b.data = moved(p.b.data, p.type, w.offset[1]);
-        p.c.data = moved(p.c.data, p.type, job->batch->operands > 2 ? w.offset[2] : 0);
+        if (p.c.data && job->batch->operands > 2)
+            p.c.data = moved(p.c.data, p.type, w.offset[2]);
         p.y = (char *)p.y + w.position * job->y_batch_step * type_size(p.type);
         int64_t first = w.position * blocks;
         for (int64_t b = max_int(begin - first, 0); b < min_int(end - first, blocks); b++) {
