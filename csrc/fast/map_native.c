@@ -7,6 +7,9 @@
     for (int64_t i = 0; i < count; i += CHUNK)                                                     \
     _Pragma("GCC unroll 1") for (int64_t k = 0; k < CHUNK; k++)
 
+/* A mask in place of a branch, which would keep a loop scalar. */
+#define ALL_IF(T, condition) ((T)(0 - (T)(condition)))
+
 /* From elements of C type T to results of C type R. */
 #define ONE(name, T, R, expression)                                                                \
     UNARY_HEAD(name) {                                                                             \
@@ -47,12 +50,15 @@
 /* Shifts by the amount modulo n. AVX2 cannot shift 8 or 16 bits by each lane's own amount, so those
  * go by one bit of the amount at a time. */
 #define SHIFT(name, n, T, op)                                                                      \
+    INLINE T name##_step(T x, T by, int bit) {                                                     \
+        T moved = (T)(x op bit), chosen = (T)(by & bit);                                           \
+        return chosen ? moved : x;                                                                 \
+    }                                                                                              \
     INLINE T name(T x, T by) {                                                                     \
         if ((n) > 16)                                                                              \
             return (T)(x op(by & ((n) - 1)));                                                      \
-        _Pragma("GCC unroll 4") for (int bit = 1; bit < (n); bit *= 2) x =                         \
-            (T)(by & bit) ? (T)(x op bit) : x;                                                     \
-        return x;                                                                                  \
+        x = name##_step(name##_step(name##_step(x, by, 1), by, 2), by, 4);                         \
+        return (n) > 8 ? name##_step(x, by, 8) : x;                                                \
     }
 
 /* What is the same for a signed and an unsigned type. The `1U` keeps 16-bit operands from being
@@ -68,13 +74,13 @@
     TWO(xor_##n, T, T, a ^ b)                                                                      \
     TWO(equal_##n, T, uint8_t, a == b)                                                             \
     SHIFT(left_by_##n, n, T, <<)                                                                   \
-    TWO(shift_left_##n, T, T, b < (n) ? left_by_##n(a, b) : 0)
+    TWO(shift_left_##n, T, T, left_by_##n(a, b) & ALL_IF(T, b < (n)))
 
 /* Up to 32 bits a double's quotient truncates to the right integer, and doubles divide as vectors.
  * A divisor that would trap is replaced by 1, which also gives the remainder that is wanted. */
 #define INTEGER(name, n, T)                                                                        \
     INLINE T divisor_##name(T b) {                                                                 \
-        return (T)((b == 0) | (IS_SIGNED(T) & (b == (T) - 1)) ? 1 : b);                            \
+        return (T)(b + (b == 0) + 2 * (IS_SIGNED(T) & (b == (T) - 1)));                            \
     }                                                                                              \
     INLINE T quotient_##name(T a, T b) {                                                           \
         return (n) > 32 ? (T)(a / divisor_##name(b)) : (T)((double)a / (double)divisor_##name(b)); \
@@ -105,20 +111,20 @@
     INTEGER(int##n, n, S)                                                                          \
     INTEGER(uint##n, n, U)                                                                         \
     INLINE S floored_##n(S rest, S b) {                                                            \
-        return (S)(rest + ((rest != 0) & ((rest ^ b) < 0) ? b : 0));                               \
+        return (S)(rest + (b & ALL_IF(S, rest != 0) & ((rest ^ b) >> ((n) - 1))));                 \
     }                                                                                              \
     INLINE U signed_quotient_##n(S a, S b) {                                                       \
         U quotient = (U)quotient_int##n(a, b);                                                     \
-        return (U)((b == -1 ? 0U - quotient : quotient) & (0U - (U)(b != 0)));                     \
+        return (U)(((quotient ^ ALL_IF(U, b == -1)) + (b == -1)) & ALL_IF(U, b != 0));             \
     }                                                                                              \
     ONE(abs_##n, S, U, x < 0 ? 0U - (U)x : (U)x)                                                   \
     ONE(sign_##n, S, S, (x > 0) - (x < 0))                                                         \
     ONE(relu_##n, S, S, x > 0 ? x : 0)                                                             \
     TWO(div_int##n, S, U, signed_quotient_##n(a, b))                                               \
-    TWO(div_uint##n, U, U, quotient_uint##n(a, b) & (0U - (U)(b != 0)))                            \
+    TWO(div_uint##n, U, U, quotient_uint##n(a, b) & ALL_IF(U, b != 0))                             \
     TWO(mod_##n, S, S, floored_##n(rest_int##n(a, b), b))                                          \
     TWO(shift_right_int##n, S, S, right_by_int##n(a, (U)b < (n) ? b : (n) - 1))                    \
-    TWO(shift_right_uint##n, U, U, b < (n) ? right_by_uint##n(a, b) : 0)                           \
+    TWO(shift_right_uint##n, U, U, right_by_uint##n(a, b) & ALL_IF(U, b < (n)))                    \
     static const Loops INT##n##_LOOPS = {{[FAST_NEG] = neg_##n,                                    \
                                           [FAST_NOT] = not_##n,                                    \
                                           [FAST_ABS] = abs_##n,                                    \
@@ -146,8 +152,8 @@ static const Loops BOOL_LOOPS = {
     {[FAST_NOT] = not_bool},
     {[FAST_AND] = and_bool, [FAST_OR] = or_bool, [FAST_XOR] = xor_bool, [FAST_EQUAL] = equal_bool}};
 
-INLINE double higher_double(double a, double b) { return (a > b) | (a != a) ? a : b; }
-INLINE double lower_double(double a, double b) { return (a < b) | (a != a) ? a : b; }
+INLINE double higher_double(double a, double b) { return ((a > b) | (a != a)) ? a : b; }
+INLINE double lower_double(double a, double b) { return ((a < b) | (a != a)) ? a : b; }
 
 ORDER(double, double)
 CLIP(double, double)

@@ -148,6 +148,13 @@ def test_scalar_exponents(twins, dtype, exponent):
     check(twins, "Pow", whole_range(dtype, "a"), np.array(exponent))
 
 
+@pytest.mark.parametrize("dtype", FLOATS[1:])
+def test_a_large_16_bit_tensor_gives_the_same_bits(run_node, dtype):
+    x = whole_range(dtype, "a")
+    [small], [large] = (run_node("Elu", np.tile(x, copies), alpha=0.3) for copies in (1, 9))
+    assert large.tobytes() == small.tobytes() * 9
+
+
 def test_large_powers_of_numbers_near_one(twins):
     draws = Draws("near one")
     base, exponent = draws.uniform([1 << 14], 0.7, 1.42), draws.uniform([1 << 14], -300, 300)
