@@ -147,6 +147,8 @@ ml_operator(
         Scenario("", queries("string", 3, 5), default_int64=DEFAULTS["int64"], **CATEGORIES),
         Scenario("to_string", queries("int64", 3, 5), default_string="néant", **CATEGORIES),
         Scenario("empty_default", queries("int64", 15), default_string="", **CATEGORIES),
+        Scenario("default_int64_omitted", queries("string", 15), **CATEGORIES),
+        Scenario("default_string_omitted", queries("int64", 15), **CATEGORIES),
         *(
             Scenario(label, queries("string", *shape), default_int64=0, **CATEGORIES)
             for label, shape in SHAPES.items()

@@ -51,6 +51,7 @@ LAYOUTS: dict[str, Layout] = {
     "per_axis_last": ((3, 4, 5), (5,), {"axis": 2}),
     "per_axis_negative": ((2, 3, 4, 5), (4,), {"axis": -2}),
     "per_axis_equal_dimensions": ((4, 4, 4), (4,), {"axis": -3}),
+    "per_axis_equal_dimensions_middle": ((4, 4, 4), (4,), {}),
     "per_axis_large": ((3, 259, 19), (259,), {}),
     "per_axis_empty": ((0, 3, 2), (3,), {}),
     "blocked": ((3, 8, 5), (3, 2, 5), {"block_size": 4}),

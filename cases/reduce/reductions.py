@@ -262,6 +262,13 @@ reduction(
         *empty_sets((t.FLOAT32, t.INT32)),
         *accumulator(Data),
         Scenario("whole_norms", [[3, -4], [-12, 5], [0, -7]], axes=[1], types=INTEGERS),
+        Scenario(
+            "squares_exceed_type",
+            [[300, -400], [3, 4]],
+            axes=[1],
+            types=[t.FLOAT16],
+            tags=ACCUMULATOR,
+        ),
         Scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), axes=[1], types=FLOATS[:1]),
     ],
 )

@@ -74,6 +74,7 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
         Scenario("many_columns", Data(*SHAPES["large"])),
         Scenario("long_rows", Data(5, 4099), axis=1, types=FLOATS[:1]),
         Scenario("large_index", Values(late_peak), types=[t.FLOAT32, t.FLOAT16]),
+        Scenario("large_index_in_narrow_lanes", Values(late_peak), types=[t.INT8, t.INT16]),
         Scenario("extremes", Values(neighbouring_extremes), axis=1, types=EVERY),
         Scenario("nan_in_other_rows", NANS, axis=1, tags=IEEE),
         Scenario("last_index_without_ties", x, axis=-2, keepdims=0, select_last_index=1),

@@ -23,7 +23,7 @@ BOTH = {"position": INDEX_TYPES}
 def at_positions(positions: range, *inputs: Any) -> list[Scenario]:
     return [
         Scenario(
-            f"position_{p}".replace("-", "minus_"), *inputs, p, types=BOTH if p == -2 else None
+            f"position_{p}".replace("-", "minus_"), *inputs, p, types=BOTH if p == -3 else None
         )
         for p in positions
     ]

@@ -42,6 +42,8 @@ BROADCASTS = {
     "broadcast_scalar_first": ((), (3, 7)),
     "broadcast_both_ways": ((3, 1, 5), (2, 1, 4, 1)),
     "broadcast_square": ((4, 4), (4, 1)),
+    "broadcast_square_row_first": ((4,), (4, 4)),
+    "broadcast_equal_counts": ((4, 1), (1, 4)),
     "broadcast_raises_rank": ((5,), (1, 1, 1)),
     "broadcast_empty": ((2, 0, 1), (1, 3)),
     "broadcast_rank_6": ((2, 1, 3, 1, 2, 5), (1, 4, 1, 3, 2, 1)),

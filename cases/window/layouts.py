@@ -44,6 +44,7 @@ EXPLICIT = {
     "kernel_1x1": layout((4, 5), (1, 1)),
     "kernel_1x1_strides": layout((5, 8), (1, 1), strides=(2, 3)),
     "kernel_fills_image": layout((4, 5), (4, 5)),
+    "kernel_fills_image_pads": layout((4, 5), (4, 5), pads=(1, 2, 0, 1)),
     "kernel_above_image": layout((2, 3), (4, 5), pads=(2, 1, 1, 3)),
     "1d": layout((11,), (3,)),
     "1d_pads_and_strides": layout((12,), (4,), pads=(1, 2), strides=(3,)),
