@@ -43,6 +43,9 @@ class Node:
         """The right outputs for other inputs, another opset or changed attributes (None drops)."""
         inputs = self.inputs if inputs is None else inputs
         names = ["" if value is None else f"in/{i}" for i, value in enumerate(inputs)]
+        for i, name in enumerate(self.proto.input[: len(inputs)]):
+            if name and self.inputs[i] is None:  # an empty optional, not an omitted input
+                names[i] = f"in/{i}"
         node = onnx.NodeProto(op_type=self.proto.op_type, domain=self.proto.domain, input=names)
         node.output.extend(name and f"out/{i}" for i, name in enumerate(self.proto.output))
         node.attribute.extend(a for a in self.proto.attribute if a.name not in changes)
@@ -61,6 +64,8 @@ class Node:
 
 
 def _kind(value):
+    if value is None:
+        return helper.make_optional_type_proto(onnx.TypeProto(tensor_type={}))
     if isinstance(value, list):
         return helper.make_sequence_type_proto(onnx.TypeProto(tensor_type={}))
     if isinstance(value, dict):

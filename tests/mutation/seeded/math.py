@@ -196,8 +196,8 @@ def sigmoid_divides_infinities(node):
 
 
 @bug("Gelu", "ignored")
-def gelu_float16_always_approximates(node):
-    return misread(node, node.inputs[0].dtype == np.float16, approximate="tanh")
+def gelu_double_never_approximates(node):
+    return misread(node, node.inputs[0].dtype == np.float64, approximate=None)
 
 
 @bug("Selu", "default")

@@ -41,8 +41,8 @@ def stft_reads_the_first_signal_of_a_batch(node):
 
 
 @bug("HannWindow", "precision")
-def hannwindow_double_in_float(node):
-    return amended(node, lambda y: y.astype(np.float32))
+def hannwindow_reads_a_float16_table(node):
+    return amended(node, lambda y: y.astype(np.float16))
 
 
 @bug("BlackmanWindow", "geometry")

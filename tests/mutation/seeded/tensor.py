@@ -3,13 +3,13 @@
 import numpy as np
 from onnx import TensorProto
 from seeding import bug
-from slips import altered, amended, given, misread, through, without_tail
+from slips import altered, amended, given, misread, without_tail
 
 
 @bug("Cast", "rounding")
-def cast_double_to_float16_rounds_twice(node):
-    applies = node.attributes["to"] == TensorProto.FLOAT16
-    return through(node, np.float64, np.float32) if applies else node.run()
+def cast_to_bfloat16_truncates(node):
+    applies = node.attributes["to"] == TensorProto.BFLOAT16 and node.inputs[0].dtype == np.float32
+    return altered(node, 0, lambda x: (x.view(np.uint32) >> 16 << 16).view(np.float32), applies)
 
 
 @bug("Cast", "type")
@@ -207,7 +207,9 @@ def onehot_wraps_any_index(node):
 @bug("Range", "rounding")
 def range_floors_the_count_of_int64(node):
     start, limit, delta = node.inputs
-    return amended(node, lambda y: y[: max((limit - start) // delta, 0)], start.dtype == np.int64)
+    return amended(
+        node, lambda y: y[: max(((limit - start) // delta).item(), 0)], start.dtype == np.int64
+    )
 
 
 @bug("Trilu", "integers")

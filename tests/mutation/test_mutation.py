@@ -1,0 +1,47 @@
+import json
+
+import pytest
+from faulty import BrokenBugError, Trial
+from hunting import WITNESSES, cases_by_operator, hunt, load_batch, no_bug
+from seeding import Bug
+
+BUGS = load_batch("seeded")
+LAST_CAUGHT_BY = json.loads(WITNESSES.read_text())
+SURVIVORS = {
+    "add_6_ignores_axis": "our cases start at opset 7",
+    "sin_reduces_by_a_float_pi": "Sin's tolerance grows with its argument",
+    "sinh_cancels_near_zero": "Sinh's tolerance near 0 is absolute",
+    "cast_flushes_float16_subnormals": "no case of the default tier shows it",
+}
+
+
+def marked(bug):
+    reason = SURVIVORS.get(bug.name)
+    marks = [pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)] if reason else []
+    return pytest.param(bug, id=bug.name, marks=marks)
+
+
+@pytest.mark.parametrize("bug", [marked(bug) for bug in BUGS])
+def test_the_default_tier_catches(bug):
+    cases = cases_by_operator("ours")[bug.op_type]
+    cases = sorted(cases, key=lambda case: case.name != LAST_CAUGHT_BY.get(bug.name))
+    witness = next((trial for trial in map(Trial, cases) if trial.catches(bug)), None)
+    assert witness
+    assert not witness.catches(no_bug(bug.op_type))
+
+
+def test_nothing_catches_a_runtime_without_a_bug():
+    """On a spread of each operator's cases; the suite itself holds the C runtime to them all."""
+    for op_type in sorted({bug.op_type for bug in BUGS}):
+        cases = cases_by_operator("ours")[op_type]
+        for case in cases[:: len(cases) // 3 + 1]:
+            assert not Trial(case).catches(no_bug(op_type)), case.name
+
+
+def test_an_exception_is_no_catch():
+    broken = Bug("broken", "Not", "none", lambda node: node.inputs[1])
+    with pytest.raises(BrokenBugError, match="IndexError"):
+        Trial(cases_by_operator("ours")["Not"][0]).catches(broken)
+    result = hunt([broken], "official")
+    assert not result.caught
+    assert list(result.broken) == ["broken"]
