@@ -194,7 +194,11 @@ def gated_unit(name: str, activation: Callable[..., Result], **variants: dict[st
 
     scenarios = [
         Scenario("", Data(3, 4, 5), Data(3, 4, 5)),
-        *(Scenario(label, Data(*shape), Data(*shape)) for label, shape in SHAPES.items()),
+        # A lone gate is kept open, or 16 bits could not tell its result from zero.
+        *(
+            Scenario(label, Data(*s, low=None if s[1:] else 0.5), Data(*s))
+            for label, s in SHAPES.items()
+        ),
         *(Scenario(label, Data(7, 9), Data(7, 9), **values) for label, values in variants.items()),
         Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
         Scenario("extremes", Extreme(60), Data(60), types=FLOATS),

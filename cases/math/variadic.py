@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import Array, ElementType
+from pytest_onnx_light.core.element_types import FLOAT32, Array, ElementType
 
 from ..sweep import (
     BENCHMARK_SIZE,
@@ -66,7 +66,8 @@ def clip(x: Array, min: Any = None, max: Any = None, *, types: dict[str, Element
     high = np.asarray(type_.highest if max is None else max, x.dtype)
     y = np.minimum(high, np.maximum(x, low))
     # An absent bound is the type's limit, but is widely read as no bound: so infinity may stay.
-    unbounded = (x == np.inf) & (max is None) | (x == -np.inf) & (min is None)
+    limit = np.minimum(float(type_.highest), FLOAT32.highest)  # version 6 has it as a default
+    unbounded = (x == np.inf) & (high >= limit) | (x == -np.inf) & (low <= -limit)
     return Result(y, judged=x == x, alternative=np.where(unbounded, x, y))
 
 

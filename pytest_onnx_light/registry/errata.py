@@ -88,13 +88,6 @@ ERRATA = (
         _rounding_of_an_fft,
     ),
     Erratum(
-        r"test_attention_[34]d_\w*bf16(_expanded)?",
-        "The tolerance is finer than one step of bfloat16, and the expected values hold the "
-        "roundings of one order of evaluation.",
-        "The same values, within the 2^-6 that ONNX's own runner allows for bfloat16.",
-        _two_steps,
-    ),
-    Erratum(
         r"test_attention_4d_causal_fp16(_expanded)?",
         "The tolerance is one to two steps of float16. With every operator of the expansion "
         "correctly rounded, two elements miss it.",

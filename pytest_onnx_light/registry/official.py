@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
@@ -13,9 +14,11 @@ import onnx
 
 from ..core.cache import cached_bytes, digest
 from ..core.case import Content, TestCase
+from ..core.element_types import BFLOAT16
 from .archive import read_archive, read_record
 from .errata import find_erratum
 
+BFLOAT16_RTOL = 2**-6  # the least that ONNX's own runner allows for that type
 _REVISION = 2  # of what `upstream` and `archive` write
 
 
@@ -38,6 +41,10 @@ def _generate() -> bytes:
 
 def _build(name: str, record: memoryview) -> Content:
     content = read_record(record)
+    for data, row in zip(content.data_sets, content.criteria, strict=True):
+        for position, output in enumerate(data.outputs):
+            if isinstance(output, np.ndarray) and output.dtype == BFLOAT16.dtype:
+                row[position] = replace(row[position], rtol=max(row[position].rtol, BFLOAT16_RTOL))
     erratum = find_erratum(name)
     return erratum.amend(content) if erratum else content
 
