@@ -29,6 +29,7 @@ from ..sweep import (
     exact,
     operator,
 )
+from .unary import subnormals
 
 CASTABLE = [type_ for type_ in t.ELEMENT_TYPES if type_.kind != "complex"]
 FLOAT8 = [t.FLOAT8E4M3FN, t.FLOAT8E4M3FNUZ, t.FLOAT8E5M2, t.FLOAT8E5M2FNUZ]
@@ -206,6 +207,9 @@ def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
         yield scenario(f"ties_{name}", points, source, to, tags=tags, thorough=rare)
         tiny = Computed(tiny_values)
         yield scenario(f"subnormals_{name}", tiny, source, to, tags=SUBNORMAL, thorough=rare)
+    elif source.is_float and to.is_float and to.mantissa > source.mantissa:
+        least = Values(subnormals)
+        yield scenario(f"subnormals_{name}", least, source, to, tags=SUBNORMAL, thorough=rare)
 
 
 OVERFLOWING = [

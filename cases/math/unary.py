@@ -16,6 +16,7 @@ from ..sweep import (
     EXACT,
     FLOATS,
     FUNCTION,
+    IEEE,
     MOVED,
     SHAPES,
     SUBNORMAL,
@@ -81,6 +82,12 @@ def near_one(function: Callable[[Array], Array]) -> Callable[[Array], Result]:
     return lambda x: Result(function(x), scale=0.25)
 
 
+def relative_near_zero(function: np.ufunc) -> list[Scenario]:
+    """The textbook formulas in exp and log cancel here; ordinary accuracy asks for better."""
+    tiny = Data(40, low=-1e-4, high=1e-4)
+    return [Scenario("near_zero", tiny, types=FLOATS[:2], tags=IEEE, oracle=function)]
+
+
 def erf(x: Array) -> Array:
     return np.asarray(np.vectorize(math.erf, otypes=[np.float64])(x))
 
@@ -142,12 +149,12 @@ unary("Tan", lambda x: Result(np.tan(x), scale=x / np.cos(x) ** 2 / 16), limit=1
 unary("Asin", near_one(np.arcsin), low=-1, high=1)
 unary("Acos", near_one(np.arccos), low=-1, high=1)
 unary("Atan", np.arctan)
-unary("Sinh", near_one(np.sinh))
+unary("Sinh", near_one(np.sinh), more=relative_near_zero(np.sinh))
 unary("Cosh", np.cosh)
-unary("Tanh", near_one(np.tanh))
-unary("Asinh", near_one(np.arcsinh))
+unary("Tanh", near_one(np.tanh), more=relative_near_zero(np.tanh))
+unary("Asinh", near_one(np.arcsinh), more=relative_near_zero(np.arcsinh))
 unary("Acosh", near_one(np.arccosh), low=1.05, high=50)
-unary("Atanh", near_one(np.arctanh), low=-0.98, high=0.98)
+unary("Atanh", near_one(np.arctanh), low=-0.98, high=0.98, more=relative_near_zero(np.arctanh))
 # On integers, which version 9 allows, erf is a fraction that only rounding could make nonzero.
 unary("Erf", near_one(erf))
 unary("Not", np.logical_not, EXACT)

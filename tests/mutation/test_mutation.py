@@ -9,9 +9,7 @@ BUGS = load_batch("seeded")
 LAST_CAUGHT_BY = json.loads(WITNESSES.read_text())
 SURVIVORS = {
     "add_6_ignores_axis": "our cases start at opset 7",
-    "sin_reduces_by_a_float_pi": "Sin's tolerance grows with its argument",
-    "sinh_cancels_near_zero": "Sinh's tolerance near 0 is absolute",
-    "cast_flushes_float16_subnormals": "no case of the default tier shows it",
+    "sin_reduces_by_a_float_pi": "the error is less than a rounding of the angle causes",
 }
 
 
