@@ -272,6 +272,12 @@ operator(
             [39, 21, 17, 2],
             types={"X": t.INT64, "Y": t.INT64},
         ),
+        Scenario(
+            "roots_of_integers",
+            [4, 9, 16, 81],
+            [0.5, 1.5, 0.25, 0.75],
+            types={"X": SIGNED[:2], "Y": t.FLOAT32},
+        ),
         Scenario("zero_and_one", [[0.0], [1.0], [2.5]], [0.0, 1.0, 2.0], types=FLOATS),
         Scenario(
             "fraction_of_negative", [-8.0, -1.0, 4.0], [0.5, 1.5, 0.5], types=FLOATS, tags=IEEE
