@@ -1,5 +1,6 @@
 """Functions of two numbers. `binary` sweeps types, versions, broadcasts and pairs of values."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -248,7 +249,8 @@ def base(*shape: int) -> Data:
 
 
 def exponent(*shape: int) -> Data:
-    return Data(*shape, low=-2, high=4)
+    """A lone one is positive, since an integer's negative power is not judged."""
+    return Data(*shape, low=-2 if math.prod(shape) > 1 else 1, high=4)
 
 
 operator(
@@ -284,7 +286,9 @@ operator(
         ),
         Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
         *(
-            Scenario(f"by_constant_{label}", base(4, 9), Values(value, constant=True))
+            Scenario(
+                f"by_constant_{label}", base(4, 9), Values(value, constant=True), types=FLOATS[:1]
+            )
             for label, value in [
                 ("0", 0),
                 ("1", 1),

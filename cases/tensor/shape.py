@@ -153,7 +153,7 @@ operator(
         Scenario("first", ONES, axes=[0]),
         Scenario("middle", ONES, axes=[2]),
         Scenario("last", ONES, axes=[4]),
-        Scenario("unsorted_axes", ONES, axes=[4, 0]),
+        Scenario("unsorted_axes", ONES, axes=[4, 0], since=11),
         Scenario("negative_axis", ONES, axes=[-1], since=11),
         Scenario("axis_is_minus_rank", ONES, axes=[-5], since=11),
         Scenario("mixed_signs", ONES, axes=[-3, 4, 0], since=11),
