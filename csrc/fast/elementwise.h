@@ -94,6 +94,7 @@ enum { CHUNK = 32 };
 typedef struct {
     Type type, result;
     double parameters[2];
+    bool past_cache; /* the operands and the result will not all stay in cache */
 } LoopSetting;
 
 typedef void (*UnaryLoop)(const LoopSetting *setting, const void *x, void *y, int64_t count);

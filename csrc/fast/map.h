@@ -53,7 +53,7 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
             Floats x = pair[k];                                                                    \
             pair[k] = (expression);                                                                \
         }                                                                                          \
-        store_pair(type, to, i, pair);                                                             \
+        put_pair(type, streaming, to, i, pair);                                                    \
     }
 
 #define EACH_A_B(type, expression)                                                                 \
@@ -65,20 +65,22 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
             Floats a = pair[k], b = other[k];                                                      \
             pair[k] = (expression);                                                                \
         }                                                                                          \
-        store_pair(type, to, i, pair);                                                             \
+        put_pair(type, streaming, to, i, pair);                                                    \
     }
 
 /* The expression sees `x`, or `a` and `b`, and the parameters `first` and `second`. */
 #define UNARY(COST, name, expression)                                                              \
     UNARY_HEAD(name) {                                                                             \
         PARAMETERS;                                                                                \
-        COST(EACH_X, expression)                                                                   \
+        const bool streaming = can_stream(setting, to);                                            \
+        COST(EACH_X, expression) end_stream(streaming);                                            \
     }
 
 #define BINARY(COST, name, expression)                                                             \
     BINARY_HEAD(name) {                                                                            \
         PARAMETERS;                                                                                \
-        COST(EACH_A_B, expression)                                                                 \
+        const bool streaming = can_stream(setting, to);                                            \
+        COST(EACH_A_B, expression) end_stream(streaming);                                          \
     }
 
 /* bfloat16 is split into even and odd elements, which takes no shuffle. */
@@ -103,4 +105,28 @@ INLINE void store_pair(Type type, void *to, int64_t index, const Floats *pair) {
         store_as(type, to, index, pair[0]);
         store_as(type, to, index + LANES, pair[1]);
     }
+}
+
+/* A streaming store does not first read the line that it overwrites. */
+INLINE bool can_stream(const LoopSetting *setting, const void *to) {
+    return LANES == 8 && setting->past_cache && (uintptr_t)to % 64 == 0;
+}
+
+INLINE void put_pair(Type type, MAYBE_UNUSED bool streaming, void *to, int64_t index,
+                     const Floats *pair) {
+#ifdef __AVX2__
+    if (type == TYPE_FLOAT && streaming) {
+        _mm256_stream_ps((float *)to + index, pair[0]);
+        _mm256_stream_ps((float *)to + index + LANES, pair[1]);
+        return;
+    }
+#endif
+    store_pair(type, to, index, pair);
+}
+
+INLINE void end_stream(MAYBE_UNUSED bool streaming) {
+#ifdef __AVX2__
+    if (streaming)
+        _mm_sfence();
+#endif
 }

@@ -9,10 +9,18 @@ INLINE Floats shrink(Floats x, Floats lambd, Floats bias) {
     return pick(x < -lambd, x + bias, only(x > lambd, x - bias));
 }
 
+/* With exp(-x) = 2^n above / below, by the [3/3] Pade approximant, one division does for both.
+ * Its two sides are scaled by 2^-24, so that neither overflows before the result is zero. */
 INLINE Floats sigmoid(Floats x) {
-    Scaled parts = scaled_exp(at_least(-magnitude(x), splat(EXP_VANISHES)));
-    Floats e = parts.head * parts.scale;
-    return pick(x < 0, e, splat(1)) / (1 + e);
+    const float rounder = 0x1.8p23F + (127 - 24), ln2_high = 0x1.62e4p-1F,
+                ln2_low = 0x1.7f7d1cp-20F;
+    x = at_most(at_least(x, splat(-104.0F)), splat(30.0F));
+    Floats shifted = multiply_add(x, splat(-0x1.715476p0F), splat(rounder)), n = shifted - rounder;
+    Floats r = multiply_add(n, splat(ln2_low), multiply_add(n, splat(ln2_high), x)), square = r * r;
+    Floats even = multiply_add(square, splat(0.1F), splat(1));
+    Floats odd = multiply_add(square, splat(1.0F / 120), splat(0.5F));
+    Floats above = multiply_add(-r, odd, even), below = multiply_add(r, odd, even) * 0x1p-24F;
+    return below / multiply_add((Floats)((Bits)shifted << 23), above, below);
 }
 
 INLINE Floats softplus(Floats x) {
@@ -81,7 +89,7 @@ UNARY(CHEAP, shrink_loop, shrink(x, first, second))
 UNARY(CHEAP, hard_sigmoid_loop, unit_range(fused(first, x, second)))
 UNARY(CHEAP, hard_swish_loop, unit_range((x + 3) * (1.0F / 6)) * x)
 UNARY(CHEAP, softsign_loop, x / (1 + magnitude(x)))
-UNARY(COSTLY, sigmoid_loop, sigmoid(x))
+UNARY(CHEAP, sigmoid_loop, sigmoid(x))
 UNARY(COSTLY, softplus_loop, softplus(x))
 UNARY(COSTLY, mish_loop, mish(x))
 UNARY(COSTLY, elu_loop, pick(x < 0, negative_expm1(x) * first, x))

@@ -5,6 +5,8 @@
 enum { SCALAR_COST = 16, VECTOR_COST = 1, SHORT_ROW = CHUNK };
 enum { CODES = 1 << 16 };
 
+enum { CACHE_BYTES = 40 << 20 }; /* somewhat past a usual last level */
+
 typedef struct {
     const Unary *op;
     const Tensor *x;
@@ -89,7 +91,8 @@ static Tensor *map_unary(Call *call, const Unary *op, const Tensor *x, double fi
     if (!job.loop && !op->real && !op->tuned && !op->integer)
         return NULL;
     job.y = new_tensor(call, op->predicate ? TYPE_BOOL : x->type, x->shape);
-    job.setting = (LoopSetting){x->type, job.y->type, {first, second}};
+    job.setting = (LoopSetting){
+        x->type, job.y->type, {first, second}, byte_size(x) + byte_size(job.y) >= CACHE_BYTES};
     if (job.loop && worth_a_table(op->fast, x))
         job.table = tabulated(call, &job);
     parallel_for(call, x->count, job.loop ? VECTOR_COST : SCALAR_COST,
@@ -183,7 +186,10 @@ static Tensor *map_binary(Call *call, const Binary *op, const Tensor *a, const T
         return NULL;
     job.layout.shape = broadcast_shapes(call, a->shape, b->shape);
     job.y = new_tensor(call, op->predicate ? TYPE_BOOL : a->type, job.layout.shape);
-    job.setting = (LoopSetting){a->type, job.y->type, {parameter}};
+    job.setting = (LoopSetting){a->type,
+                                job.y->type,
+                                {parameter},
+                                byte_size(a) + byte_size(b) + byte_size(job.y) >= CACHE_BYTES};
     add_broadcast(&job.layout, a->shape);
     add_broadcast(&job.layout, b->shape);
     coalesce(&job.layout);
