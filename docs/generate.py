@@ -1,8 +1,9 @@
-"""Prints a generated page of the manual: `python docs/generate.py operators.md > docs/operators.md`."""
+"""Prints a page of the manual: `python docs/generate.py operators.md > docs/operators.md`."""
 
 import re
 import shlex
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from pytest_onnx_light.core.schemas import find_schema, operators, versions
 from pytest_onnx_light.reference.host import HOST_KERNELS
 from pytest_onnx_light.reference.kernels import find_kernel
 from pytest_onnx_light.report.markdown import escape
-from pytest_onnx_light.verdict.expectations import matches, read_expectations
+from pytest_onnx_light.verdict.expectations import read_expectations
 
 PEERS = Path(__file__).parents[1] / "tests" / "peers"
 
@@ -43,9 +44,11 @@ def findings() -> Iterator[str]:
         yield f"\n## {title[1] if title else path.stem}\n"
         yield "| Operator | Finding | Cases | Reproduce |\n|---|---|---|---|"
         rows = []
-        for entry in read_expectations(path).entries:
-            if "wrong" in entry.outcomes:
-                hits = [c for n, c in cases.items() if any(matches(p, n) for p in entry.cases)]
+        expectations, members = read_expectations(path), defaultdict(list)
+        for name, case in cases.items():
+            members[expectations.entry_for(name, path.stem)].append(case)
+        for entry, hits in members.items():
+            if entry and "wrong" in entry.outcomes:
                 hits.sort(key=lambda case: ("ieee" in case.tags, len(case.name), case.name))
                 names = ", ".join(sorted({case.op_type or "several" for case in hits}))
                 mark = " *ieee*" * all("ieee" in case.tags for case in hits)

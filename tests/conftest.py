@@ -10,8 +10,8 @@ import pytest_onnx_light.plugin.activation
 import pytest_onnx_light.runtimes.c  # noqa: F401
 from pytest_onnx_light.cases import import_families
 from pytest_onnx_light.cli import main
-from pytest_onnx_light.registry import lookup
 from pytest_onnx_light.core.cache import cache_folder
+from pytest_onnx_light.registry import lookup
 
 import_families()
 

@@ -10,7 +10,6 @@ from ..core.contract import copy_model
 from ..core.graphs import fed_inputs, names_read
 from ..core.loading import ModelSource, load_model
 
-
 # onnx has no shape inference for these; each gives float32 in its input's shape.
 _SAME_SHAPE = {("ai.onnx.ml", "Normalizer"), ("ai.onnx.ml", "Scaler")}
 
