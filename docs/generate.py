@@ -20,7 +20,7 @@ PEERS = Path(__file__).parents[1] / "tests" / "peers"
 def operator_table() -> Iterator[str]:
     yield "# Operators of the C runtime\n"
     yield "Generated from the kernel registry by `docs/generate.py`. A kernel takes every type that"
-    yield "its version's schema allows. Versions before opset 7 that are not listed are unsupported."
+    yield "its version's schema allows. Old versions that are not listed are unsupported."
     for domain in sorted({domain for domain, _ in operators()}):
         yield f"\n## {domain or 'ai.onnx'}\n\n| Operator | Versions | Notes |\n|---|---|---|"
         for name in (name for its_domain, name in operators() if its_domain == domain):
@@ -52,14 +52,13 @@ def findings() -> Iterator[str]:
                 hits.sort(key=lambda case: ("ieee" in case.tags, len(case.name), case.name))
                 names = ", ".join(sorted({case.op_type or "several" for case in hits}))
                 mark = " *ieee*" * all("ieee" in case.tags for case in hits)
+                finding = escape(entry.reason) + mark
                 words = [
                     "pytest",
                     f"onnx::test_node[{hits[0].name}]",
                     f"--onnx-runtime={path.stem}",
                 ]
-                rows.append(
-                    f"| {names} | {escape(entry.reason)}{mark} | {len(hits)} | `{shlex.join(words)}` |"
-                )
+                rows.append(f"| {names} | {finding} | {len(hits)} | `{shlex.join(words)}` |")
         yield from sorted(rows)
 
 

@@ -35,7 +35,8 @@ SIGNATURES = {
 MEMBERS = {
     "TestCase": "name model_name kind tags model data_sets atol rtol op_type",
     "TestMode": "NODE BENCHMARK",
-    "BackendType": "AUTO_CPU AUTO_GPU C ONNXRUNTIME_CPU ONNXRUNTIME_CUDA ONNXRUNTIME_TENSORRT OPENVINO",
+    "BackendType": "AUTO_CPU AUTO_GPU C ONNXRUNTIME_CPU ONNXRUNTIME_CUDA "
+    "ONNXRUNTIME_TENSORRT OPENVINO",
     "Unsupported": "args",
 }
 OPTIONS = (

@@ -123,7 +123,8 @@ void append(Call *call, Value *container, const Value *item) {
 }
 
 const Value *extended(Call *call, const Value *sequence, const Value *item) {
-    return own(call, value_new_extended(sequence, item), sequence->count * (int64_t)sizeof item);
+    return own(call, value_new_extended(sequence, item),
+               sequence->count * (int64_t)sizeof(Value *));
 }
 
 void *scratch(Call *call, int64_t count, size_t size) {

@@ -21,7 +21,8 @@ _TYPES = [
 ]
 _DECLINES = re.compile(
     r"unimplemented|not (yet )?(supported|implemented)|unsupported|only support|does not support"
-    r"|Unknown (DatumType|scatter reduction)|(must be a|not|to be) const|is variable|can not be typed",
+    r"|Unknown (DatumType|scatter reduction)|(must be a|not|to be) const"
+    r"|is variable|can not be typed",
     re.IGNORECASE,
 )
 # By operator: the inputs whose values tract needs in order to know shapes.

@@ -123,9 +123,10 @@ def test_openvino_drops_a_cast_round_trip_inside_a_larger_graph():
 def test_rounding_that_grows_is_not_called_a_fault():
     """The logistic map doubles a difference at each step."""
     step = "r{0} = Sub(one, x{0})  p{0} = Mul(x{0}, r{0})  x{1} = Mul(p{0}, rate)"
+    nodes = " ".join(step.format(i, i + 1) for i in range(40))
     model = onnx.parser.parse_model(
         '<ir_version: 8, opset_import: ["": 17]> g (float[64] x0) => (float[64] x40) '
-        f"<float one = {{1}}, float rate = {{3.9}}> {{ {' '.join(step.format(i, i + 1) for i in range(40))} }}"
+        f"<float one = {{1}}, float rate = {{3.9}}> {{ {nodes} }}"
     )
     model.graph.node[1].name = "p0"
     x = np.linspace(0.1, 0.9, 64, dtype=np.float32)

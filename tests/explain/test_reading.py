@@ -99,7 +99,8 @@ def test_levels_of_tracing(capsys):
 
 def test_a_failing_node_reports_its_inputs():
     model = onnx.parser.parse_model(
-        '<ir_version: 8, opset_import: ["": 17]> g (float[N] a, float[M] b) => (float[N] y) { y = Add(a, b) }'
+        '<ir_version: 8, opset_import: ["": 17]>'
+        "g (float[N] a, float[M] b) => (float[N] y) { y = Add(a, b) }"
     )
     with pytest.raises(ValueError, match=r"node 0, Add\(a, b\).*float32\(2\), float32\(3\)"):
         ReferenceEvaluator(model).run(None, {"a": np.ones(2, "f4"), "b": np.ones(3, "f4")})

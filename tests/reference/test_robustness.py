@@ -147,7 +147,8 @@ def test_a_failed_allocation_is_a_memory_error_and_leaves_nothing_behind():
         ("g (float x) => (float y) <float[3] w = {1}> { y = Add(x, w) }", "initializer 'w'"),
         ("g (float x) => (float y) { y = Not(x) }", "node 0, Not.*does not allow"),
         (
-            'g (float x) => (float y) { y = local.f(x) }\n<domain: "local", opset_import: ["local": 1]>'
+            "g (float x) => (float y) { y = local.f(x) }\n"
+            '<domain: "local", opset_import: ["local": 1]>'
             " f (a) => (b) { b = local.f(a) }",
             "function 'f' calls itself",
         ),
