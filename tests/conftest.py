@@ -42,6 +42,13 @@ def rt(model, *inputs):
 """
 
 
+@pytest.fixture(autouse=True)
+def _outside_xdist(request):
+    """pytest-benchmark would take an inner run for one of xdist's, and time nothing."""
+    if "pytester" in request.fixturenames:
+        request.getfixturevalue("monkeypatch").delenv("PYTEST_XDIST_WORKER", raising=False)
+
+
 @pytest.fixture
 def registry(monkeypatch):
     """Lets a test register cases without leaving them behind."""

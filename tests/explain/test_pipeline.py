@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC
 
 from pytest_onnx_light import collect_intermediate_steps, get_runtime, get_test_case
 
@@ -19,7 +19,7 @@ X, Y = load_iris(return_X_y=True)
     [
         (KMeans(3, random_state=0), None),
         (LogisticRegression(), Y.astype(str)),
-        (LinearSVC(), Y // 2),
+        (SVC(), Y // 2),
         (LinearRegression(), Y),
     ],
 )
