@@ -117,9 +117,9 @@ def collect_intermediate_steps(
         outputs = list(rt(model, *(value.copy() for value in inputs)))
         expected = _sklearn_outputs(estimator, copy.deepcopy(data), len(model.graph.output))
         if len(expected) > 1 and expected[1].ndim == 1 and outputs[1].shape[1:] == (2,):
-            expected[1] = np.stack(
-                [-expected[1], expected[1]], axis=1
-            )  # a binary decision function
+            # A binary decision function becomes two columns; libsvm's sign is the other one.
+            sign = 1 if any(node.op_type == "SVMClassifier" for node in model.graph.node) else -1
+            expected[1] = np.stack([sign * expected[1], -sign * expected[1]], axis=1)
         difference = max(map(_difference, expected, outputs))
         steps.append(
             PipelineStep(
