@@ -111,10 +111,10 @@ void label_sizes(Call *call, const Equation *equation, int64_t *sizes) {
             int64_t dim = input(call, i)->dims[axis];
             bool repeated = seen & label_bit(label);
             int64_t other = repeated ? own[label] : sizes[label];
+            char letter[] = {label < MAX_RANK ? '.' : LETTERS[label - MAX_RANK], '\0'};
             require(call, dim == other || (!repeated && (dim == 1 || other == 1)),
-                    "the label '%.*s' has both size %" PRId64 " and size %" PRId64,
-                    label < MAX_RANK ? 3 : 1, label < MAX_RANK ? "..." : &LETTERS[label - MAX_RANK],
-                    other, dim);
+                    "the label '%s' has both size %" PRId64 " and size %" PRId64,
+                    label < MAX_RANK ? "..." : letter, other, dim);
             seen |= label_bit(label);
             own[label] = dim;
             if (dim != 1)
