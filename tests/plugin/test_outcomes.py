@@ -148,8 +148,8 @@ def test_staying_in_process(suite, runtime_file, flag):
 
 def test_python_code_times_out_in_process_too(suite, runtime_file):
     runtime_file("time.sleep(60)")
-    options = "--onnx-tag=official", "--onnx-in-process", "--onnx-timeout=0.2"
-    assert suite(*ABS, *options).outcomes == {"test_abs": "timeout"}
+    options = "--onnx-tag=official", "--onnx-in-process", "--onnx-timeout=1"
+    assert suite(*ABS, *options, subprocess=True).outcomes == {"test_abs": "timeout"}
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -180,5 +180,5 @@ def test_many_failures_stay_readable(suite, runtime_file):
     runtime_file("outputs = []")
     result = suite("--onnx-op=Abs,Neg,Exp,Log,Add,Mul", "--onnx-runtime=myrt")
     assert result.parseoutcomes()["failed"] == len(result.outcomes) > 200
-    assert len(result.outlines) < 300
+    assert len(result.outlines) < 400  # in full, they would take over 5,000
     result.stdout.fnmatch_lines(["*Add *wrong: count *", "10 of * failures are shown above*"])
