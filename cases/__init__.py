@@ -81,5 +81,5 @@ def collect(thorough: bool = False) -> Iterator[TestCase]:
     for source, case, (kind, tags, mode, *rest) in marshal.loads(
         cached_bytes(name, key, partial(_index, thorough))
     ):
-        build = partial(_build, source, case, "thorough" in tags)
+        build = partial(_build, source, case, thorough)
         yield TestCase(case, build, kind, tags, modes[mode], *rest)
