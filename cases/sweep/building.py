@@ -12,12 +12,12 @@ from pytest_onnx_light.core.case import Content, DataSet
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import FLOAT32, INT64, STRING, ElementType, widen
 from pytest_onnx_light.core.graphs import declared_element_type
-from pytest_onnx_light.core.schemas import TENSOR, Parameter
+from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, Parameter
 from pytest_onnx_light.core.values import Value, array_to_tensor, sparse_to_array, tensor_to_array
 
 from .accuracy import Result, settle
 from .binding import FORMS, Binding, Fit
-from .modelling import COMPANION_OPSETS, OLDEST_OPSET, declare, stamp
+from .modelling import COMPANION_OPSETS, declare, stamp
 from .operands import Computed, Context, Operand
 from .scenario import Oracle
 

@@ -9,7 +9,6 @@ from onnx import helper
 from pytest_onnx_light.core.element_types import BY_NAME, ElementType
 from pytest_onnx_light.core.values import Value
 
-OLDEST_OPSET = 7  # of ai.onnx: few runtimes load anything older
 # The opset of ai.onnx that another domain's function bodies and subgraphs are written in.
 COMPANION_OPSETS = {"ai.onnx.preview": 26}
 

@@ -16,11 +16,11 @@ from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import BY_CODE, FLOAT32, INT64, Array, type_of, widen
 from pytest_onnx_light.core.graphs import declared_element_type
 from pytest_onnx_light.core.rounding import narrow
-from pytest_onnx_light.core.schemas import TENSOR, versions
+from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, versions
 from pytest_onnx_light.core.values import array_to_tensor
 
 from .accuracy import EXACT, Accuracy, Result, settle
-from .modelling import OLDEST_OPSET, declare, stamp
+from .modelling import declare, stamp
 from .operands import Context, Operand
 from .records import SOURCES
 from .scenario import Oracle

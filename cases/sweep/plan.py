@@ -12,11 +12,10 @@ from typing import Any
 
 from pytest_onnx_light.core.case import TestCase, TestMode
 from pytest_onnx_light.core.element_types import FLOAT32
-from pytest_onnx_light.core.schemas import Schema, find_schema, versions
+from pytest_onnx_light.core.schemas import OLDEST_OPSET, Schema, find_schema, versions
 
 from .binding import Binding, Fit, fit
 from .building import build
-from .modelling import OLDEST_OPSET
 from .operands import Operand
 from .scenario import HALVES, Record, Scenario
 

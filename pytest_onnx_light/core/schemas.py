@@ -10,6 +10,7 @@ import onnx
 
 from .element_types import BY_NAME, ElementType
 
+OLDEST_OPSET = 7  # of ai.onnx: few runtimes load anything older
 TENSOR = "tensor({})"
 
 
