@@ -202,9 +202,7 @@ ol_outcome *ol_run(const ol_plan *plan, ol_value *const *feeds, const ol_hooks *
     run->outcome = (ol_outcome){OL_OK, -1, run->message, (Value **)run->frame + plan->slot_count};
     for (int i = 0; i < plan->feeds.count; i++)
         write_slot(run, plan->feeds.slots[i], feeds[i]);
-    threads_enter_run();
     run_nodes(run, plan->graph);
-    threads_leave_run();
     collect_results(run);
     return &run->outcome;
 }

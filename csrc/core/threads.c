@@ -8,7 +8,7 @@ enum {
     MAX_THREADS = 256,
     CHUNK_COST = 8 << 10, /* a few microseconds: less is not worth handing over */
     CHUNKS_PER_THREAD = 16,
-    SPINS = 8 << 10, /* 0.1 to 0.3 ms, which bridges the serial nodes of a graph */
+    SPINS = 8 << 10, /* 0.1 to 0.3 ms, which bridges serial nodes, and one run and the next */
 };
 
 /* Each thread starts on a share of its own, which tends to be in its cache from the previous
@@ -28,7 +28,7 @@ static struct {
     int threads;
     int64_t chunk;
     atomic_uint generation; /* odd while a task may be joined */
-    atomic_int joined, sleeping, runs;
+    atomic_int joined, sleeping;
     Share shares[MAX_THREADS];
 } pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
@@ -57,7 +57,7 @@ static void reset_in_child(void) {
     pthread_cond_init(&pool.wake, NULL);
     pool.started = 0;
     pool.generation = 0;
-    pool.joined = pool.sleeping = pool.runs = 0;
+    pool.joined = pool.sleeping = 0;
     ol_set_threads(wanted);
 }
 
@@ -65,9 +65,6 @@ __attribute__((constructor)) static void start(void) {
     pthread_atfork(NULL, NULL, reset_in_child);
     ol_set_threads(0);
 }
-
-void threads_enter_run(void) { pool.runs++; }
-void threads_leave_run(void) { pool.runs--; }
 
 static void relax(void) {
 #if defined(__x86_64__)
@@ -86,7 +83,7 @@ static void work(int worker) {
 }
 
 static void wait_past(unsigned seen) {
-    for (int i = 0; i < SPINS && pool.runs > 0; i++) {
+    for (int i = 0; i < SPINS; i++) {
         if (pool.generation != seen)
             return;
         relax();

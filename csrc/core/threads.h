@@ -1,4 +1,4 @@
-/* The thread pool. Its workers sleep whenever no run is under way. */
+/* The thread pool. Its workers wait a moment for the next task, and then sleep. */
 #pragma once
 #include "core/call.h"
 
@@ -10,7 +10,3 @@ typedef void (*Task)(void *context, int64_t begin, int64_t end, int worker);
 /* `cost` is the work in one item, counted in simple scalar operations (a vector one counts as
  * one). It decides whether threads are worth waking. */
 void parallel_for(const Call *call, int64_t count, int64_t cost, Task task, void *context);
-
-/* Between these two, workers wait a moment for the next task before they sleep. */
-void threads_enter_run(void);
-void threads_leave_run(void);

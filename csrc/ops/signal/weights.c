@@ -57,7 +57,8 @@ static void mel_weight_matrix(Call *call) {
     require(call, lower >= 0 && lower <= upper && isfinite(upper),
             "the edges are %g and %g hertz, but must be finite, in order and not negative", lower,
             upper);
-    double *weights = output_doubles(call, 0, output_datatype(call), SHAPE(bins, bands));
+    Tensor *weights = new_zeros(call, output_datatype(call), SHAPE(bins, bands));
+    set_output(call, 0, weights);
     double *corners = SCRATCH(call, double, bands + 2);
     double start = hertz_to_mel(lower), step = (hertz_to_mel(upper) - start) / (double)(bands + 2);
     for (int64_t i = 0; i < bands + 2; i++)
@@ -68,9 +69,10 @@ static void mel_weight_matrix(Call *call) {
         for (int64_t bin = (int64_t)fmin(left, (double)bins); bin < bins && (double)bin <= right;
              bin++) {
             double at = (double)bin;
-            weights[bin * bands + band] = at == peak  ? 1
-                                          : at < peak ? (at - left) / (peak - left)
-                                                      : (right - at) / (right - peak);
+            double weight = at == peak  ? 1
+                            : at < peak ? (at - left) / (peak - left)
+                                        : (right - at) / (right - peak);
+            set_double(weights, bin * bands + band, weight);
         }
     }
 }
