@@ -1,9 +1,9 @@
+import contextlib
 import json
 import os
 import textwrap
 
 import pytest
-from hypothesis import HealthCheck, settings
 
 # pytester forgets the modules that a run imports, so what runs share is imported here.
 import pytest_onnx_light.plugin.activation
@@ -19,15 +19,18 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # pytester moves the home folder, and each run would build the cache of cases anew.
 os.environ["ONNX_LIGHT_CACHE"] = str(cache_folder())
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=30,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("seeded")
+with contextlib.suppress(ImportError):  # running the suite alone needs no test extra
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        max_examples=30,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.load_profile("seeded")
 
 RUNTIME = """
 import ctypes, os, signal, subprocess, sys, time
