@@ -40,9 +40,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)
 endif()
 
-# These loops work on two vectors at a time, and on x86 GCC interleaves their steps only if asked.
+# These loops work on several vectors at a time, and on x86 GCC interleaves their steps only if asked.
 set_source_files_properties(
-  fast/map_activation.c fast/map_function.c
+  fast/map_activation.c fast/map_function.c fast/softmax.c
   PROPERTIES COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
 if(BINDINGS)

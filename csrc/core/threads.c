@@ -8,7 +8,8 @@ enum {
     MAX_THREADS = 256,
     CHUNK_COST = 8 << 10, /* a few microseconds: less is not worth handing over */
     CHUNKS_PER_THREAD = 16,
-    SPINS = 8 << 10, /* 0.1 to 0.3 ms, which bridges serial nodes, and one run and the next */
+    ROUND_COST = 1 << 28, /* for each thread: some tenths of a second */
+    SPINS = 8 << 10,      /* 0.1 to 0.3 ms, which bridges serial nodes, and one run and the next */
 };
 
 /* Each thread starts on a share of its own, which tends to be in its cache from the previous
@@ -127,12 +128,12 @@ static void start_workers(int count) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void parallel_for(const Call *call, int64_t count, int64_t cost, Task task, void *context) {
+static void share_out(const Call *call, int64_t first, int64_t count, int64_t cost, Task task,
+                      void *context) {
     int64_t least = max_int(1, CHUNK_COST / max_int(cost, 1));
     int threads = (int)min_int(call->threads, count / least);
     if (threads < 2 || pthread_mutex_trylock(&pool.owner) != 0) {
-        if (count > 0)
-            task(context, 0, count, 0);
+        task(context, first, first + count, 0);
         return;
     }
     if (pool.started < threads - 1)
@@ -145,8 +146,8 @@ void parallel_for(const Call *call, int64_t count, int64_t cost, Task task, void
         pool.chunk -= pool.chunk % 64; /* whole cache lines, if the items are elements */
     int64_t chunks = (count + pool.chunk - 1) / pool.chunk;
     for (int i = 0; i < threads; i++) {
-        pool.shares[i].next = chunks * i / threads * pool.chunk;
-        pool.shares[i].end = min_int(chunks * (i + 1) / threads * pool.chunk, count);
+        pool.shares[i].next = first + chunks * i / threads * pool.chunk;
+        pool.shares[i].end = first + min_int(chunks * (i + 1) / threads * pool.chunk, count);
     }
     pool.generation++;
     if (pool.sleeping > 0) {
@@ -159,4 +160,14 @@ void parallel_for(const Call *call, int64_t count, int64_t cost, Task task, void
     for (int i = 0; pool.joined > 0; i++)
         i < SPINS ? relax() : (void)sched_yield();
     pthread_mutex_unlock(&pool.owner);
+}
+
+/* Long work is done in rounds, between which Ctrl-C gets through. */
+void parallel_for(Call *call, int64_t count, int64_t cost, Task task, void *context) {
+    int64_t round = max_int(ROUND_COST / max_int(cost, 1), 4) * call->threads;
+    for (int64_t first = 0; first < count; first += round) {
+        if (first)
+            check_interrupt(call);
+        share_out(call, first, min_int(round, count - first), cost, task, context);
+    }
 }

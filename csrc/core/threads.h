@@ -9,4 +9,4 @@ typedef void (*Task)(void *context, int64_t begin, int64_t end, int worker);
 
 /* `cost` is the work in one item, counted in simple scalar operations (a vector one counts as
  * one). It decides whether threads are worth waking. */
-void parallel_for(const Call *call, int64_t count, int64_t cost, Task task, void *context);
+void parallel_for(Call *call, int64_t count, int64_t cost, Task task, void *context);

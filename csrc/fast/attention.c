@@ -1,5 +1,5 @@
 #include "fast/attention.h"
-#include "fast/functions.h"
+#include "fast/exponential.h"
 #include "fast/partial.h"
 
 static void add(float *restrict row, const float *restrict bias, int64_t count) {

@@ -1,6 +1,6 @@
 #include "fast/conversion.h"
 #include "core/convert.h"
-#include "fast/storage.h"
+#include "fast/partial.h"
 #include <math.h>
 
 typedef uint32_t FloatBits __attribute__((may_alias));
@@ -8,8 +8,11 @@ typedef void (*Conversion)(const void *restrict from, void *restrict to, int64_t
 
 INLINE void convert_as(Type from, const void *x, Type to, void *y, int64_t count) {
     int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
+    for (; i + LANES <= count; i += LANES) {
+        fetch_ahead(from, x, i);
+        fetch_ahead(to, y, i);
         store_as(to, y, i, load_as(from, x, i));
+    }
     if (i < count)
         store_part(to, y, i, count - i, load_part(from, x, i, count - i));
 }

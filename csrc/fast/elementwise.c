@@ -90,5 +90,38 @@ static void run_binary(BinaryLoop loop, const LoopSetting *setting, const void *
              (char *)y + last * result_size, CHUNK);
 }
 
+/* Four codes to a load and a store, which are what limits this loop. */
+static void look_up(const uint16_t *table, const uint16_t *x, uint16_t *y, int64_t count) {
+    int64_t at = 0;
+    for (; at + CHUNK <= count; at += CHUNK) {
+        fetch_ahead(TYPE_FLOAT16, x, at);
+        fetch_ahead(TYPE_FLOAT16, y, at);
+        UNROLLED for (int64_t i = at; i < at + CHUNK; i += 4) {
+            uint64_t four, found = 0;
+            memcpy(&four, x + i, sizeof four);
+            UNROLLED for (int shift = 0; shift < 64; shift += 16) {
+                found |= (uint64_t)table[(uint16_t)(four >> shift)] << shift;
+            }
+            memcpy(y + i, &found, sizeof found);
+        }
+    }
+    for (; at < count; at++)
+        y[at] = table[x[at]];
+}
+
+INLINE void gate_as(Type type, const float *table, const uint16_t *a, const void *b, void *y,
+                    int64_t count) {
+    EACH_VECTOR(0, count, {
+        Floats gates = {0};
+        UNROLLED for (int i = 0; i < some; i++) { gates[i] = table[a[at + i]]; }
+        store_some(type, y, at, some, gates * load_some(type, b, at, some));
+    });
+}
+
+static void gate(Type type, const float *table, const uint16_t *a, const void *b, void *y,
+                 int64_t count) {
+    WITH_STORAGE(type, gate_as, table, a, b, y, count);
+}
+
 const FastElementwise FAST_TABLE(fast_elementwise) = {find_unary, find_binary, run_unary,
-                                                      run_binary};
+                                                      run_binary, look_up,     gate};

@@ -111,6 +111,10 @@ typedef struct {
                       int64_t count);
     void (*run_binary)(BinaryLoop loop, const LoopSetting *setting, const void *a, int64_t a_step,
                        const void *b, int64_t b_step, void *y, int64_t count);
+    /* For 16-bit floats: y = table[x], and y = table[a] * b. */
+    void (*look_up)(const uint16_t *table, const uint16_t *x, uint16_t *y, int64_t count);
+    void (*gate)(Type type, const float *table, const uint16_t *a, const void *b, void *y,
+                 int64_t count);
 } FastElementwise;
 
 DECLARE_FAST(FastElementwise, fast_elementwise);

@@ -48,6 +48,9 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
 #define EACH_X(type, expression)                                                                   \
     for (int64_t i = 0; i < count; i += 2 * (int64_t)LANES) {                                      \
         Floats pair[2];                                                                            \
+        fetch_ahead(type, from, i);                                                                \
+        if (!streaming)                                                                            \
+            fetch_ahead(type, to, i);                                                              \
         load_pair(type, from, i, pair);                                                            \
         _Pragma("GCC unroll 2") for (int k = 0; k < 2; k++) {                                      \
             Floats x = pair[k];                                                                    \
@@ -59,6 +62,10 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
 #define EACH_A_B(type, expression)                                                                 \
     for (int64_t i = 0; i < count; i += 2 * (int64_t)LANES) {                                      \
         Floats pair[2], other[2];                                                                  \
+        fetch_ahead(type, left, i * left_step);                                                    \
+        fetch_ahead(type, right, i * right_step);                                                  \
+        if (!streaming)                                                                            \
+            fetch_ahead(type, to, i);                                                              \
         load_pair(type, left, i * left_step, pair);                                                \
         load_pair(type, right, i * right_step, other);                                             \
         _Pragma("GCC unroll 2") for (int k = 0; k < 2; k++) {                                      \

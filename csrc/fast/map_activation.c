@@ -1,5 +1,5 @@
 /* Loops for the activations and the gated units, in float32 and the 16-bit floats. */
-#include "fast/exponential.h"
+#include "fast/logarithm.h"
 #include "fast/map.h"
 
 INLINE Floats unit_range(Floats x) { return at_least(at_most(x, splat(1)), splat(0)); }
@@ -7,20 +7,6 @@ INLINE Floats leaky(Floats x, Floats slope) { return pick(x < 0, slope * x, x); 
 
 INLINE Floats shrink(Floats x, Floats lambd, Floats bias) {
     return pick(x < -lambd, x + bias, only(x > lambd, x - bias));
-}
-
-/* With exp(-x) = 2^n above / below, by the [3/3] Pade approximant, one division does for both.
- * Its two sides are scaled by 2^-24, so that neither overflows before the result is zero. */
-INLINE Floats sigmoid(Floats x) {
-    const float rounder = 0x1.8p23F + (127 - 24), ln2_high = 0x1.62e4p-1F,
-                ln2_low = 0x1.7f7d1cp-20F;
-    x = at_most(at_least(x, splat(-104.0F)), splat(30.0F));
-    Floats shifted = multiply_add(x, splat(-0x1.715476p0F), splat(rounder)), n = shifted - rounder;
-    Floats r = multiply_add(n, splat(ln2_low), multiply_add(n, splat(ln2_high), x)), square = r * r;
-    Floats even = multiply_add(square, splat(0.1F), splat(1));
-    Floats odd = multiply_add(square, splat(1.0F / 120), splat(0.5F));
-    Floats above = multiply_add(-r, odd, even), below = multiply_add(r, odd, even) * 0x1p-24F;
-    return below / multiply_add((Floats)((Bits)shifted << 23), above, below);
 }
 
 INLINE Floats softplus(Floats x) {
@@ -45,27 +31,31 @@ INLINE Floats celu(Floats x, Floats alpha) {
     return pick(t < -0x1p-26F, alpha * negative_expm1(t), x);
 }
 
-/* x * sigmoid(t + error) */
-INLINE Floats times_sigmoid(Floats x, Floats t, Floats error) {
-    Floats down = -magnitude(t);
-    Mask negative = t < 0;
+INLINE Floats swish(Floats x, Floats alpha) {
+    Floats t = alpha * x, down = -magnitude(t), error = fused(alpha, x, -t);
     error = only(down > EXP_VANISHES, (Floats)((Bits)error ^ (~(Bits)t & SIGN_BIT)));
     Scaled e = corrected_exp(at_least(down, splat(EXP_VANISHES)), error);
-    return pick(negative, x * e.head * e.scale, x) / multiply_add(e.head, e.scale, splat(1));
+    return pick(t < 0, x * e.head * e.scale, x) / multiply_add(e.head, e.scale, splat(1));
 }
 
-INLINE Floats swish(Floats x, Floats alpha) {
-    Floats t = alpha * x;
-    return times_sigmoid(x, t, fused(alpha, x, -t));
-}
-
+/* x / (1 + 2^t), where t = x (linear + cubic x^2). The power would magnify the rounding of t, so
+ * that is made up for. The denominator is scaled by 2^-30, and is infinite at the lower bound. */
 INLINE Floats gelu_tanh(Floats x) {
-    const double linear = 2 * M_2_SQRTPI * M_SQRT1_2, cubic = 0.044715 * linear;
-    Wide wide = to_wide(x);
-    Wide t = wide_multiply(
-        wide, wide_multiply_add(wide_multiply(wide, wide), splat_wide(cubic), splat_wide(linear)));
-    Floats rounded = from_wide(t);
-    return times_sigmoid(x, rounded, from_wide(wide_subtract(t, to_wide(rounded))));
+    const double linear = -2 * M_2_SQRTPI * M_SQRT1_2 * M_LOG2E, cubic = 0.044715 * linear;
+    const float rounder = ROUNDER + (127 - 30), short_linear = -0x1.26afp1F;
+    const Floats short_cubic = splat((float)cubic);
+    Floats z = at_most(at_least(x, splat(-10.89F)), splat(6)), square = z * z;
+    Floats factor = multiply_add(square, short_cubic, splat(short_linear));
+    Floats error = multiply_add(square, splat((float)(cubic - (float)cubic)),
+                                splat((float)(linear - short_linear)));
+    error = multiply_add(fused(z, z, -square), short_cubic, error) +
+            fused(square, short_cubic, short_linear - factor);
+    Floats shifted = multiply_add(z, factor, splat(rounder));
+    Floats r = multiply_add(z, error, fused(z, factor, rounder - shifted));
+    Pade e = pade(r, M_LN2);
+    Floats above = multiply_add(r, e.odd, e.even), below = multiply_add(-r, e.odd, e.even);
+    Floats share = below / multiply_add((Floats)((Bits)shifted << 23), above, below * 0x1p-30F);
+    return pick(x > 6, x, x * share * 0x1p-30F);
 }
 
 /* max(x, 0) less |x| times the normal distribution's tail, so that nothing cancels. */
@@ -89,7 +79,7 @@ UNARY(CHEAP, shrink_loop, shrink(x, first, second))
 UNARY(CHEAP, hard_sigmoid_loop, unit_range(fused(first, x, second)))
 UNARY(CHEAP, hard_swish_loop, unit_range((x + 3) * (1.0F / 6)) * x)
 UNARY(CHEAP, softsign_loop, x / (1 + magnitude(x)))
-UNARY(CHEAP, sigmoid_loop, sigmoid(x))
+UNARY(CHEAP, sigmoid_loop, vector_sigmoid(x))
 UNARY(COSTLY, softplus_loop, softplus(x))
 UNARY(COSTLY, mish_loop, mish(x))
 UNARY(COSTLY, elu_loop, pick(x < 0, negative_expm1(x) * first, x))
@@ -97,7 +87,7 @@ UNARY(COSTLY, selu_loop, selu(x, first, second))
 UNARY(COSTLY, celu_loop, celu(x, first))
 UNARY(COSTLY, swish_loop, swish(x, first))
 UNARY(COSTLY, gelu_loop, gelu(x))
-UNARY(COSTLY, gelu_tanh_loop, gelu_tanh(x))
+UNARY(CHEAP, gelu_tanh_loop, gelu_tanh(x))
 BINARY(CHEAP, prelu_loop, leaky(a, b))
 BINARY(COSTLY, swiglu_loop, swish(a, first) * b)
 BINARY(COSTLY, geglu_loop, gelu(a) * b)

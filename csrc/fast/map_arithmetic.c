@@ -71,6 +71,11 @@ INLINE void store_bools(void *to, int64_t index, const Mask *masks) {
 #endif
 }
 
+INLINE Floats load_ahead(Type type, const void *from, int64_t index) {
+    fetch_ahead(type, from, index);
+    return load_as(type, from, index);
+}
+
 /* The expression sees the index `at`. */
 #define EACH_TEST(stored, expression)                                                              \
     for (int64_t i = 0; i < count; i += 4 * (int64_t)LANES) {                                      \
@@ -85,8 +90,8 @@ INLINE void store_bools(void *to, int64_t index, const Mask *masks) {
 
 #define COMPARISON(name, relation)                                                                 \
     BINARY_HEAD(name) {                                                                            \
-        CHEAP(EACH_TEST,                                                                           \
-              load_as(type, left, at * left_step) relation load_as(type, right, at * right_step))  \
+        CHEAP(EACH_TEST, load_ahead(type, left, at * left_step)                                    \
+                             relation load_ahead(type, right, at * right_step))                    \
     }
 
 COMPARISON(equal_loop, ==)
@@ -98,12 +103,12 @@ COMPARISON(greater_or_equal_loop, >=)
 INLINE Mask is_nan(Floats x) { return x != x; }
 INLINE Mask is_either(Floats x, Floats a, Floats b) { return (x == a) | (x == b); }
 
-UNARY_HEAD(is_nan_loop){CHEAP(EACH_TEST, is_nan(load_as(type, from, at)))}
+UNARY_HEAD(is_nan_loop){CHEAP(EACH_TEST, is_nan(load_ahead(type, from, at)))}
 
 UNARY_HEAD(is_inf_loop) {
     Floats negative = splat(setting->parameters[0] != 0 ? -INFINITY : NAN);
     Floats positive = splat(setting->parameters[1] != 0 ? INFINITY : NAN);
-    CHEAP(EACH_TEST, is_either(load_as(type, from, at), negative, positive))
+    CHEAP(EACH_TEST, is_either(load_ahead(type, from, at), negative, positive))
 }
 
 const Loops FAST_TABLE(arithmetic_loops) = {

@@ -1,13 +1,13 @@
 /* Loops for the elementary functions, in float32 and the 16-bit floats. */
-#include "fast/exponential.h"
+#include "fast/logarithm.h"
 #include "fast/map.h"
 #include "fast/trigonometry.h"
 
-UNARY(COSTLY, exp_loop, vector_exp(x))
+UNARY(CHEAP, exp_loop, vector_exp(x))
 UNARY(COSTLY, expm1_loop, vector_expm1(x))
 UNARY(COSTLY, log_loop, vector_log(x))
 UNARY(COSTLY, log1p_loop, vector_log1p(x))
-UNARY(COSTLY, erf_loop, erf_by_ranges(x))
+UNARY(COSTLY, erf_loop, vector_erf(x))
 UNARY(COSTLY, sin_loop, vector_sin(x))
 UNARY(COSTLY, cos_loop, vector_cos(x))
 UNARY(COSTLY, tan_loop, vector_tan(x))
@@ -16,7 +16,7 @@ UNARY(COSTLY, acos_loop, vector_acos(x))
 UNARY(COSTLY, atan_loop, vector_atan(x))
 UNARY(COSTLY, sinh_loop, vector_sinh(x))
 UNARY(COSTLY, cosh_loop, vector_cosh(x))
-UNARY(COSTLY, tanh_loop, tanh_by_expm1(x))
+UNARY(CHEAP, tanh_loop, vector_tanh(x))
 UNARY(COSTLY, asinh_loop, vector_asinh(x))
 UNARY(COSTLY, acosh_loop, vector_acosh(x))
 UNARY(COSTLY, atanh_loop, vector_atanh(x))

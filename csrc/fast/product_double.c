@@ -1,4 +1,3 @@
-#include "fast/partial.h"
 #include "fast/product.h"
 #include "fast/wide.h"
 

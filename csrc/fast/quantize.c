@@ -1,5 +1,5 @@
 #include "fast/quantize.h"
-#include "fast/storage.h"
+#include "fast/partial.h"
 
 typedef uint8_t Bytes __attribute__((vector_size(LANES)));
 

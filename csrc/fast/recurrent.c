@@ -1,5 +1,5 @@
 #include "fast/recurrent.h"
-#include "fast/functions.h"
+#include "fast/exponential.h"
 #include "fast/partial.h"
 
 INLINE Floats get(const Cell *c, const void *row, int64_t j) {

@@ -1,5 +1,5 @@
 #include "fast/reduce.h"
-#include "fast/functions.h"
+#include "fast/exponential.h"
 #include "fast/wide.h"
 
 enum {
@@ -42,28 +42,31 @@ INLINE bool compares_floats(Type type, Fold fold) {
     return type != TYPE_DOUBLE && (fold == FOLD_MAX || fold == FOLD_MIN);
 }
 
-INLINE Floats extreme_float(Fold fold, Floats total, Floats x) {
-    Floats best = fold == FOLD_MIN ? at_most(total, x) : at_least(total, x);
-    return (Floats)((Mask)best | (x != x));
+INLINE Floats better(Fold fold, Floats total, Floats x) {
+    return fold == FOLD_MIN ? at_most(total, x) : at_least(total, x);
 }
 
+INLINE Floats extreme_float(Fold fold, Floats total, Floats x) {
+    return (Floats)((Mask)better(fold, total, x) | (x != x));
+}
+
+/* The last vector overlaps the one before it, since a term may be compared twice. */
 INLINE Wide compare_row(Type type, Fold fold, const void *x, int64_t length) {
-    const float identity = (float)fold_identity(fold);
-    Floats best = splat(identity), other = best;
+    if (length < LANES)
+        return to_wide(
+            first_lanes(load_part(type, x, 0, length), length, (float)fold_identity(fold)));
+    Floats best = load_as(type, x, length - LANES);
+    Mask nan = best != best;
     int64_t done = 0;
     for (; done + 2 * LANES <= length; done += 2 * LANES) {
+        fetch_ahead(type, x, done);
+        Floats a = load_as(type, x, done), b = load_as(type, x, done + LANES);
+        nan |= unordered(a, b);
+        best = better(fold, best, better(fold, a, b));
+    }
+    if (done + LANES < length)
         best = extreme_float(fold, best, load_as(type, x, done));
-        other = extreme_float(fold, other, load_as(type, x, done + LANES));
-    }
-    if (done + LANES <= length) {
-        other = extreme_float(fold, other, load_as(type, x, done));
-        done += LANES;
-    }
-    if (done < length)
-        best = extreme_float(
-            fold, best,
-            first_lanes(load_part(type, x, done, length - done), length - done, identity));
-    return to_wide(extreme_float(fold, best, other));
+    return to_wide((Floats)((Mask)best | nan));
 }
 
 /* The row's total, still spread over the lanes. */
@@ -73,6 +76,7 @@ INLINE Wide fold_row(Type type, Fold fold, const void *x, int64_t length, Wide c
     Wide total = splat_wide(fold_identity(fold)), other = total;
     int64_t done = 0;
     for (; done + 2 * LANES <= length; done += 2 * LANES) {
+        fetch_ahead(type, x, done);
         total = combine_wide(fold, total, term(fold, load_wide(type, x, done, LANES), centre));
         other =
             combine_wide(fold, other, term(fold, load_wide(type, x, done + LANES, LANES), centre));
@@ -118,7 +122,7 @@ INLINE int64_t fold_short_rows(Fold fold, Bundle b, const double *centres, doubl
 
 INLINE void fold_rows(Type type, Fold fold, Bundle b, const double *centres, double *totals) {
     Doubles rows[BATCH] = {0};
-    int64_t bytes = b.length * (type == TYPE_DOUBLE ? 8 : stored_size(type));
+    int64_t bytes = b.length * stored_size(type);
     int64_t first =
         type == TYPE_FLOAT && b.length < LANES ? fold_short_rows(fold, b, centres, totals) : 0;
     for (; first < b.count; first += BATCH) {

@@ -1,11 +1,12 @@
 #include "fast/softmax.h"
-#include "fast/functions.h"
+#include "fast/exponential.h"
 #include "fast/wide.h"
 
 enum {
     STRETCH = 32 * LANES, /* the terms of a row that are summed in float, before going to double */
     BAND = 8,             /* the same for a column */
     BATCH = 32,
+    TOGETHER = 4,
     ROOM = 4096, /* floats on the stack, for the exponentials of a batch of rows */
 };
 
@@ -13,10 +14,10 @@ static const double EXP_SCALE = 0x1p64;
 
 /* exp(x) * 2^64 for x <= 0. The factor keeps all that matters clear of the subnormals, so the power
  * of two takes one shift; at the bound it is exactly zero. */
-INLINE Floats scaled_exp(Floats x) {
-    const float rounder = 0x1.8p23F + 127 + 64;
+INLINE Floats magnified_exp(Floats x) {
+    const float rounder = ROUNDER + (127 + 64);
     x = at_least(x, splat(-132.4F));
-    Floats shifted = multiply_add(x, splat(0x1.715476p0F), splat(rounder));
+    Floats shifted = multiply_add(x, splat(LOG2_E), splat(rounder));
     return exp_of_remainder(x, shifted - rounder) * (Floats)((Bits)shifted << 23);
 }
 
@@ -45,10 +46,26 @@ INLINE float row_factor(Type type, const void *x, int64_t length, float top, flo
     for (int64_t begin = 0; begin < length; begin += STRETCH) {
         int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
         Floats sum = splat(0);
-        EACH_VECTOR(begin, end, {
-            __builtin_prefetch(soon + at * stored_size(type));
-            __builtin_prefetch(result + at * stored_size(type));
-            Floats e = scaled_exp(load_some(type, x, at, some) - top);
+        int64_t done = begin;
+        /* Several vectors at a time, so that one's long chain of steps fills the others' waits. */
+        for (; done + TOGETHER * LANES <= end; done += TOGETHER * LANES) {
+            Floats e[TOGETHER];
+            UNROLLED for (int64_t k = 0; k < TOGETHER; k++) {
+                int64_t at = done + k * LANES;
+                if (k % 2 == 0) {
+                    __builtin_prefetch(soon + at * stored_size(type));
+                    __builtin_prefetch(result + at * stored_size(type));
+                }
+                e[k] = magnified_exp(load_as(type, x, at) - top);
+            }
+            sum += (e[0] + e[1]) + (e[2] + e[3]);
+            UNROLLED for (int64_t k = 0; k < TOGETHER; k++) {
+                if (padded || type == TYPE_FLOAT)
+                    store(kept + done + k * LANES, e[k]);
+            }
+        }
+        EACH_VECTOR(done, end, {
+            Floats e = magnified_exp(load_some(type, x, at, some) - top);
             sum += first_lanes(e, some, 0);
             if (padded || type == TYPE_FLOAT)
                 store_some(TYPE_FLOAT, kept, at, padded ? LANES : some, e);
@@ -64,7 +81,7 @@ INLINE void softmax_row(Type type, const void *x, void *y, int64_t length) {
     float factor = row_factor(type, x, length, top, y, false, x, y);
     EACH_VECTOR(0, length, {
         Floats e = type == TYPE_FLOAT ? load_some(type, y, at, some)
-                                      : scaled_exp(load_some(type, x, at, some) - top);
+                                      : magnified_exp(load_some(type, x, at, some) - top);
         store_some(type, y, at, some, e * factor);
     });
 }
@@ -93,7 +110,7 @@ INLINE void softmax_batch(Type type, Bundle b, int64_t first, int64_t count, int
 /* The terms of exactly 1 are counted apart, so that a logarithm near 0 keeps its digits. */
 INLINE void add_log_term(Floats distance, Floats *rest, Floats *ones) {
     Mask is_top = distance == 0;
-    *rest += (Floats)((Mask)scaled_exp(distance) & ~is_top);
+    *rest += (Floats)((Mask)magnified_exp(distance) & ~is_top);
     *ones += (Floats)((Mask)splat(1) & is_top);
 }
 
@@ -176,7 +193,7 @@ INLINE void softmax_columns(Type type, Bundle b, bool logarithm, void *y) {
             Floats distance = load_some(type, b.x, k * b.step + at, some) - load(tops + at);
             Floats norm = load(norms + at);
             store_some(type, y, k * b.step + at, some,
-                       logarithm ? distance - norm : scaled_exp(distance) * norm);
+                       logarithm ? distance - norm : magnified_exp(distance) * norm);
         });
 }
 

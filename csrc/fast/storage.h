@@ -4,7 +4,16 @@
 #include "core/types.h"
 #include "fast/vector.h"
 
-INLINE int64_t stored_size(Type type) { return type == TYPE_FLOAT ? 4 : 2; }
+INLINE int64_t stored_size(Type type) {
+    return type == TYPE_DOUBLE ? 8 : type == TYPE_FLOAT ? 4 : 2;
+}
+
+/* The processor's own prefetching stops at each page, and falls behind a loop that computes. */
+INLINE void fetch_ahead(Type type, const void *x, int64_t index) {
+    enum { DISTANCE = 1024 };
+    __builtin_prefetch(
+        (const void *)((uintptr_t)x + (uintptr_t)(index * stored_size(type)) + DISTANCE));
+}
 
 INLINE Bits widen(Halves x) {
 #ifdef __AVX2__
@@ -75,39 +84,8 @@ INLINE void store_as(Type type, void *to, int64_t index, Floats x) {
     memcpy((uint16_t *)to + index, &halves, sizeof halves);
 }
 
-/* All ones in the first `count` lanes. */
-INLINE Mask lanes_below(int64_t count) {
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    Mask lane;
-    memcpy(&lane, numbers, sizeof lane);
-    return lane < (int32_t)count;
-}
-
-/* For the end of a row: fewer than LANES elements. The other lanes load as zero. */
-INLINE Floats load_part(Type type, const void *from, int64_t index, int64_t count) {
-#ifdef __AVX2__
-    if (type == TYPE_FLOAT)
-        return _mm256_maskload_ps((const float *)from + index, (__m256i)lanes_below(count));
-#endif
-    Floats room = {0};
-    memcpy(&room, (const char *)from + index * stored_size(type),
-           (size_t)(count * stored_size(type)));
-    return load_as(type, &room, 0);
-}
-
-INLINE void store_part(Type type, void *to, int64_t index, int64_t count, Floats x) {
-#ifdef __AVX2__
-    if (type == TYPE_FLOAT) {
-        _mm256_maskstore_ps((float *)to + index, (__m256i)lanes_below(count), x);
-        return;
-    }
-#endif
-    Floats room;
-    store_as(type, &room, 0, x);
-    memcpy((char *)to + index * stored_size(type), &room, (size_t)(count * stored_size(type)));
-}
-
-/* One element, in every lane. */
-INLINE Floats load_repeated(Type type, const void *from) {
-    return splat(load_part(type, from, 0, 1)[0]);
-}
+/* Calls an inline function with a constant for its first argument, a type of storage.h. */
+#define WITH_STORAGE(type, function, ...)                                                          \
+    ((type) == TYPE_FLOAT     ? function(TYPE_FLOAT, __VA_ARGS__)                                  \
+     : (type) == TYPE_FLOAT16 ? function(TYPE_FLOAT16, __VA_ARGS__)                                \
+                              : function(TYPE_BFLOAT16, __VA_ARGS__))

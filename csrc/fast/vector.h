@@ -16,10 +16,13 @@ enum { LANES = 4 };
 
 #define INLINE static inline __attribute__((always_inline))
 
+#define UNROLLED _Pragma("GCC unroll 8")
+
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t Mask __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
 typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 typedef uint16_t Halves __attribute__((vector_size(2 * LANES)));
+typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 static const uint32_t SIGN_BIT = 0x80000000U;
 
@@ -70,6 +73,15 @@ INLINE Floats at_most(Floats x, Floats high) {
 #endif
 }
 
+/* Is either a NaN? */
+INLINE Mask unordered(Floats a, Floats b) {
+#ifdef __AVX2__
+    return (Mask)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+#else
+    return (a != a) | (b != b);
+#endif
+}
+
 INLINE Floats magnitude(Floats x) { return (Floats)((Bits)x & ~SIGN_BIT); }
 
 /* `size` must not be negative. */
@@ -87,6 +99,14 @@ INLINE Floats square_root(Floats x) {
         x[i] = __builtin_sqrtf(x[i]);
     return x;
 #endif
+}
+
+INLINE float sum_of_floats(Floats x) {
+    Quad quad = {x[0], x[1], x[2], x[3]};
+#ifdef __AVX2__
+    quad += (Quad){x[4], x[5], x[6], x[7]};
+#endif
+    return (quad[0] + quad[2]) + (quad[1] + quad[3]);
 }
 
 /* The coefficients start with the highest power's. */

@@ -1,6 +1,6 @@
 /* LANES numbers in double, for sums that must stay accurate, and steps across the lanes. */
 #pragma once
-#include "fast/storage.h"
+#include "fast/partial.h"
 
 enum { HALF = LANES / 2 };
 
@@ -51,11 +51,6 @@ INLINE Doubles multiply_add_doubles(Doubles a, Doubles b, Doubles c) {
 #endif
 }
 
-/* The first `count` lanes of x, and `filler` in the others. */
-INLINE Floats first_lanes(Floats x, int64_t count, float filler) {
-    return count >= LANES ? x : pick(lanes_below(count), x, splat(filler));
-}
-
 INLINE Wide first_wide(Wide x, int64_t count, double filler) {
     static const double numbers[] = {0, 1, 2, 3};
     Doubles lane;
@@ -67,20 +62,7 @@ INLINE Wide first_wide(Wide x, int64_t count, double filler) {
                                splat_double(filler))};
 }
 
-/* These take the number of elements that are left: LANES, which folds away, or fewer. */
-
-INLINE Floats load_some(Type type, const void *from, int64_t index, int64_t count) {
-    return count >= LANES ? load_as(type, from, index) : load_part(type, from, index, count);
-}
-
-INLINE void store_some(Type type, void *to, int64_t index, int64_t count, Floats x) {
-    if (count >= LANES)
-        store_as(type, to, index, x);
-    else
-        store_part(type, to, index, count, x);
-}
-
-/* The type may also be double. */
+/* As load_some, but the type may also be double. */
 INLINE Wide load_wide(Type type, const void *from, int64_t index, int64_t count) {
     if (type == TYPE_DOUBLE) {
         /* As the bits of twice as many floats. */
@@ -95,11 +77,6 @@ INLINE Wide load_wide(Type type, const void *from, int64_t index, int64_t count)
                       _mm256_cvtps_pd(_mm_loadu_ps((const float *)from + index + HALF))};
 #endif
     return to_wide(load_some(type, from, index, count));
-}
-
-/* Zeros in as many whole vectors as hold `count` elements. */
-INLINE void clear_vectors(void *to, int64_t count, size_t size) {
-    memset(to, 0, (size_t)((count + LANES - 1) / LANES * LANES) * size);
 }
 
 INLINE Wide load_spaced(const float *x, int64_t step) {
@@ -120,26 +97,6 @@ INLINE void store_wide(Type type, void *to, int64_t index, int64_t count, Wide x
     if (count > HALF)
         store_some(TYPE_FLOAT, to, 2 * index + LANES, 2 * count - LANES, (Floats)x.high);
 }
-
-/* Runs a statement for each vector of a range, with its start in `at` and its elements in `some`.
- * The statement is compiled twice, so that whole vectors pay nothing for the last one. */
-#define EACH_VECTOR(begin, end, ...)                                                               \
-    do {                                                                                           \
-        int64_t at = (begin);                                                                      \
-        for (const int64_t some = LANES; at + LANES <= (end); at += LANES) {                       \
-            __VA_ARGS__;                                                                           \
-        }                                                                                          \
-        const int64_t some = (end) - at;                                                           \
-        if (some > 0 && some < LANES) {                                                            \
-            __VA_ARGS__;                                                                           \
-        }                                                                                          \
-    } while (0)
-
-/* Calls an inline function with a constant for its first argument, a type of storage.h. */
-#define WITH_STORAGE(type, function, ...)                                                          \
-    ((type) == TYPE_FLOAT     ? function(TYPE_FLOAT, __VA_ARGS__)                                  \
-     : (type) == TYPE_FLOAT16 ? function(TYPE_FLOAT16, __VA_ARGS__)                                \
-                              : function(TYPE_BFLOAT16, __VA_ARGS__))
 
 #define WITH_REAL(type, function, ...)                                                             \
     ((type) == TYPE_DOUBLE ? function(TYPE_DOUBLE, __VA_ARGS__)                                    \

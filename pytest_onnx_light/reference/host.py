@@ -24,7 +24,7 @@ def _library(module: str, package: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise Unsupported(f"it needs {package}: pip install 'pytest-onnx-light[all]'") from None
+        raise Unsupported(f"it needs: pip install {package}") from None
 
 
 def _compiled(pattern: bytes | str, longest_match: bool = False) -> Any:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from ml_dtypes import bfloat16
 from onnx.helper import np_dtype_to_tensor_dtype
 
+from pytest_onnx_light import ReferenceEvaluator
 from pytest_onnx_light.core.draws import Draws
 
 # The greatest error in float32, in ulps. 16-bit results may differ by their one rounding.
@@ -149,10 +150,28 @@ def test_scalar_exponents(twins, dtype, exponent):
 
 
 @pytest.mark.parametrize("dtype", FLOATS[1:])
-def test_a_large_16_bit_tensor_gives_the_same_bits(run_node, dtype):
-    x = whole_range(dtype, "a")
-    [small], [large] = (run_node("Elu", np.tile(x, copies), alpha=0.3) for copies in (1, 9))
-    assert large.tobytes() == small.tobytes() * 9
+@pytest.mark.parametrize(
+    ("op_type", "attributes"),
+    [("Elu", {"alpha": 0.3}), ("Sin", {}), ("SwiGLU", {"alpha": 1.702}), ("GeGLU", {})],
+    ids=str,
+)
+def test_a_large_16_bit_tensor_gives_the_same_values(twins, op_type, attributes, dtype):
+    inputs = [x[:-3] for x in operands(op_type, dtype)]
+    small, large = (
+        twins(op_type, *(np.tile(x, copies) for x in inputs), **attributes)[1] for copies in (1, 9)
+    )
+    for [computed], [looked_up] in zip(small, large, strict=True):
+        assert ulps_apart(np.tile(computed, 9), looked_up) == 0
+
+
+def test_a_table_is_not_used_for_another_type_or_exponent(parse_model, run_node):
+    model = parse_model("g (float[N] x, float e) => (float[N] y) { y = Pow(x, e) }")
+    model.graph.input[0].ClearField("type")
+    evaluator = ReferenceEvaluator(model)
+    for dtype, exponent in [(np.float16, 1.25), (np.float16, -0.75), (bfloat16, 1.25)]:
+        x, e = whole_range(dtype, "a"), np.array(exponent, np.float32)
+        [large] = evaluator.run(None, {"x": np.tile(x, 9), "e": e})
+        assert ulps_apart(np.tile(run_node("Pow", x, e)[0], 9), large) == 0
 
 
 def test_large_powers_of_numbers_near_one(twins):

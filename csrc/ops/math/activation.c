@@ -1,6 +1,7 @@
 /* Activation functions, and the gated units built on them. */
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
+#include "ops/math/tables.h"
 
 static double relu(double x) { return maximum(x, 0); }
 static int64_t relu_integer(int64_t x) { return max_int(x, 0); }
@@ -115,7 +116,8 @@ static void prelu_kernel(Call *call) {
 static void gated(Call *call, const Unary *activation, FastBinary fused, double alpha) {
     const Tensor *a = input(call, 0), *b = input(call, 1);
     require_shape(call, b, a->shape, "B");
-    const Tensor *at_once = fused_binary(call, fused, a, b, alpha);
+    const Tensor *at_once = worth_a_table(a) ? gate_by_table(call, activation->fast, alpha, a, b)
+                                             : fused_binary(call, fused, a, b, alpha);
     if (at_once) {
         set_output(call, 0, at_once);
         return;

@@ -1,9 +1,9 @@
 #include "ops/math/elementwise.h"
+#include "ops/math/tables.h"
 #include <string.h>
 
 /* In the units of parallel_for. A row shorter than SHORT_ROW is not worth a call of its own. */
 enum { SCALAR_COST = 16, VECTOR_COST = 1, SHORT_ROW = CHUNK };
-enum { CODES = 1 << 16 };
 
 enum { CACHE_BYTES = 40 << 20 }; /* somewhat past a usual last level */
 
@@ -14,7 +14,6 @@ typedef struct {
     LoopSetting setting;
     const FastElementwise *fast;
     UnaryLoop loop;
-    const uint16_t *table;
 } UnaryJob;
 
 typedef struct {
@@ -58,31 +57,6 @@ static void unary_range(void *context, int64_t begin, int64_t end, UNUSED int wo
         unary_block(job, at, min_int(BLOCK, end - at));
 }
 
-static void look_up_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const UnaryJob *job = context;
-    const uint16_t *x = job->x->data, *table = job->table;
-    uint16_t *y = job->y->data;
-#pragma GCC unroll 8
-    for (int64_t i = begin; i < end; i++)
-        y[i] = table[x[i]];
-}
-
-static bool worth_a_table(FastUnary op, const Tensor *x) {
-    /* Nearly half of bfloat16's values are huge angles, which go to libm. */
-    if (x->type == TYPE_BFLOAT16 && (op == FAST_SIN || op == FAST_COS || op == FAST_TAN))
-        return false;
-    return op >= FIRST_COSTLY_UNARY && type_size(x->type) == 2 && x->count / CODES >= 8;
-}
-
-/* The loop's result for every value of a 16-bit float. */
-static const uint16_t *tabulated(Call *call, const UnaryJob *job) {
-    uint16_t *codes = SCRATCH(call, uint16_t, CODES), *table = SCRATCH(call, uint16_t, CODES);
-    for (int i = 0; i < CODES; i++)
-        codes[i] = (uint16_t)i;
-    job->fast->run_unary(job->loop, &job->setting, codes, table, CODES);
-    return table;
-}
-
 /* NULL for a record with only a vector loop, where that is not to be had. */
 static Tensor *map_unary(Call *call, const Unary *op, const Tensor *x, double first,
                          double second) {
@@ -93,10 +67,10 @@ static Tensor *map_unary(Call *call, const Unary *op, const Tensor *x, double fi
     job.y = new_tensor(call, op->predicate ? TYPE_BOOL : x->type, x->shape);
     job.setting = (LoopSetting){
         x->type, job.y->type, {first, second}, byte_size(x) + byte_size(job.y) >= CACHE_BYTES};
-    if (job.loop && worth_a_table(op->fast, x))
-        job.table = tabulated(call, &job);
-    parallel_for(call, x->count, job.loop ? VECTOR_COST : SCALAR_COST,
-                 job.table ? look_up_range : unary_range, &job);
+    if (job.loop && op->fast >= FIRST_COSTLY_UNARY && worth_a_table(x))
+        map_by_table(call, job.loop, job.setting, x, job.y);
+    else
+        parallel_for(call, x->count, job.loop ? VECTOR_COST : SCALAR_COST, unary_range, &job);
     return job.y;
 }
 

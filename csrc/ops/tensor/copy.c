@@ -196,14 +196,17 @@ SIZED take_sized(size_t size, char *to, const char *from, const int64_t *positio
         memcpy(to + i * size, from + positions[i] * size, size);
 }
 
+void take_items(void *to, const void *from, int64_t size, Ints positions) {
+    WITH_SIZE(take_sized, size, to, from, positions.at, positions.count);
+}
+
 static void take_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Take *take = context;
     int64_t block = begin / take->positions.count, first = begin % take->positions.count;
     for (int64_t at = begin; at < end; block++, first = 0) {
         int64_t count = min_int(take->positions.count - first, end - at);
-        WITH_SIZE(take_sized, take->size, take->to + at * take->size,
-                  take->from + block * take->length * take->size, take->positions.at + first,
-                  count);
+        take_items(take->to + at * take->size, take->from + block * take->length * take->size,
+                   take->size, (Ints){count, take->positions.at + first});
         at += count;
     }
 }

@@ -22,6 +22,9 @@ Tensor *filled(Call *call, Shape shape, const Tensor *values); /* with the first
 /* From each of x's `outer` blocks, the slices at `positions`, which must be in range. */
 Tensor *taken(Call *call, const Tensor *x, AxisSplit split, Ints positions, Shape shape);
 
+/* Copies the items of `size` bytes at `positions`, on this thread. */
+void take_items(void *to, const void *from, int64_t size, Ints positions);
+
 /* Writes an item of `size` bytes `count` times. */
 void repeat_item(void *to, const void *item, int64_t size, int64_t count);
 

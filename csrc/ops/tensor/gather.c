@@ -24,9 +24,7 @@ static const Tensor *gathered(Call *call, const Tensor *data, Addresses at) {
 }
 
 static void gather_elements(Call *call) {
-    const Tensor *data = input(call, 0);
-    Addresses at = address_elements(call, data, input(call, 1), attr_int(call, "axis"));
-    set_output(call, 0, gathered(call, data, at));
+    set_output(call, 0, elements_at(call, input(call, 0), input(call, 1), attr_int(call, "axis")));
 }
 
 static void gather_nd(Call *call) {

@@ -1,32 +1,50 @@
 #include "ops/tensor/indices.h"
+#include "ops/tensor/copy.h"
 
 typedef struct {
     Layout layout; /* of the data, with no stride on the indexed axis */
     const int64_t *indices;
     int64_t size, stride;
-    int64_t *positions;
+    const Tensor *data;
+    Tensor *result; /* the positions, or the elements at them */
     atomic_bool out_of_range;
 } Resolution;
 
-static void resolve_elements(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    Resolution *r = context;
-    const uint64_t size = r->size, stride = r->stride;
-    bool out_of_range = false;
-    for (Walk w = walk(&r->layout, begin, end, INT64_MAX); next_run(&w);) {
-        const int64_t *indices = r->indices + w.position;
-        int64_t *positions = r->positions + w.position;
-        uint64_t own = w.offset[0], step = w.step[0];
-        for (int64_t i = 0, count = w.length; i < count; i++, own += step) {
-            uint64_t index = (uint64_t)indices[i] + (indices[i] < 0 ? size : 0);
-            out_of_range |= index >= size;
-            positions[i] = (int64_t)(own + index * stride);
-        }
+/* Writes the positions of a run of indices; false if one is out of range. */
+static bool resolve_run(const Resolution *r, const Walk *w, int64_t *positions) {
+    const uint64_t size = r->size, stride = r->stride, step = w->step[0];
+    const int64_t *indices = r->indices + w->position;
+    uint64_t own = w->offset[0];
+    for (int64_t i = 0, count = w->length; i < count; i++, own += step) {
+        uint64_t index = (uint64_t)indices[i] + (indices[i] < 0 ? size : 0);
+        if (index >= size)
+            return false;
+        positions[i] = (int64_t)(own + index * stride);
     }
-    if (out_of_range)
-        r->out_of_range = true;
+    return true;
 }
 
-Addresses address_elements(Call *call, const Tensor *data, const Tensor *indices, int64_t axis) {
+static void list_positions(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    Resolution *r = context;
+    for (Walk w = walk(&r->layout, begin, end, INT64_MAX); next_run(&w);)
+        if (!resolve_run(r, &w, element(r->result, w.position)))
+            r->out_of_range = true;
+}
+
+static void take_elements(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    Resolution *r = context;
+    int64_t positions[BLOCK];
+    for (Walk w = walk(&r->layout, begin, end, BLOCK); next_run(&w);) {
+        if (resolve_run(r, &w, positions))
+            take_items(element(r->result, w.position), r->data->data, type_size(r->data->type),
+                       (Ints){w.length, positions});
+        else
+            r->out_of_range = true;
+    }
+}
+
+static Tensor *resolve(Call *call, const Tensor *data, const Tensor *indices, int64_t axis,
+                       Task task, Type type) {
     int indexed = normalize_axis(call, axis, data->rank);
     require_rank(call, indices, data->rank, "indices");
     for (int i = 0; i < data->rank; i++)
@@ -35,15 +53,24 @@ Addresses address_elements(Call *call, const Tensor *data, const Tensor *indices
     int64_t strides[MAX_RANK];
     contiguous_strides(data->shape, strides);
     Resolution r = {
-        {indices->shape}, as_ints(call, indices), data->dims[indexed], strides[indexed]};
-    r.positions = new_tensor(call, TYPE_INT64, indices->shape)->data;
+        {indices->shape}, as_ints(call, indices), data->dims[indexed], strides[indexed], data};
+    r.result = new_tensor(call, type, indices->shape);
     strides[indexed] = 0;
     add_strided(&r.layout, strides);
     coalesce(&r.layout);
-    parallel_for(call, indices->count, 2, resolve_elements, &r);
+    parallel_for(call, indices->count, 2, task, &r);
     for (int64_t i = 0; r.out_of_range && i < indices->count; i++)
         normalize_index(call, r.indices[i], r.size);
-    return (Addresses){{indices->count, r.positions}, 1, indices->shape};
+    return r.result;
+}
+
+Addresses address_elements(Call *call, const Tensor *data, const Tensor *indices, int64_t axis) {
+    const Tensor *positions = resolve(call, data, indices, axis, list_positions, TYPE_INT64);
+    return (Addresses){{positions->count, positions->data}, 1, indices->shape};
+}
+
+Tensor *elements_at(Call *call, const Tensor *data, const Tensor *indices, int64_t axis) {
+    return resolve(call, data, indices, axis, take_elements, data->type);
 }
 
 Addresses address_slices(Call *call, const Tensor *data, const Tensor *indices,

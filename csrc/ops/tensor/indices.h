@@ -11,5 +11,7 @@ typedef struct {
 
 /* Each index stands in for its own position on one axis. */
 Addresses address_elements(Call *call, const Tensor *data, const Tensor *indices, int64_t axis);
+/* The elements at those addresses, which are not all listed first. */
+Tensor *elements_at(Call *call, const Tensor *data, const Tensor *indices, int64_t axis);
 /* The last axis of the indices holds tuples, which index the axes after the batch's. */
 Addresses address_slices(Call *call, const Tensor *data, const Tensor *indices, int64_t batch_dims);
