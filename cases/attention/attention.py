@@ -87,6 +87,18 @@ def attention(
     return y, Result(k, accuracy=MOVED), Result(v, accuracy=MOVED), shown
 
 
+def first_release(named: dict[str, Any]) -> tuple[int, int]:
+    """onnx 1.22 put softcap before the mask, and so exchanged modes 1 and 2. 1.23 aligned
+    is_causal with the last keys, allowed it beside a mask, and made a fully masked row zero."""
+    mask, padded = named.get("attn_mask"), "nonpad_kv_seqlen" in named
+    causal = named.get("is_causal")
+    may_hide_a_row = mask and (mask.type is t.BOOL or mask is FLOAT_GAPS)
+    if may_hide_a_row or (causal and (mask or padded or "past_key" in named)):
+        return 1, 23
+    capped_and_masked = named.get("softcap") and (mask or padded or causal)
+    return (1, 22) if capped_and_masked or named["qk_matmul_output_mode"] in (1, 2) else (1, 0)
+
+
 def case(
     name: str,
     *,
@@ -118,7 +130,9 @@ def case(
     if past is not None:
         named["past_key"] = mild(batch, heads[1], past, sizes[0])
         named["past_value"] = Data(batch, heads[1], past, sizes[1])
-    return Scenario(name, **named | more)
+    named |= more
+    named.setdefault("release", first_release(named))
+    return Scenario(name, **named)
 
 
 def boolean(*shape: int) -> Data:
@@ -208,7 +222,7 @@ SCENARIOS = [
     case("past_decode", past=67, lengths=(1, 1), heads=GQA, is_causal=1),
     case("past_negative_zero", past=2, past_value=NEGATIVE_ZERO, tags=IEEE),
     case("nonpad", nonpad_kv_seqlen=[3, 5], types=FLOATS),
-    case("nonpad_zero_and_full", nonpad_kv_seqlen=[0, 6]),
+    case("nonpad_zero_and_full", nonpad_kv_seqlen=[0, 6], release=(1, 23)),
     case("nonpad_causal", nonpad_kv_seqlen=[6, 5], is_causal=1),
     case("nonpad_causal_negative_offset", nonpad_kv_seqlen=[2, 4], is_causal=1),
     case("nonpad_decode", nonpad_kv_seqlen=[2, 5], lengths=(1, 6), heads=GQA, is_causal=1),

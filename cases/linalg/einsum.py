@@ -41,7 +41,8 @@ def einsum(*operands: Array, equation: str) -> Result:
 def contraction(name: str, equation: str, *shapes: tuple[int, ...], **more: Any) -> Scenario:
     # Small enough for the sums to fit int8.
     operands = (Data(*shape, low=-3, high=3) for shape in shapes)
-    return Scenario(name, *operands, equation=equation, **more)
+    release = (1, 0) if equation == equation.lower() else (1, 23)
+    return Scenario(name, *operands, equation=equation, release=release, **more)
 
 
 MAIN_TYPES = (FLOAT32, FLOAT64, INT32, INT64)

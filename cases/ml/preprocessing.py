@@ -144,6 +144,11 @@ def normalizer(x: Array, *, norm: str) -> Result:
     return Result(y, scale=abs(y), terms=x.shape[-1])
 
 
+def normed(name: str, x: Any, norm: str, **options: Any) -> Scenario:
+    """Before onnx 1.24, the formulas of L1 and L2 are right only for positive numbers."""
+    return Scenario(name, x, norm=norm, release=(1, 0) if norm == "MAX" else (1, 24), **options)
+
+
 NORMS = ("MAX", "L1", "L2")
 ROWS: dict[str, Any] = {
     "vector": Data(7),
@@ -157,13 +162,13 @@ ml_operator(
     SUM,
     [
         Scenario("", Data(6, 5)),
-        *(Scenario(norm.lower(), Data(6, 5), norm=norm, types=EVERY) for norm in NORMS[1:]),
-        *(Scenario(f"{n.lower()}_{label}", x, norm=n) for n in NORMS for label, x in ROWS.items()),
+        *(normed(norm.lower(), Data(6, 5), norm, types=EVERY) for norm in NORMS[1:]),
+        *(normed(f"{n.lower()}_{label}", x, n) for n in NORMS for label, x in ROWS.items()),
         Scenario("no_rows", Data(0, 5), norm="L2"),
-        Scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), norm="L2"),
+        normed("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), "L2"),
         Scenario("large_integers", Data(3, 5, low=1 << 29, high=1 << 30), norm="L2", types=WHOLES),
     ],
-    benchmarks=[Scenario("", TABLE, norm="L2")],
+    benchmarks=[Scenario("", Data(*TABLE.shape, low=0), norm="L2")],
 )
 
 

@@ -85,6 +85,8 @@ def mean_variance_normalization(
 
 NHW = (0, 2, 3)
 IMAGES = uneven(2, 3, 4, 5)
+# The first version, and the first release, whose text has the epsilon.
+WITH_EPSILON: dict[str, Any] = {"axes": NHW, "since": 13, "release": (1, 24)}
 TINY = Data(2, 3, 4, 5, low=-3e-9, high=3e-9)
 operator(
     "MeanVarianceNormalization",
@@ -107,8 +109,8 @@ operator(
         Scenario("empty", Data(2, 0, 4, 5), axes=NHW),
         Scenario("large", uneven(2, 3, 37, 113), axes=NHW),
         Scenario("epsilon", IMAGES, epsilon=0.5, types=FLOATS),
-        Scenario("default_epsilon_dominates", TINY, axes=NHW, since=13, types=FLOATS[:1]),
-        Scenario("all_zero", Data(2, 3, 4, 5, low=0, high=0, step=1), axes=NHW, since=13),
+        Scenario("default_epsilon_dominates", TINY, types=FLOATS[:1], **WITH_EPSILON),
+        Scenario("all_zero", Data(2, 3, 4, 5, low=0, high=0, step=1), **WITH_EPSILON),
         # The mean of 32 twos is exact in any order, so nothing is left to divide by epsilon.
         Scenario(
             "zero_variance", Data(2, 3, 4, 4, low=2, high=2), types=FLOATS, since=29, accuracy=EXACT

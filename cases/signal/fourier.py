@@ -91,7 +91,7 @@ LENGTHS: list[tuple[str, tuple[int, ...], dict[str, Any]]] = [
     ("middle_axis", (2, 3, 6, 5), {"axis": 2}),
     ("long", (1, 1024), {"types": FLOATS[:1]}),
 ]
-IRFFT: dict[str, Any] = {"inverse": 1, "onesided": 1}
+IRFFT: dict[str, Any] = {"inverse": 1, "onesided": 1, "release": (1, 21)}
 
 operator(
     "DFT",

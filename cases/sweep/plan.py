@@ -1,18 +1,20 @@
 """Which cases a record gives, and their names. Nothing is built here.
 
-A case's *home* is the version in force at opset 21, or if that cannot express it the nearest
-that can, later ones first. A name is the operator, the scenario, the types that are not the usual
-ones, and the opset if the case is away from home. So a newer onnx never changes what a name means.
+A name is the operator, the scenario, the types that are not the usual ones, and the opset if the
+case is away from its *home*: the version in force at opset 21, or else the nearest that has such a
+case. Earlier versions come before later ones, so a newer onnx never changes what a name means.
 """
 
+import itertools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from pytest_onnx_light.core.case import TestCase, TestMode
 from pytest_onnx_light.core.element_types import FLOAT32
-from pytest_onnx_light.core.schemas import OLDEST_OPSET, Schema, find_schema, versions
+from pytest_onnx_light.core.releases import ONNX_RELEASE
+from pytest_onnx_light.core.schemas import OLDEST_OPSET, Schema, find_schema, newest_opset, versions
 
 from .binding import Binding, Fit, fit
 from .building import build
@@ -30,7 +32,7 @@ def schemas_in_force(domain: str, name: str) -> list[Schema]:
     found = (find_schema(domain, name, opset) for opset in sorted(opsets))
     schemas = [schema for schema in found if schema and not schema.native.deprecated]
     home = max((s.version for s in schemas if s.version <= HOME_OPSET), default=0)
-    return sorted(schemas, key=lambda s: (s.version < home, abs(s.version - home)))
+    return sorted(schemas, key=lambda s: (s.version > home, abs(s.version - home)))
 
 
 def _meaning(record: Record, schema: Schema) -> Any:
@@ -44,7 +46,8 @@ def _meaning(record: Record, schema: Schema) -> Any:
 def _opset(fitted: Fit) -> int | None:
     schema = fitted.schema
     opset = max(schema.version, 1 if schema.domain else OLDEST_OPSET, fitted.scenario.opset)
-    return opset if find_schema(schema.domain, schema.name, opset) is schema else None
+    in_force = find_schema(schema.domain, schema.name, opset) is schema
+    return opset if in_force and opset <= newest_opset(schema.domain) else None
 
 
 def _type_words(fitted: Fit, binding: Binding, usual: Binding) -> str:
@@ -79,6 +82,8 @@ def _case(
 
 
 def _fits(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[tuple[Fit, int]]:
+    if scenario.release > ONNX_RELEASE:
+        return []
     fits = filter(None, (fit(record, scenario, schema) for schema in schemas))
     return [(fitted, opset) for fitted in fits if (opset := _opset(fitted))]
 
@@ -87,39 +92,55 @@ def _stem(record: Record, *words: str) -> str:
     return "_".join(filter(None, ("test_cc", record.name.lower(), *words)))
 
 
+def _usual(fits: list[tuple[Fit, int]]) -> Binding:
+    return next((binding for fitted, _ in fits if (binding := fitted.complete({}))), {})
+
+
+def _by_words(fitted: Fit, bindings: Iterable[Binding], usual: Binding) -> dict[str, Binding]:
+    named: dict[str, Binding] = {}
+    for binding in bindings:
+        named.setdefault(_type_words(fitted, binding, usual), binding)
+    return named
+
+
 def _node_cases(
     record: Record, scenario: Scenario, meanings: dict[Schema, Any], thorough: bool
 ) -> Iterator[TestCase]:
     typical = scenario is record.scenarios[0]
-    stem = _stem(record, scenario.name)
     fits = _fits(record, scenario, list(meanings))
-    usual = next((b for fitted, _ in fits if (b := fitted.complete({}))), {})
+    stem, usual = _stem(record, scenario.name), _usual(fits)
     homed: set[str] = set()
-    covered = set()
+
+    def named(fitted: Fit, opset: int, words: str) -> str:
+        suffix = f"_opset{opset}" if words in homed else ""
+        homed.add(words)
+        return stem + words + suffix
+
+    # The types that the scenario asks for are named first, and alike in both tiers.
+    covered, asked = set(), {}
     for fitted, opset in fits:
-        requested = list(fitted.requested())
-        bindings: dict[str, Binding] = {}
-        for binding in [*requested, *(fitted.swept() if typical or thorough else ())]:
-            bindings.setdefault(_type_words(fitted, binding, usual), binding)
+        requested, meaning = list(fitted.requested()), meanings[fitted.schema]
+        bindings = itertools.chain(requested, fitted.swept() if typical else ())
+        asked[opset] = _by_words(fitted, bindings, usual)
         sampled = zlib.crc32(f"{stem}{opset}".encode()) % SAMPLING == 0
-        wanted = typical or sampled or meanings[fitted.schema] not in covered
+        wanted = typical or sampled or meaning not in covered
         if requested:
-            covered.add(meanings[fitted.schema])
-        for position, (words, binding) in enumerate(bindings.items()):
-            at_home = words not in homed
-            homed.add(words)
-            asked = typical or binding in requested
-            default = not scenario.thorough and asked and (at_home or (wanted and position == 0))
+            covered.add(meaning)
+        for position, (words, binding) in enumerate(asked[opset].items()):
+            default = not scenario.thorough and (words not in homed or (wanted and position == 0))
+            name, tier = named(fitted, opset, words), () if default else ("thorough",)
             if default or thorough:
-                name = stem + words + ("" if at_home else f"_opset{opset}")
-                tier = () if default else ("thorough",)
                 yield _case(name, fitted, binding, opset, TestMode.NODE, *tier)
+    for fitted, opset in fits if thorough and not typical else ():
+        for words, binding in _by_words(fitted, fitted.swept(), usual).items():
+            if words not in asked[opset]:
+                name = named(fitted, opset, words)
+                yield _case(name, fitted, binding, opset, TestMode.NODE, "thorough")
 
 
 def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> Iterator[TestCase]:
     fits = _fits(record, scenario, schemas)
-    usual = next((b for fitted, _ in fits if (b := fitted.complete({}))), {})
-    named = set()
+    usual, named = _usual(fits), set()
     for fitted, opset in fits:
         bindings: list[Binding | None] = list(fitted.requested())
         first = next(iter(fitted.variables.values()), None)

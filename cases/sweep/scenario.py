@@ -60,6 +60,7 @@ class Scenario:
     types:     for the first input, or by input and output name; several lists give their product,
                and a single type stays out of the case's name
     since, until: the operator's versions to which it applies, both included
+    release:   the first of onnx, such as (1, 23), whose text does not contradict it
     opset:     the least that the model must import, for the sake of a subgraph
     captured:  graph inputs that only subgraphs read, each with a `type` or `like`; the oracle
                gets them by keyword
@@ -76,6 +77,7 @@ class Scenario:
         types: Types | None = None,
         since: int = 1,
         until: int = 10_000,
+        release: tuple[int, int] = (1, 0),
         opset: int = 1,
         captured: Mapping[str, Operand] | None = None,
         outputs: int | Sequence[int] | None = None,
@@ -88,7 +90,7 @@ class Scenario:
     ) -> None:
         self.name, self.named, self.types = name, named, types
         self.inputs = [None if value is None else as_operand(value) for value in inputs]
-        self.since, self.until, self.opset = since, until, opset
+        self.since, self.until, self.release, self.opset = since, until, release, opset
         self.captured = captured or {}
         self.outputs = range(outputs) if isinstance(outputs, int) else outputs
         self.tags, self.accuracy, self.oracle = frozenset(tags), accuracy, oracle

@@ -267,14 +267,22 @@ operator(
         Scenario("circular_past_length", CACHE, UPDATE, [7, 20, 2**32 + 1], mode="circular"),
         Scenario("circular_fills_cache", CACHE, CACHE, [3, 0, 6], mode="circular"),
         Scenario("circular_no_write_indices", CACHE, UPDATE, mode="circular"),
+        # Earlier releases wrap the indices of the other axes too.
         Scenario(
-            "circular_last_axis", CACHE, distinct(3, 2, 7, 3), [4, 3, 1], axis=-1, mode="circular"
+            "circular_last_axis",
+            CACHE,
+            distinct(3, 2, 7, 3),
+            [4, 3, 1],
+            axis=-1,
+            mode="circular",
+            release=(1, 23),
         ),
         Scenario(
             "circular_more_batches_than_steps",
             distinct(5, 4, 3, 2),
             distinct(5, 4, 2, 2),
             [2, 0, 1, 2, 5],
+            release=(1, 23),
             mode="circular",
         ),
     ],
