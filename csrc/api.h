@@ -24,7 +24,12 @@ typedef struct {
     int rank;
     const int64_t *dims;
     int64_t count; /* elements or items; a map's two items are its keys and its values */
-    void *data;    /* the elements, or an array of ol_value pointers */
+    union {        /* the same pointer, to spare the caller a cast */
+        void *data;
+        ol_value **items;
+        float *floats;
+        int64_t *ints;
+    };
 } ol_view;
 
 /* These return NULL when out of memory. A tensor borrows `data`, which must outlive it. */

@@ -7,7 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, SPARES = 64, SMALL = 32 << 10, HUGE_PAGE = 2 << 20, CAPACITY = 256 << 20 };
+enum { ALIGNMENT = 64, SPARES = 64 };
+enum { TINY = 256, SMALL = 32 << 10, HUGE_PAGE = 2 << 20, CAPACITY = 256 << 20 };
 
 typedef struct {
     void *buffer;
@@ -69,9 +70,11 @@ static void *take_spare(int64_t bytes) {
 }
 
 static void *allocate(int64_t bytes) {
+    if (bytes < TINY) /* aligning costs more than the operator on so little */
+        return malloc(bytes ? (size_t)bytes : 1);
     void *buffer = NULL;
     bool huge = bytes >= HUGE_PAGE;
-    if (posix_memalign(&buffer, huge ? HUGE_PAGE : ALIGNMENT, bytes ? (size_t)bytes : 1))
+    if (posix_memalign(&buffer, huge ? HUGE_PAGE : ALIGNMENT, (size_t)bytes))
         return NULL;
 #ifdef MADV_HUGEPAGE
     if (huge)

@@ -3,7 +3,7 @@
 #pragma once
 #include <stdint.h>
 
-/* Aligned to 64 bytes and not cleared. NULL when out of memory, or past the memory limit. */
+/* Not cleared, and aligned to 64 bytes unless tiny. NULL when out of memory, or past the limit. */
 void *pool_take(int64_t bytes);
 /* `bytes` is what was asked of pool_take. */
 void pool_give(void *buffer, int64_t bytes);

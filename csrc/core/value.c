@@ -192,7 +192,7 @@ void ol_release(const ol_value *value) {
 
 ol_view ol_describe(const ol_value *value) {
     return (ol_view){value->kind, (int)value->type, value->rank,
-                     value->dims, value->count,     value->data};
+                     value->dims, value->count,     {value->data}};
 }
 
 int64_t ol_join_strings(const ol_value *tensor, char *to) {

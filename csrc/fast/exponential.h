@@ -17,6 +17,13 @@ INLINE Floats exp_of_remainder(Floats x, Floats n) {
     return multiply_add(POLYNOMIAL(r, series), r, splat(1));
 }
 
+/* 2^r, for |r| <= 1/2 */
+INLINE Floats exp2_near_zero(Floats r) {
+    static const float series[] = {0.00132708973F, 0.00967136119F, 0.0555070788F,
+                                   0.240222454F,   0.693147004F,   1.0F};
+    return POLYNOMIAL(r, series);
+}
+
 /* A number that may be out of float32's range, as head * scale. A factor that is applied to the
  * head loses nothing to an early underflow. */
 typedef struct {
@@ -138,12 +145,9 @@ INLINE Floats vector_erf(Floats x) {
     /* log2(erfc(x)) in x - 1, for 1 <= x <= 4, weighted by erfc */
     static const float far[] = {-0.00168062898F, 0.0130844377F, -0.0592501834F,
                                 -1.21649516F,    -3.80721569F,  -2.66841674F};
-    /* (2^r - 1) / r, for |r| <= 1/2 */
-    static const float power[] = {0.00132708973F, 0.00967136119F, 0.0555070788F, 0.240222454F,
-                                  0.693147004F};
     Floats size = at_most(magnitude(x), splat(4));
     Floats t = POLYNOMIAL(size - 1, far), shifted = t + ROUNDER, r = t - (shifted - ROUNDER);
-    Floats rest = multiply_add(POLYNOMIAL(r, power), r, splat(1));
+    Floats rest = exp2_near_zero(r);
     Floats small = multiply_add(POLYNOMIAL(size * size, near), size, size);
     return with_sign_of(pick(size >= 1, multiply_add(-rest, two_to_the(shifted), splat(1)), small),
                         x);

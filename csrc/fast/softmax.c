@@ -124,9 +124,12 @@ INLINE void log_softmax_row(Type type, const void *x, void *y, int64_t length) {
     for (int64_t begin = 0; begin < length; begin += STRETCH) {
         int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
         Floats rest = splat(0), ones = splat(0);
-        EACH_VECTOR(begin, end,
-                    add_log_term(first_lanes(load_some(type, x, at, some) - top, some, -INFINITY),
-                                 &rest, &ones));
+        EACH_VECTOR(begin, end, {
+            __builtin_prefetch((const char *)x + (length + at) * stored_size(type));
+            __builtin_prefetch((const char *)y + at * stored_size(type));
+            add_log_term(first_lanes(load_some(type, x, at, some) - top, some, -INFINITY), &rest,
+                         &ones);
+        });
         all_rest = wide_add(all_rest, to_wide(rest));
         all_ones = wide_add(all_ones, to_wide(ones));
     }

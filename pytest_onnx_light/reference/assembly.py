@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import onnx
 
@@ -39,6 +39,12 @@ def _release(nodes: list[Any], values: list[Any], _keep: list[Any]) -> None:
         lib.ol_release(value)
 
 
+class Plan(NamedTuple):
+    pointer: Any  # to an ol_plan
+    results: int
+    keep: object  # what that points to
+
+
 class Assembly:
     def __init__(self, program: Program) -> None:
         self._nodes: list[Any] = []
@@ -52,14 +58,13 @@ class Assembly:
             self._constants[slot] = self._constant(array)
         self._graph = self._block(program.main)
 
-    def plan(self, feeds: Sequence[int], results: Sequence[int]) -> tuple[Any, ...]:
-        """An ol_plan, and then what it points to."""
+    def plan(self, feeds: Sequence[int], results: Sequence[int]) -> Plan:
         kept = ffi.new("bool[]", self._slot_count)
         for slot in results:
             kept[slot] = True
         lists = [(len(slots), ffi.new("int[]", slots)) for slots in (feeds, results)]
         fields = self._graph, self._slot_count, self._constants, *lists, kept
-        return ffi.new("ol_plan *", fields), kept, lists
+        return Plan(ffi.new("ol_plan *", fields), len(results), (kept, lists))
 
     def _new(self, type_: str, content: Any) -> Any:
         self._keep.append(memory := ffi.new(type_, content))

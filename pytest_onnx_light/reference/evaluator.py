@@ -1,6 +1,7 @@
 """ReferenceEvaluator: the C runtime's face in Python."""
 
 import difflib
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, overload
 
@@ -8,7 +9,7 @@ from ..core.errors import Unsupported
 from ..core.graphs import fed_inputs
 from ..core.loading import ModelSource, load_model
 from ..core.values import Value
-from .assembly import Assembly
+from .assembly import Assembly, Plan
 from .feeds import feed_check
 from .hooks import Hooks, take_error
 from .lowering import lower, node_label
@@ -40,7 +41,7 @@ class ReferenceEvaluator:
         self._checks = {info.name: feed_check(info) for info in proto.graph.input}
         self._assembly = Assembly(self.program)
         self._hooks = Hooks(self.program)
-        self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[Any, ...]] = {}
+        self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], Plan] = {}
         self._usual_plan = self._plan(tuple(self.input_names), tuple(self.output_names))
         self._usual_checks = [self._checks[name] for name in self.input_names]
 
@@ -90,10 +91,10 @@ class ReferenceEvaluator:
             raise ValueError(
                 f"the model takes the inputs {self.input_names}, but got {len(inputs)}"
             )
-        values = [check(value) for check, value in zip(self._usual_checks, inputs, strict=False)]
+        values = list(map(operator.call, self._usual_checks, inputs))
         return self._execute(self._usual_plan, values, hooks or self._hooks)
 
-    def _plan(self, fed: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[Any, ...]:
+    def _plan(self, fed: tuple[str, ...], wanted: tuple[str, ...]) -> Plan:
         if plan := self._plans.get((fed, wanted)):
             return plan
         named = self.program.named
@@ -113,7 +114,7 @@ class ReferenceEvaluator:
         self._plans[fed, wanted] = plan
         return plan
 
-    def _execute(self, plan: tuple[Any, ...], values: list[Value], hooks: Hooks) -> list[Value]:
+    def _execute(self, plan: Plan, values: list[Value], hooks: Hooks) -> list[Value]:
         keep: list[Any] = []
         feeds: list[Any] = []
         try:
@@ -123,13 +124,13 @@ class ReferenceEvaluator:
             for feed in feeds:
                 lib.ol_release(feed)
             raise
-        outcome = lib.ol_run(plan[0], feeds, hooks.pointer)
+        outcome = lib.ol_run(plan.pointer, feeds, hooks.pointer)
         if not outcome:
             raise MemoryError("the C runtime cannot start a run")
         try:
             if outcome.status:
                 raise self._failure(outcome)
-            return [from_c(outcome.results[i], True) for i in range(plan[0].results.count)]
+            return [from_c(value, True) for value in ffi.unpack(outcome.results, plan.results)]
         finally:
             lib.ol_finish(outcome)
 

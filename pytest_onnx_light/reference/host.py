@@ -47,8 +47,10 @@ def _regex_full_match(**attributes: Array) -> HostKernel:
     regex = _compiled(attributes["pattern"].item())
 
     def match(x: Array) -> Array:
-        matches = [regex.fullmatch(text.encode()) is not None for text in x.flat]
-        return np.array(matches, bool).reshape(x.shape)
+        texts = x.ravel().tolist()
+        # A call into RE2 costs some thirty lookups, and columns of text often repeat themselves.
+        matches = {text: regex.fullmatch(text.encode()) is not None for text in set(texts)}
+        return np.fromiter(map(matches.get, texts), bool, len(texts)).reshape(x.shape)
 
     return match
 

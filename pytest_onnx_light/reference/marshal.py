@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..core.element_types import BY_CODE, BY_DTYPE, STRING, Array, type_of
+from ..core.element_types import BY_CODE, BY_DTYPE, FLOAT32, INT64, STRING, Array, type_of
 from ..core.errors import Unsupported
 from ..core.values import Value
 from .native import ffi, lib
 
 # Below this many bytes, copying a result is quicker than tying its lifetime to an array.
 SMALL = 16 << 10
+# Up to so many maps, each is converted on its own.
+FEW_ITEMS = 2
+# Looked up once, since for a small model these conversions are most of a call.
+_describe, _TENSOR, _SEQUENCE, _MAP = lib.ol_describe, lib.OL_TENSOR, lib.OL_SEQUENCE, lib.OL_MAP
+_MAX_RANK = lib.OL_MAX_RANK
 _STRING_FIELDS = np.dtype([("bytes", np.uintp), ("length", np.int64)], align=True)
 
 
@@ -49,24 +54,25 @@ def _string_table(array: Array, keep: list[Any]) -> Array:
 
 def tensor_to_c(array: Array, keep: list[Any]) -> Any:
     """A new C reference that borrows the elements; `keep` must outlive it."""
-    type_ = BY_DTYPE.get(array.dtype) or type_of(array)
-    if array.ndim > lib.OL_MAX_RANK:
-        raise Unsupported(f"rank {array.ndim} is past the limit of {lib.OL_MAX_RANK}")
+    dtype, rank = array.dtype, array.ndim
+    type_ = BY_DTYPE.get(dtype) or type_of(array)
+    if rank > _MAX_RANK:
+        raise Unsupported(f"rank {rank} is past the limit of {_MAX_RANK}")
     if type_ is STRING:
         data = _string_table(array, keep)
     else:
         flags = array.flags
-        ready = flags.c_contiguous and flags.aligned and array.dtype.isnative
+        ready = flags.c_contiguous and flags.aligned and dtype.isnative
         data = array if ready else array.astype(type_.dtype, order="C")
     keep.append(data)
-    return _checked(lib.ol_tensor(type_.code, array.ndim, array.shape, ffi.from_buffer(data)))
+    return _checked(lib.ol_tensor(type_.code, rank, array.shape, ffi.from_buffer(data)))
 
 
 def to_c(value: Value, keep: list[Any]) -> Any:
     """As tensor_to_c, for any value. A map comes as a tuple of its keys and its values."""
     if isinstance(value, np.ndarray):
         return tensor_to_c(value, keep)
-    kind = lib.OL_NONE if value is None else lib.OL_MAP if type(value) is tuple else lib.OL_SEQUENCE
+    kind = lib.OL_NONE if value is None else _MAP if type(value) is tuple else _SEQUENCE
     items: list[Any] = []
     try:
         items.extend(to_c(item, keep) for item in value or ())
@@ -104,10 +110,10 @@ def _strings_from_c(pointer: Any, view: Any) -> Array:
 
 
 def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
-    shape = ffi.unpack(view.dims, view.rank)
-    if view.type == STRING.code:
+    shape, type_ = ffi.unpack(view.dims, view.rank), BY_CODE[view.type]
+    if type_ is STRING:
         return _strings_from_c(pointer, view).reshape(shape)
-    dtype = BY_CODE[view.type].dtype
+    dtype = type_.dtype
     size = view.count * dtype.itemsize
     if size < SMALL or not share:
         return np.ndarray(shape, dtype, bytearray(ffi.buffer(view.data, size)))
@@ -116,12 +122,19 @@ def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
     return np.ndarray(shape, dtype, ffi.buffer(owner, size))
 
 
-def _first_item(container: Any) -> Any:
-    return ffi.cast("ol_value **", lib.ol_describe(container).data)[0]
+def _listed(pointer: Any) -> Any:
+    """The keys or the values of a map. The usual types need no array on the way."""
+    view = _describe(pointer)
+    code = view.type
+    if code == FLOAT32.code:
+        return ffi.unpack(view.floats, view.count)
+    if code == INT64.code:
+        return ffi.unpack(view.ints, view.count)
+    return _tensor_from_c(pointer, view, False).tolist()
 
 
-def _maps_from_c(sequence: Any, rows: Any) -> list[dict[Any, Any]]:
-    keys = from_c(_first_item(_first_item(sequence))).tolist()
+def _maps_from_c(first: Any, rows: Any) -> list[dict[Any, Any]]:
+    keys = _listed(_describe(first).items[0])
     return [dict(zip(keys, row, strict=True)) for row in from_c(rows).tolist()]
 
 
@@ -129,15 +142,16 @@ def from_c(pointer: Any, share: bool = False) -> Value:
     """A Python value. With `share`, a large tensor keeps the C value's memory instead of a copy."""
     if not pointer:
         return None
-    view = lib.ol_describe(pointer)
-    if view.kind == lib.OL_TENSOR:
+    view = _describe(pointer)
+    kind = view.kind
+    if kind == _TENSOR:
         return _tensor_from_c(pointer, view, share)
-    if view.kind == lib.OL_NONE:
+    items = view.items
+    if kind == _MAP:
+        return dict(zip(_listed(items[0]), _listed(items[1]), strict=True))
+    if kind != _SEQUENCE:
         return None
-    if rows := lib.ol_map_rows(pointer):
-        return _maps_from_c(pointer, ffi.gc(rows, lib.ol_release))
-    items = [from_c(item, share) for item in ffi.cast("ol_value **", view.data)[0 : view.count]]
-    if view.kind == lib.OL_SEQUENCE:
-        return items
-    keys, values = items
-    return dict(zip(keys.tolist(), values.tolist(), strict=True))
+    count = view.count
+    if count > FEW_ITEMS and (rows := lib.ol_map_rows(pointer)):
+        return _maps_from_c(items[0], ffi.gc(rows, lib.ol_release))
+    return [from_c(items[i], share) for i in range(count)]
