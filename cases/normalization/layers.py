@@ -134,9 +134,9 @@ operator(
         Scenario("constant_scale", X, Data(7, constant=True)),
         rms("stash_float32", X, stash_type=1, types=[t.FLOAT16]),
         rms("stash_float64", X, stash_type=11, types=FLOATS[:2]),
-        # Earlier releases round the normalized value to the type of X.
+        # In earlier releases, the normalized value has the type of X.
         rms("wider_scale", X, types={"X": t.FLOAT16, "scale": t.FLOAT32}, release=(1, 24)),
-        rms("narrower_scale", X, types={"X": t.FLOAT32, "scale": t.FLOAT16}),
+        rms("narrower_scale", X, types={"X": t.FLOAT32, "scale": t.FLOAT16}, release=(1, 24)),
     ],
     benchmarks=benchmarks(1),
     tied={"scale": "X"},

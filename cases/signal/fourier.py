@@ -160,7 +160,14 @@ operator(
         Scenario("batch_1", Data(1, 24, 1), 5, Data(8)),
         Scenario("empty", Data(0, 16, 1), 4, Data(8)),
         Scenario("long", Data(1, 4099, 1), 160, Data(400, low=0, high=1), types=FLOATS[:1]),
-        Scenario("constant_inputs", REAL, Values(3, constant=True), Data(8, constant=True)),
+        # The shape inference of earlier releases takes the default to be two-sided.
+        Scenario(
+            "constant_inputs",
+            REAL,
+            Values(3, constant=True),
+            Data(8, constant=True),
+            release=(1, 24),
+        ),
     ],
     benchmarks=[
         Scenario(

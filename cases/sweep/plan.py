@@ -22,13 +22,16 @@ from .operands import Operand
 from .scenario import HALVES, Record, Scenario
 
 HOME_OPSET = 21
+# The newest texts that the oracles were written from. A later version may mean something else.
+KNOWN_OPSETS = {"": 29, "ai.onnx.ml": 5, "ai.onnx.preview": 1, "ai.onnx.preview.training": 1}
 # A version that differs from home only in its types still gets one scenario in this many.
 SAMPLING = 8
 
 
 def schemas_in_force(domain: str, name: str) -> list[Schema]:
-    """The versions that a valid model of opset 7 or later can use, in order of preference."""
-    opsets = {max(version, 1 if domain else OLDEST_OPSET) for version in versions(domain, name)}
+    """The known versions that a valid model of opset 7 or later can use, in order of preference."""
+    known = (version for version in versions(domain, name) if version <= KNOWN_OPSETS[domain])
+    opsets = {max(version, 1 if domain else OLDEST_OPSET) for version in known}
     found = (find_schema(domain, name, opset) for opset in sorted(opsets))
     schemas = [schema for schema in found if schema and not schema.native.deprecated]
     home = max((s.version for s in schemas if s.version <= HOME_OPSET), default=0)

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from released import RECORDED_UNDER
 
 import pytest_onnx_light.cases
 from pytest_onnx_light import TestMode, collect_test_case
 from pytest_onnx_light.core.contract import Answer
+from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.core.schemas import operators
 from pytest_onnx_light.registry.coverage import measure_coverage
 from pytest_onnx_light.registry.forms import in_form
@@ -62,7 +64,9 @@ def test_each_case_is_valid_and_not_vacuous(family, pytestconfig):
     faults = []
     for position, case in enumerate(cases):
         content = case.load()
-        forms = ("given", "constant", "dynamic") if position % 10 == 0 else ("given",)
+        # Given constants, the shape inference of older releases has faults of its own.
+        in_every_form = position % 10 == 0 and ONNX_RELEASE >= RECORDED_UNDER
+        forms = ("given", "constant", "dynamic") if in_every_form else ("given",)
         try:
             for form in forms:
                 onnx.checker.check_model(in_form(content, form).model, full_check=True)
@@ -80,6 +84,7 @@ def test_every_operator_has_cases_and_the_default_tier_is_small():
     assert len(cases) < 20_000
 
 
+@pytest.mark.skipif(ONNX_RELEASE != RECORDED_UNDER, reason="the figures are those of one onnx")
 def test_coverage():
     measures = list(measure_coverage(collect_test_case().values()).values())
     shares = [measure.covered / len(measure.possible) for measure in measures[:4]]
