@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
+from ..core.ids import case_name_in
 from ..registry.folders import folder_cases
 from ..registry.forms import FORMS
 from ..registry.lookup import get_test_case
@@ -63,7 +64,7 @@ def named_case(text: str, folders: list[Path]) -> TestCase | None:
         if len(found := folder_cases(path)) > 1:
             raise ConfigurationError(f"{path} holds {len(found)} cases: name one of them")
         return found[0]
-    name = re.sub(r"^onnx::test_\w+\[(.*)\]$", r"\1", text)
+    name = case_name_in(text)
     for case in (case for folder in folders for case in folder_cases(folder)):
         if case.name == name:
             return case

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.case import Content, TestCase
 from ..core.criterion import Criterion
+from ..core.errors import Unsupported
 from ..core.graphs import fed_inputs
 from ..core.pretty import aligned, pretty_onnx, pretty_value, printable
 from ..explain.dot import to_dot
@@ -105,16 +106,20 @@ def show(options: argparse.Namespace) -> None:
 
 def export(options: argparse.Namespace) -> None:
     cases, root = selected_cases(options), options.folder.absolute()
-    live, shown = sys.stderr.isatty(), time.monotonic()
+    live, shown, skipped = sys.stderr.isatty(), time.monotonic(), 0
     for done, case in enumerate(cases, 1):
         if ".." in Path(case.name).parts or Path(case.name).is_absolute():
             raise ValueError(f"{case.name!r} cannot be the name of a folder")
         tags = case.tags - {"official", "errata"}  # as a file, it is whoever's loads it
-        write_case(root / case.name, in_form(case.load(), options.form), tags)
+        try:
+            write_case(root / case.name, in_form(case.load(), options.form), tags)
+        except Unsupported as error:
+            skipped += 1
+            print(printable(f"skipped {case.name}: {error}"), file=sys.stderr)
         if done == len(cases) or time.monotonic() - shown > (0.1 if live else 3):
             shown = time.monotonic()
             print(f"{done}/{len(cases)}", end="\r" if live else "\n", file=sys.stderr, flush=True)
-    print(f"exported {len(cases)} cases to {options.folder}")
+    print(f"exported {len(cases) - skipped} cases to {options.folder}")
 
 
 def coverage(options: argparse.Namespace) -> None:

@@ -16,7 +16,7 @@ from ..registry.forms import in_form
 from ..verdict.judge import judge
 from ..verdict.outcome import PASSED
 from ..verdict.shipping import Shipment
-from ..verdict.worker import DEFAULT_TIMEOUT, Worker
+from ..verdict.worker import Worker, checked_timeout
 from .arguments import add_sources, named_case
 
 
@@ -47,7 +47,7 @@ def add_commands(commands: Any) -> None:
         help="for a bare model's symbolic dimensions; the default is 3",
     )
     parser.add_argument("--seed", type=int, default=0, help="of a bare model's inputs")
-    parser.add_argument("--timeout", type=float, default=DEFAULT_TIMEOUT, metavar="SECONDS")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="default 120, 0 for none")
     add_sources(parser)
     parser.set_defaults(command=explain)
 
@@ -73,7 +73,7 @@ def explain(options: argparse.Namespace) -> int:
     input_sets = (
         [data.inputs for data in content.data_sets] if content else [_made_up(model, options)]
     )
-    with Worker(options.timeout or None) as worker:
+    with Worker(checked_timeout(options.timeout)) as worker:
         worker.load(Shipment(options.runtime))
         searches = (find_divergence(worker, model, inputs) for inputs in input_sets)
         found = next(filter(None, searches), None)

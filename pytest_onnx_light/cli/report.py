@@ -29,7 +29,8 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--diff",
         action="store_true",
-        help="what changed from the first to the second; exits with 1 if a case regressed",
+        help="what changed from the first to the second; exits with 1 if a case regressed, "
+        "or the second was cut short",
     )
     parser.add_argument("--all", action="store_true", help="shorten no list")
     parser.set_defaults(command=report)
@@ -47,6 +48,9 @@ def report(options: argparse.Namespace) -> int:
     if not options.diff:
         print("\n".join(summary_lines(merged, options.all)))
         return 0
-    found = changes(reports[0][1], reports[1][1])
+    (_, before), (_, after) = reports
+    found = changes(before, after)
     print("\n".join(change_lines(found, None if options.all else SHOWN_CHANGES)))
-    return int(REGRESSED in found)
+    if not after.complete:
+        print("the second run was cut short, so it may hide regressions")
+    return int(REGRESSED in found or not after.complete)

@@ -19,7 +19,7 @@ from ..core.loading import ModelSource, load_model
 from ..core.pretty import pretty_node
 from ..core.values import Value, normalise
 from ..registry.export import write_case
-from ..runtimes.spec import as_runtime, get_runtime
+from ..runtimes.spec import to_runtime
 from ..verdict.attempt import Asker, InProcess
 from ..verdict.judge import judge, judge_answer
 from ..verdict.outcome import PASSED, Outcome, Verdict
@@ -206,5 +206,4 @@ def find_divergence(
 
 def first_divergence(rt: Runtime | str, model: ModelSource, *inputs: Value) -> Divergence | None:
     """The first node at which `rt` differs from the C runtime, or fails; None if they agree."""
-    runtime = get_runtime(rt) if isinstance(rt, str) else as_runtime(rt, "rt")
-    return find_divergence(InProcess(runtime), load_model(model), inputs)
+    return find_divergence(InProcess(to_runtime(rt)), load_model(model), inputs)

@@ -16,7 +16,7 @@ from ..core.errors import import_extra
 from ..core.graphs import declared_element_type, declared_shape, fed_inputs
 from ..core.values import normalise
 from ..registry.lookup import register_case
-from ..runtimes.spec import as_runtime, get_runtime
+from ..runtimes.spec import to_runtime
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def collect_intermediate_steps(
     skl2onnx = import_extra("skl2onnx", "skl2onnx", "Converting a pipeline")
     from sklearn.pipeline import Pipeline
 
-    rt = get_runtime(runtime) if isinstance(runtime, str) else as_runtime(runtime, "runtime")
+    rt = to_runtime(runtime, "runtime")
     originals = list(_flattened(getattr(pipeline, "steps", [("model", pipeline)])))
     copies = copy.deepcopy(originals)  # converters set attributes on estimators
     data = X if hasattr(X, "columns") else np.asarray(X)

@@ -1,10 +1,11 @@
-"""The pytest plugin. Unless a run asks for the suite, this module is all that loads."""
+"""The pytest plugin. Unless a run asks for the suite, nothing heavy loads."""
 
 from typing import TYPE_CHECKING
 
 import pytest
 
 from .options import add_options, is_requested
+from .rootdir import rejoined_arguments
 
 if TYPE_CHECKING:
     from ..core.contract import Runtime
@@ -12,6 +13,19 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
+    if rejoined_arguments(early_config):  # conftests and their options are left to the new start
+        early_config.known_args_namespace.noconftest = True
+        args.clear()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    arguments = rejoined_arguments(config)
+    return pytest.main(arguments, config.invocation_params.plugins) if arguments else None
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -24,6 +38,6 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def rt(request: pytest.FixtureRequest) -> "Runtime":
     """The ONNX runtime under test. Override it in a conftest to test your own."""
-    from ..runtimes.spec import get_runtime
+    from .conftests import runtime_for_own_tests
 
-    return get_runtime((request.config.getoption("onnx_runtime") or ["c"])[0])
+    return runtime_for_own_tests(request)

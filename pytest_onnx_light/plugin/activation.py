@@ -4,6 +4,7 @@ import pytest
 
 from ..core.errors import ConfigurationError
 from .collection import Collection
+from .display import Display
 from .recording import Recorder
 from .settings import read_settings
 
@@ -16,4 +17,6 @@ def activate(config: pytest.Config) -> None:
     collection = Collection(config, settings)
     config.pluginmanager.register(collection, "onnx-collection")
     if not hasattr(config, "workerinput"):  # under xdist, only the controller sees every result
-        config.pluginmanager.register(Recorder(config, settings, collection), "onnx-recorder")
+        recorder = Recorder(config, settings)
+        config.pluginmanager.register(recorder, "onnx-recorder")
+        config.pluginmanager.register(Display(config, collection, recorder), "onnx-display")

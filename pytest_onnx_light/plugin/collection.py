@@ -3,19 +3,18 @@
 import os
 import sys
 from collections.abc import Callable, Generator
-from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import pytest
 
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
+from ..core.ids import PREFIX, pasted_id
 from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
 from .items import Suite
-from .options import PREFIX
+from .narrowing import keyword_matches, named_by, spellings
 from .settings import Settings
 from .subjects import Subject, find_subjects
 
@@ -32,29 +31,6 @@ class SuiteModule(pytest.Module):
 
     def __repr__(self) -> str:
         return "<ONNX suite>"
-
-
-def _keyword_matches(expression: str, texts: dict[str, str]) -> set[str]:
-    """The names that -k may keep, before any item is made: this makes choosing one case quick.
-
-    `texts` has all the keywords of each item to be, with its case's name. A word that is in none
-    may be a marker that a hook adds later, and then all is left to pytest.
-    """
-    words: set[str] = set()
-
-    def occurs(text: str, word: str, **_: object) -> bool:
-        words.add(word.lower())
-        return word.lower() in text
-
-    try:
-        from _pytest.mark.expression import Expression
-
-        compiled: Any = Expression.compile(expression)
-        kept = {name for text, name in texts.items() if compiled.evaluate(partial(occurs, text))}
-    except Exception:  # a bad expression is pytest's to report
-        return set(texts.values())
-    everything = "\n".join(texts)
-    return kept if all(word in everything for word in words) else set(texts.values())
 
 
 class Collection:
@@ -83,7 +59,7 @@ class Collection:
             usual = [
                 str(p) for name in config.getini("testpaths") for p in config.rootpath.glob(name)
             ]
-            others = [argument for argument in config.args if not argument.startswith(PREFIX)]
+            others = [argument for argument in config.args if not pasted_id(argument)]
             config.args[:] = others or usual or [str(config.invocation_params.dir)]
         if not (self.settings.in_process or config.pluginmanager.has_plugin("dsession")):
             for worker in self.workers:
@@ -122,11 +98,11 @@ class Collection:
             return cases
         endings = [f"-{subject.name}" for subject in subjects] if subjects[1:] else [""]
         texts = {
-            f"{MODULE_ID} parametrize test_{mode}[{case.name}{ending}]".lower(): case.name
+            f"{MODULE_ID} test_{mode}[{case.name}{ending}]".lower(): case.name
             for case in cases
             for ending in endings
         }
-        kept = _keyword_matches(expression, texts)
+        kept = keyword_matches(expression, texts)
         return [case for case in cases if case.name in kept]
 
     def _pasted_cases(self, mode: TestMode, cases: list[TestCase]) -> list[TestCase]:
@@ -134,14 +110,9 @@ class Collection:
         if function in self.settings.pasted:
             return self.settings.selection.apply(cases)
         ids = [text for text in self.settings.pasted if text.startswith(f"{function}[")]
-
-        def named(among: list[TestCase]) -> list[TestCase]:
-            parts = {part for text in ids for part in _runs(text[len(function) + 1 : -1])}
-            return [c for c in among if c.name in parts or not c.name.isascii()]
-
-        found = named(cases)
-        if len(found) < len(ids):
-            found = named(cases_with_folders(mode, True, self.settings.folders))
+        found = named_by(ids, cases)
+        if len(found) < len(ids) and any("[test_cc_" in text for text in ids):
+            found = named_by(ids, cases_with_folders(mode, True, self.settings.folders))
         return found
 
     def _make_module(self) -> ModuleType:
@@ -165,10 +136,10 @@ class Collection:
         def is_wanted(item: pytest.Item) -> bool:
             if not item.nodeid.startswith(PREFIX):
                 return not self.settings.only
-            return not pasted or not _spellings(item.nodeid).isdisjoint(pasted)
+            return not pasted or not spellings(item.nodeid).isdisjoint(pasted)
 
         items[:] = filter(is_wanted, items)
-        found = {text for item in items if pasted for text in _spellings(item.nodeid)}
+        found = {text for item in items if pasted for text in spellings(item.nodeid)}
         if self._error is None and (missing := [text for text in pasted if text not in found]):
             self._error = ConfigurationError(f"not found: {', '.join(missing)}")
         if self._error is None:
@@ -177,15 +148,3 @@ class Collection:
             raise pytest.UsageError(str(self._error))
         self.config.workeroutput["onnx_error"] = str(self._error)  # for xdist's controller
         items.clear()
-
-
-def _runs(parameters: str) -> set[str]:
-    """What in an id's brackets could be a case's name, which may itself hold dashes."""
-    parts = parameters.split("-")
-    return {"-".join(parts[i:j]) for i in range(len(parts)) for j in range(i + 1, len(parts) + 1)}
-
-
-def _spellings(node_id: str) -> set[str]:
-    """An item is named by its id, by its function, and by its id without the runtime."""
-    function, _, parameters = node_id[:-1].partition("[")
-    return {function, *(f"{function}[{run}]" for run in _runs(parameters))}

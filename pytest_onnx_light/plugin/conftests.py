@@ -12,7 +12,9 @@ from typing import Any
 
 import pytest
 
+from ..core.contract import Runtime
 from ..core.errors import ConfigurationError
+from ..runtimes.spec import is_built_in, is_entry_point, to_runtime
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,13 @@ class Definition:
     @property
     def is_fixture(self) -> bool:
         return _is_fixture(self.value)
+
+    @property
+    def is_made_for_each_test(self) -> bool:
+        return self.is_fixture and self.value._fixture_function_marker.scope == "function"
+
+    def evaluate(self, request: pytest.FixtureRequest) -> Any:
+        return request.getfixturevalue(self.name) if self.is_fixture else self.value
 
     @property
     def has_parameters(self) -> bool:
@@ -81,6 +90,8 @@ def _defined(module: ModuleType, name: str, plain: bool) -> Any:
 
 def find_definition(config: pytest.Config, name: str) -> Definition | None:
     """The innermost conftest's, or else a plugin's fixture. Two of equal standing are an error."""
+    if is_built_in(name) or is_entry_point(name):
+        return None
     plugins, conftests = _plugin_modules(config)
 
     def around(module: ModuleType) -> list[ModuleType]:
@@ -100,3 +111,12 @@ def find_definition(config: pytest.Config, name: str) -> Definition | None:
         if not module.__name__.startswith("_pytest") and (value := _defined(module, name, False)):
             return Definition(name, module, value, at_root)
     return None
+
+
+def runtime_for_own_tests(request: pytest.FixtureRequest) -> Runtime:
+    """What the suite would test, for a test of the project's that sees no `rt` fixture but ours."""
+    spec = (request.config.getoption("onnx_runtime") or ["rt"])[0]
+    definition = find_definition(request.config, spec)
+    if spec == "rt" and (definition is None or definition.is_fixture):
+        return to_runtime("c")
+    return to_runtime(definition.evaluate(request) if definition else spec, spec)

@@ -1,7 +1,6 @@
 """The two test functions, and how a verdict becomes pytest's outcome."""
 
 import contextlib
-import shlex
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from types import ModuleType
@@ -10,18 +9,30 @@ from typing import Any
 import pytest
 
 from ..core.case import Content, TestCase, TestMode
+from ..core.errors import Unsupported
+from ..core.ids import PREFIX
+from ..explain.divergence import find_divergence
 from ..registry.forms import in_form
 from ..report.results import Result, case_fields
-from ..verdict.attempt import InProcess, verdict_of
+from ..verdict.attempt import Asker, InProcess, verdict_of
 from ..verdict.judge import Tolerance, judge
-from ..verdict.outcome import FAILURES, Outcome, Verdict
+from ..verdict.outcome import DAMAGED, FAILURES, SETUP, Outcome, Verdict
 from ..verdict.witness import Witness
-from .options import PREFIX
+from .commands import commands
 from .settings import Settings
 from .subjects import Subject
 from .timing import measure
 
 _RESULT = pytest.StashKey[Result]()
+
+
+def _explained(verdict: Verdict, content: Content, asker: Asker) -> Verdict:
+    try:
+        searches = (find_divergence(asker, content.model, d.inputs) for d in content.data_sets)
+        text = str(next(filter(None, searches), "no divergence from the C runtime, but rounding"))
+    except (ValueError, RuntimeError) as error:
+        text = f"the node was not found: {error}"
+    return replace(verdict, details=f"{verdict.details}\n\n{text}".strip())
 
 
 class Suite:
@@ -93,14 +104,42 @@ class Suite:
         return self.cases[mode][parameters["onnx_case"]], subject, name
 
     @contextlib.contextmanager
-    def _witnessed(self, item: pytest.Item) -> Iterator[None]:
-        self._witness = self._witness or Witness(self._stderr)
-        with self._witness.watching(item.nodeid):
+    def _witnessed(self, item: pytest.Item, asker: Asker) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if isinstance(asker, InProcess):
+                self._witness = self._witness or Witness(self._stderr)
+                stack.enter_context(self._witness.watching(item.nodeid))
             yield
+
+    def _judge(
+        self, request: pytest.FixtureRequest, content: Content, tolerance: Tolerance, benchmark: Any
+    ) -> tuple[Verdict, dict[str, Any] | None]:
+        """The verdict, and for a benchmark that passes its timing."""
+        case, subject, runtime = self._identify(request.node)
+        asker: Asker
+        if benchmark is None:
+            asker = subject.asker(request, runtime)
+            with self._witnessed(request.node, asker):
+                verdict, timing = judge(content, asker, tolerance), None
+        else:
+            for other in self.subjects.values():
+                other.worker.close()
+            asker = InProcess(subject.runtime(request), self.settings.local_timeout)
+            benchmark.group = case.name
+            benchmark.extra_info.update(runtime=runtime, version=subject.facts.get("version"))
+            with self._witnessed(request.node, asker):
+                verdict, timing = measure(benchmark, asker, content, tolerance)
+        if self.settings.explain and verdict.outcome in FAILURES and content.model.graph.node[1:]:
+            with self._witnessed(request.node, asker):
+                verdict = _explained(verdict, content, asker)
+        return verdict, timing
 
     def _run(self, request: pytest.FixtureRequest, benchmark: Any) -> None:
         __tracebackhide__ = True
-        case, subject, runtime = self._identify(request.node)
+        case, _, runtime = self._identify(request.node)
+        if benchmark is not None:
+            # Or a failure would also warn of an unused fixture. Each report resets this.
+            request.addfinalizer(lambda: setattr(benchmark, "skipped", True))
         expectations = self.settings.expectations
         tolerance: Tolerance = (
             expectations.tolerance_for(case.name, runtime) if expectations else (None, None)
@@ -108,49 +147,24 @@ class Suite:
         content, timing = None, None
         try:
             content = in_form(case.load(), self.settings.form)
+        except Unsupported as error:
+            verdict = Verdict(Outcome.UNSUPPORTED, "newer onnx", str(error))
         except (ValueError, OSError) as error:
-            verdict = Verdict(Outcome.ERROR, "damaged case", f"the case is damaged: {error}")
+            verdict = Verdict(Outcome.ERROR, DAMAGED, f"the case is damaged: {error}")
         else:
-            if benchmark is not None:
-                for other in self.subjects.values():
-                    other.worker.close()
-                local = InProcess(subject.runtime(request), self.settings.local_timeout)
-                benchmark.group = case.name
-                benchmark.extra_info.update(runtime=runtime, version=subject.facts.get("version"))
-                with self._witnessed(request.node):
-                    verdict, timing = measure(benchmark, local, content, tolerance)
-            elif isinstance(asker := subject.asker(request), InProcess):
-                with self._witnessed(request.node):
-                    verdict = judge(content, asker, tolerance)
-            else:
-                verdict = judge(content, asker, tolerance)
+            verdict, timing = self._judge(request, content, tolerance, benchmark)
         result = replace(self._result(request.node, verdict, content), benchmark=timing)
         request.node.stash[_RESULT] = result
         if verdict.exception and request.config.getoption("usepdb", False) and not result.is_green:
             raise verdict.exception  # so that the debugger opens inside the runtime
         self._conclude(result)
 
-    def _commands(self, case: TestCase, subject: Subject, content: Content | None) -> Iterator[str]:
-        settings, definition = self.settings, subject.definition
-        options = [f"cases={folder}" for folder in settings.folders]
-        options += [f"form={settings.form}"] if settings.form != "given" else []
-        named = [f"runtime={subject.spec}"] if settings.specs else []
-        words = ["pytest", f"{PREFIX}test_{case.mode}[{case.name}]"]
-        yield "reproduce: " + shlex.join([*words, *(f"--onnx-{o}" for o in named + options)])
-        if content and len(content.model.graph.node) > 1:
-            spec = f"{definition.module.__file__}:{definition.name}" if definition else subject.spec
-            spec = (
-                "SPEC" if definition and definition.is_fixture else spec
-            )  # only pytest runs those
-            words = ["python", "-m", "pytest_onnx_light", "explain", case.name, "--runtime"]
-            yield "find the node: " + shlex.join([*words, str(spec), *(f"--{o}" for o in options)])
-
     def _result(self, item: pytest.Item, verdict: Verdict, content: Content | None) -> Result:
         case, subject, runtime = self._identify(item)
         settings, details = self.settings, verdict.details
         if verdict.outcome in FAILURES:
-            commands = "\n".join(self._commands(case, subject, content))
-            parts = (details, content.model_text() if content else "", commands)
+            ending = "\n".join(commands(settings, case, subject, content))
+            parts = (details, content.model_text() if content else "", ending)
             details = "\n\n".join(filter(None, parts))
         expected, reason = None, ""
         if settings.expectations:
@@ -172,14 +186,16 @@ class Suite:
     def _conclude(self, result: Result) -> None:
         __tracebackhide__ = True
         text = f"{result.outcome}: {result.message}" if result.message else result.outcome
-        if result.is_green or (self.settings.update and result.cause != "damaged case"):
+        accepted = result.is_green or (self.settings.update and result.cause != DAMAGED)
+        if accepted:
             if result.outcome == Outcome.UNSUPPORTED:
                 pytest.skip(text.partition("\n")[0][:300])
-            if result.failed:
-                pytest.xfail(f"known {result.outcome}: {result.reason or result.cause}")
-            return
+            if not result.failed:
+                return
+            # Under --runxfail this returns.
+            pytest.xfail(f"known {result.outcome}: {result.reason or result.cause}")
         lines = [text, f"case: {result.case}, on {result.runtime}"]
-        if result.expected is not None:
+        if result.expected is not None and not accepted:
             headline = {"pass": "unexpected pass", "unsupported": f"lost support, {text}"}
             lines[0] = headline.get(result.outcome, text)
             reason = f" ({result.reason})" if result.reason else ""
@@ -197,13 +213,16 @@ class Suite:
         report = yield
         if call.when == "teardown" or not item.nodeid.startswith(PREFIX):
             return report
-        result = item.stash.get(_RESULT, None)
+        subject, result = self._identify(item)[1], item.stash.get(_RESULT, None)
+        if result is not None:
+            del item.stash[_RESULT]  # a rerun must not find it
         if result is None and report.failed and call.excinfo:  # in a fixture, say
-            verdict = replace(verdict_of(call.excinfo.value), outcome=Outcome.ERROR, cause="setup")
+            verdict = replace(verdict_of(call.excinfo.value), outcome=Outcome.ERROR, cause=SETUP)
             result = self._result(item, verdict, None)
         if result is not None:
             vars(report)["onnx_result"] = result.as_json()
-            facts = self._identify(item)[1].facts
-            if self._announced.get(result.runtime) != facts:
-                vars(report)["onnx_runtime"] = self._announced[result.runtime] = dict(facts)
+            if self._announced.get(result.runtime) != subject.facts:
+                vars(report)["onnx_runtime"] = self._announced[result.runtime] = dict(subject.facts)
+        elif report.skipped:  # by a fixture or a marker
+            vars(report)["onnx_skipped"] = subject.name
         return report

@@ -4,7 +4,7 @@ from typing import Any
 
 import pytest
 
-PREFIX = "onnx::"  # of the suite's ids
+from ..core.ids import pasted_id
 
 _MANY: dict[str, Any] = {"action": "append"}
 _FLAG: dict[str, Any] = {"action": "store_true"}
@@ -32,9 +32,11 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "update-expect": (_FLAG, "rewrite that file from this run"),
     "timeout": ({"metavar": "SECONDS", "type": float}, "for each case; default 120, 0 for none"),
     "in-process": (_FLAG, "run the runtime in pytest's own process, not in a worker"),
+    "explain": (_FLAG, "when a case of several nodes fails, find the node at fault"),
     "shard": ({"metavar": "I/N"}, "a stable share of the cases, from 1/N to N/N"),
     "report": (_MANY | {"metavar": "PATH"}, "write a .json, .html, .md or .png report"),
 }
+VALUED_OPTIONS = {f"--onnx-{name}" for name, (how, _) in _OPTIONS.items() if how is not _FLAG}
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -51,7 +53,7 @@ def is_requested(config: pytest.Config) -> bool:
         return False
     if any(config.getoption(f"--onnx-{name}") is not None for name in _OPTIONS):
         return True
-    if any(argument.startswith(PREFIX) for argument in config.args):
+    if any(map(pasted_id, config.args)):
         return True
     # Whoever names nothing but test files wants those, and not thousands of cases besides.
     paths = [config.invocation_params.dir / a.partition("::")[0] for a in config.args]

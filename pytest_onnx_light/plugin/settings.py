@@ -1,6 +1,5 @@
 """The options of a run, checked before anything runs."""
 
-import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +8,11 @@ import pytest
 
 from ..core.case import TestMode
 from ..core.errors import ConfigurationError
+from ..core.ids import PREFIX, pasted_id
 from ..registry.selection import Selection, parse_shard
 from ..report.writing import check_destination, check_writable
 from ..verdict.expectations import Expectations, read_expectations
-from ..verdict.worker import DEFAULT_TIMEOUT
-from .options import PREFIX
+from ..verdict.worker import checked_timeout
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,7 @@ class Settings:
     only: bool
     modes: list[TestMode]
     pasted: list[str]  # ids of the suite's items, given as arguments
+    paths: list[str]  # the other arguments
     selection: Selection
     folders: list[Path]
     form: str
@@ -30,9 +30,23 @@ class Settings:
     expectations: Expectations | None
     update: bool
     timeout: float | None  # in a worker
-    local_timeout: float | None  # in pytest's own process, only if asked for
+    given_timeout: float | None
+    debugging: bool
     in_process: str  # why, if so
+    explain: bool
     reports: list[Path]
+
+    @property
+    def local_timeout(self) -> float | None:
+        """In pytest's own process there is one only if it was asked for."""
+        return None if self.debugging else self.given_timeout
+
+    @property
+    def names(self) -> list[str]:
+        """Of `specs`. A command goes by its program, if that tells it from the others."""
+        short = [spec.split(" {")[0] if spec.startswith("cmd:") else spec for spec in self.specs]
+        pairs = zip(short, self.specs, strict=True)
+        return [name if short.count(name) == 1 else spec for name, spec in pairs]
 
 
 def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
@@ -51,18 +65,13 @@ def read_settings(config: pytest.Config) -> Settings:
     def path(text: str) -> Path:
         return Path(os.path.normpath(config.invocation_params.dir / Path(text).expanduser()))
 
-    pasted = [argument for argument in config.args if argument.startswith(PREFIX)]
+    pasted = list(filter(None, map(pasted_id, config.args)))
+    by_hand = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
     modes = _modes(config, pasted)
     if TestMode.BENCHMARK in modes and not hasattr(option, "benchmark_only"):
         raise ConfigurationError("benchmark mode needs the plugin pytest-benchmark, which is off")
     if option.onnx_shard is not None:
         parse_shard(option.onnx_shard)
-    if (
-        not 0
-        <= (timeout := DEFAULT_TIMEOUT if option.onnx_timeout is None else option.onnx_timeout)
-        < math.inf
-    ):
-        raise ConfigurationError(f"--onnx-timeout must be 0 or more seconds, not {timeout}")
     expect_file = None if option.onnx_expect is None else path(option.onnx_expect)
     if update := bool(option.onnx_update_expect):
         if expect_file is None:
@@ -89,6 +98,7 @@ def read_settings(config: pytest.Config) -> Settings:
         only=bool(option.onnx_only) or len(pasted) == len(config.args) > 0,
         modes=modes,
         pasted=pasted,
+        paths=[argument for argument in by_hand if not pasted_id(argument)],
         selection=Selection(ops, dtypes, opsets, tags, skip_tags, option.onnx_shard),
         folders=[path(text) for text in option.onnx_cases or ()],
         form=option.onnx_form or "given",
@@ -96,8 +106,10 @@ def read_settings(config: pytest.Config) -> Settings:
         expect_file=expect_file,
         expectations=read_expectations(expect_file, missing_ok=update) if expect_file else None,
         update=update,
-        timeout=timeout or None,
-        local_timeout=None if debugging else option.onnx_timeout,
+        timeout=checked_timeout(option.onnx_timeout),
+        given_timeout=option.onnx_timeout,
+        debugging=debugging,
         in_process="--pdb" if debugging else "--onnx-in-process" if option.onnx_in_process else "",
+        explain=bool(option.onnx_explain),
         reports=reports,
     )

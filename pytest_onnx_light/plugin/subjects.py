@@ -8,17 +8,10 @@ import pytest
 from ..core.case import TestMode
 from ..core.contract import Runtime
 from ..core.errors import ConfigurationError
-from ..runtimes.spec import (
-    UnknownRuntime,
-    as_runtime,
-    get_runtime,
-    is_built_in,
-    is_entry_point,
-    unknown_runtime,
-)
+from ..runtimes.spec import UnknownRuntime, get_runtime, to_runtime, unknown_runtime
 from ..verdict.attempt import Asker, InProcess
 from ..verdict.shipping import Shipment, facts_of, ship
-from ..verdict.worker import Worker
+from ..verdict.worker import Worker, surroundings
 from .conftests import Definition, find_definition, fixture_names
 from .settings import Settings
 
@@ -30,14 +23,13 @@ class Subject:
 
     definition: Definition | None = None
 
-    def __init__(self, name: str, spec: str | None, settings: Settings, worker: Worker) -> None:
+    def __init__(self, name: str, spec: str, settings: Settings, worker: Worker) -> None:
         self.name, self.spec, self.settings, self.worker = name, spec, settings, worker
         self.facts: dict[str, Any] = {}
         self._rt: Runtime | None = None
 
     def load(self) -> None:
         """Raises ConfigurationError. A worker goes first, in case the runtime dies on import."""
-        assert self.spec is not None
         why = self.settings.in_process
         if why:
             self._rt = get_runtime(self.spec)
@@ -46,7 +38,7 @@ class Subject:
             self.facts = dict(self.worker.load(Shipment(self.spec)))
         self.facts["isolation"] = self._isolation(why)
         if not self.settings.specs:
-            self.facts["origin"] = "built in, the default: no rt fixture was found"
+            self.facts["origin"] = "built in, the default: no conftest of this run has an rt"
 
     def _isolation(self, why: str) -> str:
         why = why or ("" if TestMode.NODE in self.settings.modes else "benchmarks")
@@ -54,11 +46,11 @@ class Subject:
 
     def runtime(self, request: pytest.FixtureRequest) -> Runtime:
         """The callable, in this process."""
-        assert self.spec is not None
         self._rt = self._rt or get_runtime(self.spec)
         return self._rt
 
-    def asker(self, request: pytest.FixtureRequest) -> Asker:
+    def asker(self, request: pytest.FixtureRequest, label: str) -> Asker:
+        """`label` is the runtime's name with the parameters of its fixtures."""
         if self.settings.in_process:
             return InProcess(self.runtime(request), self.settings.local_timeout)
         return self.worker
@@ -68,8 +60,14 @@ class FixtureSubject(Subject):
     """A fixture's value is known only once a test is set up, and can change with each."""
 
     definition: Definition
-    _obstacle = ""
-    _shipped: tuple[Runtime, Shipment] | None = None
+
+    def __init__(self, definition: Definition, settings: Settings, worker: Worker) -> None:
+        super().__init__(definition.name, definition.name, settings, worker)
+        self.definition = definition
+        self._value: object = None
+        self._obstacle = ""
+        self._shipped: tuple[Runtime, str, Shipment] | None = None
+        self._first_sent: dict[str, object] = {}  # by label
 
     def load(self) -> None:
         kind = "fixture" if self.definition.is_fixture else "function"
@@ -79,44 +77,53 @@ class FixtureSubject(Subject):
         self.facts["isolation"] = isolation + (" if it can be sent there" * (isolation == ISOLATED))
 
     def runtime(self, request: pytest.FixtureRequest) -> Runtime:
-        found = self.definition
-        value = request.getfixturevalue(found.name) if found.is_fixture else found.value
+        value = self.definition.evaluate(request)
         if self._rt is None or value is not self._value:
-            self._value: object = value
-            self._rt = (
-                get_runtime(value) if isinstance(value, str) else as_runtime(value, found.name)
-            )
+            self._rt, self._value = to_runtime(value, self.name), value
             self.facts |= facts_of(self._rt, None)
         return self._rt
 
-    def asker(self, request: pytest.FixtureRequest) -> Asker:
+    def _shipment(self, rt: Runtime, label: str) -> Shipment:
+        """Whenever the fixture has run, the same callable may have other globals."""
+        if isinstance(self._value, str):
+            return Shipment(self._value)
+        last = self._shipped
+        if (
+            not (last and last[0] is rt and last[1] == label)
+            or self.definition.is_made_for_each_test
+        ):
+            self._shipped = last = rt, label, ship(rt, self.definition.conftests)
+        return last[2]
+
+    def _require_distinct(self, label: str, shipment: Shipment) -> None:
+        """Otherwise one runtime would pass under several names."""
+        if label not in self._first_sent:
+            self._first_sent[label] = shipment, surroundings()
+        first = next(
+            name for name, sent in self._first_sent.items() if sent == self._first_sent[label]
+        )
+        if first != label:
+            pytest.fail(
+                f"{first} and {label} are the same in the worker: what the fixture sets up for "
+                "each does not get there. Set that up in the callable, or use --onnx-in-process",
+                pytrace=False,
+            )
+
+    def asker(self, request: pytest.FixtureRequest, label: str) -> Asker:
         rt = self.runtime(request)
         if not (self.settings.in_process or self._obstacle):
             try:
-                if self._shipped is None or self._shipped[0] is not rt:
-                    spec = self._value if isinstance(self._value, str) else None
-                    shipment = Shipment(spec) if spec else ship(rt, self.definition.conftests)
-                    self.worker.load(shipment)
-                    self._shipped = rt, shipment
+                self.worker.load(shipment := self._shipment(rt, label))
+            except Exception as error:
+                self._obstacle = (str(error).strip() or repr(error)).splitlines()[-1]
+                self.worker.close(0)
+                why = f"it cannot be sent to a worker ({self._obstacle})"
+                self.facts["isolation"] = self._isolation(why)
+            else:
+                self._require_distinct(label, shipment)
                 self.facts["isolation"] = ISOLATED
                 return self.worker
-            except Exception as error:
-                self._obstacle = (
-                    str(error).strip().splitlines()[-1] if str(error).strip() else repr(error)
-                )
-                self.worker.close(0)
-                self.facts["isolation"] = (
-                    f"in process: it cannot be sent to a worker ({self._obstacle})"
-                )
         return InProcess(rt, self.settings.local_timeout)
-
-
-def _names(specs: list[str]) -> list[str]:
-    """A command goes by its program, if that tells it from the others."""
-    short = [spec.split(" {")[0] if spec.startswith("cmd:") else spec for spec in specs]
-    return [
-        name if short.count(name) == 1 else spec for name, spec in zip(short, specs, strict=True)
-    ]
 
 
 def find_subjects(
@@ -125,18 +132,17 @@ def find_subjects(
     """Raises ConfigurationError; never falls back. `workers` has one for each runtime."""
     specs = settings.specs or ["rt" if find_definition(config, "rt") else "c"]
     subjects: list[Subject] = []
-    for name, spec, worker in zip(_names(specs), specs, workers, strict=True):
-        named = not (is_built_in(spec) or is_entry_point(spec))
-        definition = find_definition(config, spec) if named else None
-        subject = (FixtureSubject if definition else Subject)(name, spec, settings, worker)
-        subject.definition = definition
+    for name, spec, worker in zip(settings.names or specs, specs, workers, strict=True):
+        if definition := find_definition(config, spec):
+            subjects.append(FixtureSubject(definition, settings, worker))
+        else:
+            subjects.append(Subject(name, spec, settings, worker))
         try:
-            subject.load()
+            subjects[-1].load()
         except UnknownRuntime:
             raise unknown_runtime(spec, fixture_names(config)) from None
         except ConfigurationError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise ConfigurationError(f"runtime {spec!r} fails to load: {error!r}") from error
-        subjects.append(subject)
     return subjects

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..core.errors import ConfigurationError
 from ..core.pretty import printable
 from .results import Report, Result
 
@@ -15,9 +16,13 @@ def changes(before: Report, after: Report) -> dict[str, list[str]]:
     lone = len(before.runtimes) == len(after.runtimes) == 1
 
     def by_key(report: Report) -> dict[tuple[str, ...], Result]:
-        return {(r.case, r.mode, "" if lone else r.runtime): r for r in report.results}
+        return {(r.case, "" if lone else r.runtime, r.mode, r.form): r for r in report.results}
 
     old, new = by_key(before), by_key(after)
+    if old.keys().isdisjoint(new):
+        raise ConfigurationError(
+            "the reports have no case in common, on one runtime and in one form"
+        )
     found = defaultdict(list)
     for key in sorted(old.keys() | new.keys()):
         was, now = (side[key].outcome if key in side else "not run" for side in (old, new))
@@ -28,7 +33,9 @@ def changes(before: Report, after: Report) -> dict[str, list[str]]:
         else:
             step = _RANK.get(now, 2) - _RANK.get(was, 2)
             heading = REGRESSED if step > 0 else "improved" if step < 0 else "changed"
-        found[heading].append(printable(f"{' on '.join(filter(None, key[::2]))}: {was} -> {now}"))
+        case, runtime, _, form = key
+        label = case + (f" ({form})" if form != "given" else "") + (runtime and f" on {runtime}")
+        found[heading].append(printable(f"{label}: {was} -> {now}"))
     order = (REGRESSED, "improved", "changed", "only in the first", "only in the second")
     return {heading: found[heading] for heading in order if heading in found}
 

@@ -1,5 +1,6 @@
 """A program in any language, over .pb files."""
 
+import os
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ import onnx
 
 from ..core.errors import ConfigurationError, Crashed, Unsupported, describe_exit
 from ..core.graphs import fed_inputs
+from ..core.model_files import save_model
 from ..core.values import Value
 from ..registry.value_files import decode_value, encode_value
 
@@ -32,9 +34,8 @@ class Command:
                 f"the command lacks {{{missing[0]}}}; write it as "
                 "'cmd:./runner {model} {inputs} {outputs}'"
             )
-        program = shutil.which(
-            Path(self._words[0]).expanduser() if "~" in self._words[0] else self._words[0]
-        )
+        # Not through Path, which would drop the "./" that keeps PATH from being searched.
+        program = shutil.which(os.path.expanduser(self._words[0]))  # noqa: PTH111
         if program is None:
             raise ConfigurationError(f"{self._words[0]!r} is not found, or is not executable")
         self._words[0] = str(Path(program).absolute())
@@ -46,7 +47,7 @@ class Command:
             for folder in paths.values():
                 folder.mkdir()
             paths["model"] = Path(scratch, "model.onnx")
-            paths["model"].write_bytes(model.SerializeToString())
+            save_model(model, paths["model"])
             for position, pair in enumerate(zip(inputs, fed_inputs(model.graph), strict=True)):
                 (paths["inputs"] / f"input_{position}.pb").write_bytes(encode_value(*pair))
             self._run([_PLACEHOLDER.sub(lambda m: str(paths[m[1]]), word) for word in self._words])

@@ -25,8 +25,8 @@ class BackendType(enum.Enum):
     AUTO_GPU = "auto-gpu"
     C = "c"
     ONNXRUNTIME_CPU = "onnxruntime:CPU"
-    ONNXRUNTIME_CUDA = "onnxruntime:CUDA"
-    ONNXRUNTIME_TENSORRT = "onnxruntime:Tensorrt"
+    ONNXRUNTIME_CUDA = "onnxruntime:CUDA,CPU"
+    ONNXRUNTIME_TENSORRT = "onnxruntime:Tensorrt,CUDA,CPU"
     OPENVINO = "openvino:CPU"
 
 

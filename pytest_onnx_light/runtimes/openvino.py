@@ -1,6 +1,7 @@
 """OpenVINO, with values passed as ONNX's own bytes."""
 
 import re
+import threading
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..core import element_types as t
 from ..core.contract import Run
 from ..core.errors import ConfigurationError, Unsupported, import_extra
 from ..core.graphs import fed_inputs
+from ..core.model_files import portable
 from ..core.packing import pack, unpack
 from ..core.values import Value
 from .adapter import Adapter, require_tensors
@@ -39,7 +41,8 @@ def _translated(error: Exception) -> Exception:
     text = " ".join(line for line in lines if line and not line.startswith("Exception from"))
     # A failed conversion ends in general advice on unsupported operations, whatever its cause.
     cause = text.partition("To facilitate the conversion")[0]
-    declined = type(error).__name__ == "NotImplementedFailure" or _DECLINES.search(cause)
+    declined = type(error).__name__ in ("NotImplementedFailure", "Unsupported")
+    declined = declined or bool(_DECLINES.search(cause))
     return Unsupported(cause) if declined else RuntimeError(cause)
 
 
@@ -60,7 +63,8 @@ class OpenVino(Adapter):
     def prepare(self, model: onnx.ModelProto) -> Run:
         require_tensors(model, _TYPES.values(), "OpenVINO")
         try:
-            graph = self._core.read_model(model.SerializeToString())
+            with portable(model) as source:
+                graph = self._core.read_model(source)
             # Without the hint, some processors compute float32 models in bfloat16.
             config = {"INFERENCE_PRECISION_HINT": "f32"}
             compiled = self._core.compile_model(graph, self._device, config)
@@ -68,16 +72,18 @@ class OpenVino(Adapter):
         except Exception as error:
             raise _translated(error) from None
         sources = _input_sources(model, compiled.inputs)
+        lock = threading.Lock()  # a request holds one call's tensors
 
         def run(*inputs: Value) -> list[Value]:
-            try:
-                for port, source in zip(compiled.inputs, sources, strict=True):
-                    request.set_tensor(port, self._to_tensor(inputs[source]))
-                request.start_async()  # infer() would also convert each output
-                request.wait()
-            except Exception as error:
-                raise _translated(error) from None
-            return [_from_tensor(tensor) for tensor in request.output_tensors]
+            with lock:
+                try:
+                    for port, source in zip(compiled.inputs, sources, strict=True):
+                        request.set_tensor(port, self._to_tensor(inputs[source]))
+                    request.start_async()  # infer() would also convert each output
+                    request.wait()
+                except Exception as error:
+                    raise _translated(error) from None
+                return [_from_tensor(tensor) for tensor in request.output_tensors]
 
         return run
 
@@ -89,6 +95,8 @@ class OpenVino(Adapter):
         tensor = self._ov.Tensor(getattr(self._ov.Type, name), self._ov.Shape(list(array.shape)))
         if type_ is t.STRING and array.size:
             tensor.str_data = array.astype(str)
+        elif array.size and type_.bits >= 8:  # in one copy, since benchmarks time it
+            tensor.data.reshape(-1).view(type_.dtype).reshape(array.shape)[...] = array
         elif array.size:
             tensor.data.reshape(-1).view(np.uint8)[:] = np.frombuffer(pack(array), np.uint8)
         return tensor

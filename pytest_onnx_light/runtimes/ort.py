@@ -14,6 +14,7 @@ from ..core.contract import Run
 from ..core.element_types import BY_CODE, FLOAT32, STRING, ElementType, type_of
 from ..core.errors import ConfigurationError, Unsupported, import_extra
 from ..core.graphs import declared_element_type, fed_inputs
+from ..core.model_files import portable
 from ..core.packing import pack, packed_size, unpack
 from ..core.values import Value, array_to_tensor
 from .adapter import Adapter
@@ -26,10 +27,11 @@ _DECLINES = re.compile(
     r"|No Op registered for|is not currently registered"
     r"|not (currently |yet )?(supported|implemented)"
     r"|(do|does) ?(not|n't) (yet )?support"
-    r"|unsupported"
+    r"|unsupported|fallback to CPU EP has been explicitly disabled"
     r"|only support|supports only|only .{1,60} (is|are) supported",
     re.IGNORECASE,
 )
+_CPU = "CPUExecutionProvider"
 
 
 def _is_plain(type_: ElementType | None) -> bool:
@@ -38,18 +40,23 @@ def _is_plain(type_: ElementType | None) -> bool:
 
 
 class OnnxRuntime(Adapter):
-    def __init__(self, provider: str = "CPU") -> None:
+    def __init__(self, providers: str = "CPU") -> None:
+        """Only the providers named, with commas between them, may run nodes."""
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         self._ort: Any = import_extra("onnxruntime", "onnxruntime", "This runtime")
         self.version = self._ort.__version__
-        available = self._ort.get_available_providers()
-        wanted = provider.lower().removesuffix("executionprovider") + "executionprovider"
-        self._provider = next((name for name in available if name.lower() == wanted), None)
-        if self._provider is None:
-            raise ConfigurationError(
-                f"this onnxruntime has no provider {provider!r}, only {', '.join(available)}; "
-                "install a build that has it, such as onnxruntime-gpu for CUDA and TensorRT"
-            )
+        self._providers = list(dict.fromkeys(map(self._full_name, providers.split(","))))
+
+    def _full_name(self, provider: str) -> str:
+        available: list[str] = self._ort.get_available_providers()
+        wanted = provider.strip().lower().removesuffix("executionprovider") + "executionprovider"
+        for name in available:
+            if name.lower() == wanted:
+                return name
+        raise ConfigurationError(
+            f"this onnxruntime has no provider {provider!r}, only {', '.join(available)}; "
+            "install a build that has it, such as onnxruntime-gpu for CUDA and TensorRT"
+        )
 
     @contextmanager
     def _declining(self) -> Iterator[None]:
@@ -60,19 +67,19 @@ class OnnxRuntime(Adapter):
                 raise Unsupported(str(error)) from None
             raise
 
-    def _session(self, model: onnx.ModelProto) -> Any:
+    def _session(self, model: onnx.ModelProto, providers: list[str]) -> Any:
         options = self._ort.SessionOptions()
         options.log_severity_level = 4  # an error is raised as well as logged
-        with self._declining():
-            session = self._ort.InferenceSession(
-                model.SerializeToString(), options, providers=[self._provider], enable_fallback=0
-            )
-        if self._provider not in session.get_providers():
-            raise RuntimeError(f"onnxruntime could not start {self._provider}")
+        if _CPU not in providers:  # or it would silently run the nodes that the others lack
+            options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        with self._declining(), portable(model) as source:
+            session = self._ort.InferenceSession(source, options, providers, enable_fallback=0)
+        if missing := [name for name in providers if name not in session.get_providers()]:
+            raise RuntimeError(f"onnxruntime could not start {missing[0]}")
         return session
 
     def prepare(self, model: onnx.ModelProto) -> Run:
-        session = self._session(model)
+        session = self._session(model, self._providers)
         inputs, outputs = fed_inputs(model.graph), model.graph.output
         names, wanted = [info.name for info in inputs], [info.name for info in outputs]
 
@@ -129,7 +136,7 @@ class OnnxRuntime(Adapter):
         model = onnx.helper.make_model_gen_version(
             graph, opset_imports=[onnx.helper.make_opsetid("", 13)]
         )
-        return self._session(model).run_with_ort_values(["y"], {})[0]
+        return self._session(model, [_CPU]).run_with_ort_values(["y"], {})[0]
 
 
 def ort_value_to_array(value: Any) -> Any:

@@ -67,7 +67,7 @@ def get_runtime(spec: str) -> Runtime:
         if is_built_in(spec):
             return _built_in(spec)
         if is_entry_point(spec):
-            return as_runtime(entry_points(group=GROUP)[spec].load(), spec)
+            return _as_runtime(entry_points(group=GROUP)[spec].load(), spec)
         target, attribute = _split(spec)
         found: Any = _load_file(Path(target)) if _is_path(target) else _import(target, spec)
     except ImportError as error:
@@ -76,10 +76,15 @@ def get_runtime(spec: str) -> Runtime:
         if not hasattr(found, part):
             raise ConfigurationError(f"runtime {spec!r}: {target} has no {attribute!r}")
         found = getattr(found, part)
-    return as_runtime(found, spec)
+    return _as_runtime(found, spec)
 
 
-def as_runtime(found: Any, spec: str) -> Runtime:
+def to_runtime(given: Any, name: str = "rt") -> Runtime:
+    """From a spec, or from anything that a spec can name."""
+    return get_runtime(given) if isinstance(given, str) else _as_runtime(given, name)
+
+
+def _as_runtime(found: Any, spec: str) -> Runtime:
     """A callable itself, a module's `rt`, or whatever has the onnx.backend interface."""
     from .onnx_backend import OnnxBackend, is_backend
 

@@ -13,6 +13,7 @@ from ..core import element_types as t
 from ..core.contract import Run, copy_model
 from ..core.errors import Unsupported, import_extra
 from ..core.graphs import fed_inputs, freeze_inputs
+from ..core.model_files import save_model
 from ..core.values import Value, is_identical
 from .adapter import Adapter, require_tensors
 
@@ -76,8 +77,7 @@ class Tract(Adapter):
 
     def _compile(self, model: onnx.ModelProto) -> Any:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.onnx")
-            path.write_bytes(model.SerializeToString())
+            save_model(model, path := Path(folder, "model.onnx"))
             try:
                 loaded = self._tract.onnx().load(path)
                 # Declared outputs would clash with tract's own type for sizes, TDim.

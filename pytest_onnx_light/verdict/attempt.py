@@ -4,8 +4,9 @@ import signal
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from types import FrameType
 from typing import Protocol, TypeVar
 
 import onnx
@@ -16,6 +17,7 @@ from ..core.values import Value
 from .outcome import Outcome, Verdict
 
 LONGEST_MESSAGE = 2000
+ALARM_REPEAT = 0.1  # seconds; a bare `except` or a destructor can swallow one alarm
 T = TypeVar("T")
 
 
@@ -64,23 +66,28 @@ def guarded(action: Callable[[], T]) -> T | Verdict:
 
 
 @contextmanager
-def _alarm(seconds: float | None) -> Iterator[None]:
+def _alarm(seconds: float | None, expired: list[bool]) -> Iterator[None]:
     """Interrupts Python code. Native code that hangs can only be stopped in a worker."""
     in_main = threading.current_thread() is threading.main_thread()
     if not (seconds and in_main) or signal.getitimer(signal.ITIMER_REAL)[0]:
         yield
         return
 
-    def expire(*_: object) -> None:
-        raise _Expired
+    def expire(_: int, frame: FrameType | None) -> None:
+        # Raised anywhere else, it could skip the clean-up below.
+        if any(caller.f_code is guarded.__code__ for caller, _ in traceback.walk_stack(frame)):
+            expired.append(True)
+            raise _Expired
 
     before = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds, ALARM_REPEAT)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+        # This discards an alarm still on its way, which by default would end the process.
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.signal(signal.SIGALRM, before or signal.SIG_DFL)
 
 
 class InProcess:
@@ -88,11 +95,10 @@ class InProcess:
         self.rt, self.timeout = rt, timeout
 
     def attempt(self, action: Callable[[], T]) -> T | Verdict:
-        try:
-            with _alarm(self.timeout):
-                return guarded(action)
-        except _Expired:
-            return timed_out(self.timeout or 0)
+        expired: list[bool] = []
+        with suppress(_Expired), _alarm(self.timeout, expired):
+            result = guarded(action)
+        return timed_out(self.timeout or 0) if expired else result
 
     def ask(self, model: onnx.ModelProto, inputs: Sequence[Value]) -> Answer | Verdict:
         return self.attempt(lambda: ask(partial(self.rt, copy_model(model)), inputs))

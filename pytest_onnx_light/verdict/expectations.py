@@ -13,6 +13,7 @@ from typing import Any
 
 from ..core.errors import ConfigurationError
 from ..core.files import decode_text
+from ..core.ids import case_name_in
 from .judge import Tolerance
 from .outcome import Outcome
 
@@ -123,8 +124,7 @@ def _strings(value: Any, key: str) -> list[str]:
 
 
 def _patterns(value: Any, key: str) -> list[str]:
-    """An id pasted from pytest's output stands for its case."""
-    return [re.sub(r"^onnx::test_\w+\[(.*)\]$", r"\1", item) for item in _strings(value, key)]
+    return [case_name_in(item) for item in _strings(value, key)]
 
 
 def _number(value: Any, key: str) -> float | None:
@@ -150,7 +150,7 @@ def parse_entry(kind: str, table: Any) -> Entry:
     entry.exceptions = _patterns(table.get("except", []), "except")
     if not isinstance(runtime := table.get("runtime"), str | None):
         raise ValueError(f"runtime must be a string, but is {runtime!r}")
-    entry.runtime = runtime and runtime.strip()
+    entry.runtime = (runtime or "").strip() or None
     if kind == "tolerance":
         entry.tolerance = _number(table.get("atol"), "atol"), _number(table.get("rtol"), "rtol")
         if entry.tolerance == (None, None):

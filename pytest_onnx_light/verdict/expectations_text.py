@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import tomlkit
 
+from ..core.ids import case_name_in
 from .expectations import FORMAT, KEYS, Entry, parse_entry
 
 WIDTH = 100
@@ -60,7 +61,7 @@ def _list_comments(text: str) -> dict[str | None, tuple[list[str], str]]:
         if token == "\n":
             last = None
         elif not token.startswith("#"):
-            last = tomllib.loads(f"x = {token}")["x"].strip()
+            last = case_name_in(tomllib.loads(f"x = {token}")["x"].strip())
             comments[last], above = (above, ""), []
         elif last is None:
             above.append(token.rstrip())

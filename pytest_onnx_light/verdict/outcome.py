@@ -14,6 +14,9 @@ class Outcome(enum.StrEnum):
 
 
 FAILURES = (Outcome.WRONG, Outcome.ERROR, Outcome.CRASH, Outcome.TIMEOUT)
+# The causes of an error that say nothing of the runtime.
+DAMAGED = "damaged case"
+SETUP = "setup"
 
 
 @dataclass(frozen=True)

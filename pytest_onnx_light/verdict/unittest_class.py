@@ -9,7 +9,7 @@ from ..core.case import TestCase
 from ..core.contract import Runtime
 from ..core.errors import DECLINED
 from ..registry.lookup import collect_test_case
-from ..runtimes.spec import as_runtime, get_runtime
+from ..runtimes.spec import to_runtime
 
 Patterns: TypeAlias = "str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None"
 
@@ -31,10 +31,11 @@ def make_test_class(
 
     A declined case is skipped; a runtime that declines all of several is an error.
     """
-    runtime = get_runtime(rt) if isinstance(rt, str) else as_runtime(rt, "rt")
+    runtime = to_runtime(rt)
     included, excluded = _matches(include_regex, True), _matches(exclude_regex, False)
-    known = collect_test_case()
-    cases = [case for name, case in known.items() if included(name) and not excluded(name)]
+    cases = [
+        case for name, case in collect_test_case().items() if included(name) and not excluded(name)
+    ]
     if not cases:
         raise ValueError("the patterns select no case")
     declined: set[str] = set()

@@ -19,6 +19,7 @@ import onnx
 
 from ..core.contract import Answer
 from ..core.errors import ConfigurationError, describe_exit
+from ..core.model_files import portable
 from ..core.values import Value
 from .attempt import timed_out
 from .outcome import Outcome, Verdict
@@ -28,6 +29,18 @@ DEFAULT_TIMEOUT = 120.0
 LEAST_LOAD_TIMEOUT = 60.0
 KEPT_OUTPUT = 16 << 10
 SHOWN_LINES = 25
+
+
+def checked_timeout(seconds: float | None) -> float | None:
+    """From an option's value, in which None is the default and 0 is no limit."""
+    if seconds is not None and not 0 <= seconds < math.inf:
+        raise ConfigurationError(f"the timeout must be 0 or more seconds, not {seconds}")
+    return DEFAULT_TIMEOUT if seconds is None else seconds or None
+
+
+def surroundings() -> tuple[dict[str, str], str]:
+    """What a worker takes over from this process: its environment and its folder."""
+    return _environment(), str(Path.cwd())
 
 
 def _environment() -> dict[str, str]:
@@ -124,6 +137,7 @@ class Worker:
         self._process: _Process | None = None
         self._shipment: Shipment | None = None
         self._loaded = False
+        self._folder = ""
         self._facts: dict[str, Any] = {}
 
     def __enter__(self) -> "Worker":
@@ -144,13 +158,18 @@ class Worker:
 
     def load(self, shipment: Shipment) -> dict[str, Any]:
         """The runtime's facts. Raises ConfigurationError if it cannot be loaded."""
-        if self._loaded and shipment == self._shipment:
+        environment, folder = surroundings()
+        if self._process and not self._loaded and self._process.environment != environment:
+            self.close(0)  # some variables count only as a process starts
+        process = self.start()
+        before = process.environment
+        same = (shipment, environment, folder) == (self._shipment, before, self._folder)
+        if self._loaded and same:
             return self._facts
-        if self._process and not self._loaded and self._process.environment != _environment():
-            self.close(0)
-        self._shipment = shipment
+        changes = {name: environment.get(name) for name, _ in before.items() ^ environment.items()}
+        self._shipment, self._folder, process.environment = shipment, folder, environment
         timeout = self._timeout and max(self._timeout, LEAST_LOAD_TIMEOUT)
-        reply = self._exchange(("load", shipment, sys.path, str(Path.cwd())), timeout)
+        reply = self._exchange(("load", shipment, sys.path, folder, changes), timeout)
         if isinstance(reply, Verdict):
             text = f"runtime {shipment.spec or 'rt'!r} fails to load: {reply.message}"
             reply = ConfigurationError(f"{text}\n{reply.details}".strip())
@@ -172,8 +191,8 @@ class Worker:
                 self.load(self._shipment)
             except ConfigurationError as error:
                 return Verdict(Outcome.ERROR, "restart", str(error))
-        request = "run", model.SerializeToString(), list(inputs)
-        reply: Answer | Verdict = self._exchange(request, self._timeout)
+        with portable(model) as source:
+            reply: Answer | Verdict = self._exchange(("run", source, list(inputs)), self._timeout)
         return reply
 
     def _exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:
@@ -195,9 +214,6 @@ class Worker:
             self.close(0)  # it is in the midst of a case
             raise
         if output := process.take_output():
-            sys.stdout.write(
-                output.encode("ascii", "backslashreplace").decode()
-                if sys.stdout.encoding != "utf-8"
-                else output
-            )
+            encoding = sys.stdout.encoding or "utf-8"
+            sys.stdout.write(output.encode(encoding, "backslashreplace").decode(encoding))
         return reply

@@ -14,10 +14,10 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
-import onnx
 
 from ..core.contract import Answer, Runtime, ask
 from ..core.errors import ConfigurationError
+from ..core.loading import load_model
 from ..core.values import Foreign
 from .attempt import guarded
 from .outcome import Verdict
@@ -47,14 +47,21 @@ def _plain(value: Any) -> Any:
     return Foreign.of(value)
 
 
-def _answer(rt: Runtime, model: bytes, inputs: list[Any]) -> Answer:
-    answer = ask(partial(rt, onnx.ModelProto.FromString(model)), inputs)
+def _answer(rt: Runtime, model: bytes | str, inputs: list[Any]) -> Answer:
+    answer = ask(partial(rt, load_model(model)), inputs)
     return replace(answer, outputs=_plain(answer.outputs))
 
 
-def _load(shipment: Shipment, path: list[str], folder: str) -> tuple[Runtime | None, Any]:
+def _load(
+    shipment: Shipment, path: list[str], folder: str, variables: dict[str, str | None]
+) -> tuple[Runtime | None, Any]:
     sys.path[:] = path
     os.chdir(folder)
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
     try:
         rt = shipment.unpack()
         return rt, facts_of(rt, shipment.spec)

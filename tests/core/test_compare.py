@@ -81,6 +81,14 @@ def test_masks_alternatives_and_the_sign_of_zero():
     assert cause(np.array(-0.0), np.array(0.0), Criterion(signed_zero=True)) == "value"
 
 
+def test_any_shape_frees_the_shape_but_not_the_order_or_the_count():
+    free = Criterion(any_shape=True, judged=np.array([True, True]))
+    assert cause(X[None], X, free) is None
+    assert cause(X[None, ::-1], X, free) == "value"
+    assert cause(np.stack([X, X]), X, free) == "shape"
+    assert cause(X[None].astype(float), X, free) == "type"
+
+
 def spoiled(change):
     return lambda model, *inputs: [change(y) for y in get_runtime("c")(model, *inputs)]
 

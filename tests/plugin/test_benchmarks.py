@@ -49,6 +49,7 @@ def test_a_wrong_result_is_never_a_timing(suite, runtime_file, fault):
     assert (result.ret, result.outcomes) == (1, {CASE: "wrong"})
     assert result.by_case[CASE]["benchmark"] is None
     assert "Median" not in result.stdout.str()
+    assert "fixture was not used" not in result.stdout.str()
 
 
 def test_the_users_cases_can_be_timed(suite, cli):

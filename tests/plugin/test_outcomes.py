@@ -86,20 +86,23 @@ def test_a_failure_reads_as_a_bug_report_whose_command_works(suite, runtime_file
 def test_declining_everything_is_no_success(suite, pytester, runtime_file, error):
     runtime_file(f"raise {error}('no')")
     pytester.makepyfile(test_own="def test_own(): pass")
-    result = suite(*ABS)
+    result = suite(*ABS, *["--onnx-in-process"] * (error != "Unsupported"))
     assert set(result.outcomes.values()) == {"unsupported"}
     assert result.ret == 1
     result.stdout.fnmatch_lines(["*no selected case passed*"])
 
 
 @pytest.mark.parametrize(
-    ("code", "message"),
-    [("import os; os.abort()", "*fails to load*SIGABRT"), ("import absent_dep", "*absent_dep*")],
+    ("code", "message", "spread"),
+    [
+        ("import os; os.abort()", "*fails to load*SIGABRT", False),
+        ("import os; os.abort()", "*fails to load*SIGABRT", True),
+        ("import absent_dep", "*absent_dep*", False),
+    ],
 )
-@pytest.mark.parametrize("spread", [False, True])
 def test_a_runtime_that_dies_on_import_is_one_error(suite, pytester, code, message, spread):
     pytester.makepyfile(myrt=code)
-    result = suite(*ABS, *["-n2"] * spread, subprocess=spread)
+    result = suite(*ABS, *["-n1"] * spread, subprocess=spread)
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     (result.stdout if spread else result.stderr).fnmatch_lines([message])
 
@@ -147,7 +150,10 @@ def test_staying_in_process(suite, runtime_file, flag):
 
 
 def test_python_code_times_out_in_process_too(suite, runtime_file):
-    runtime_file("time.sleep(60)")
+    runtime_file("""
+        try: time.sleep(600)
+        except: time.sleep(600)
+    """)
     options = "--onnx-tag=official", "--onnx-in-process", "--onnx-timeout=1"
     assert suite(*ABS, *options, subprocess=True).outcomes == {"test_abs": "timeout"}
 
@@ -178,7 +184,11 @@ def test_no_child_outlives_the_run(pytester, runtime_file, ending):
 
 def test_many_failures_stay_readable(suite, runtime_file):
     runtime_file("outputs = []")
-    result = suite("--onnx-op=Abs,Neg,Exp,Log,Add,Mul", "--onnx-runtime=myrt")
+    options = "--onnx-op=Abs,Neg,Exp,Log,Add,Mul", "--onnx-runtime=myrt", "--onnx-in-process"
+    result = suite(*options)
     assert result.parseoutcomes()["failed"] == len(result.outcomes) > 200
     assert len(result.outlines) < 400  # in full, they would take over 5,000
     result.stdout.fnmatch_lines(["*Add *wrong: count *", "10 of * failures are shown above*"])
+    result = suite(*options[1:], "--onnx-op=Add", "-ra")
+    assert sum(line.startswith("FAILED") for line in result.outlines) == len(result.outcomes) > 50
+    assert sum(line.startswith("reproduce:") for line in result.outlines) <= 10

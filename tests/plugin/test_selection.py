@@ -93,7 +93,9 @@ def test_shards_partition_the_cases_whatever_else_is_selected(collected):
     assert shards[0] <= names(collected(ABS, "--onnx-op=Neg", "--onnx-shard=1/3"))
 
 
-@pytest.mark.parametrize("words", ["ABS and not int", "not test_cc or rank_0", "node and empty"])
+@pytest.mark.parametrize(
+    "words", ["ABS and not int", "not test_cc or rank_0", "node and empty", "not tri"]
+)
 def test_keywords_select_as_pytest_would(collected, words):
     # A word that is in no id leaves the selecting to pytest.
     assert collected(ABS, "-k", words) == collected(ABS, "-k", f"({words}) or nowhere") != []

@@ -77,6 +77,18 @@ def test_what_changed(cli, tmp_path):
     assert cli("report", "--diff", old, old)[:2] == (0, "no outcome changed\n")
 
 
+def test_a_comparison_that_could_hide_a_regression_fails(cli, tmp_path):
+    old = saved(tmp_path / "old.json", result("a"), result("a", form="dynamic"), result("b"))
+    new = saved(tmp_path / "new.json", result("a", "wrong", form="dynamic"), result("a"))
+    status, out, _ = cli("report", "--diff", old, new)
+    assert (status, out.splitlines()[1]) == (1, "  a (dynamic): pass -> wrong")
+    write_report(Report([result("a")], {"rt": {}}, complete=False), new)
+    status, out, _ = cli("report", "--diff", old, new)
+    assert (status, "cut short" in out) == (1, True)
+    status, _, errors = cli("report", "--diff", old, saved(new, result("c")))
+    assert (status, "no case in common" in errors) == (2, True)
+
+
 @pytest.mark.parametrize(
     "text",
     ["", "[]", '{"format": 1}', '{"format": 9, "results": []}', '{"format": 1, "results": [{}]}'],

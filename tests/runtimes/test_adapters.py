@@ -1,5 +1,6 @@
 import sys
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,10 +8,13 @@ from onnx import helper
 
 from pytest_onnx_light import Unsupported, get_runtime, get_test_case
 from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core import model_files
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.errors import Crashed
 from pytest_onnx_light.core.rounding import narrow
-from pytest_onnx_light.core.values import is_identical
+from pytest_onnx_light.core.values import array_to_tensor, is_identical
+from pytest_onnx_light.verdict.shipping import Shipment
+from pytest_onnx_light.verdict.worker import Worker
 
 PACKAGES = {
     "onnxruntime": "onnxruntime",
@@ -101,6 +105,33 @@ def test_an_unused_input_does_not_shift_the_others(spec):
     values = {name: np.float32([i, i]) for i, name in enumerate("abc")}
     model = model_of([helper.make_node("Sub", ["c", "b"], ["y"])], values, {"y": values["a"]}, 17)
     assert peer(spec)(model, *values.values())[0].tolist() == [1, 1]
+
+
+def test_onnxruntime_runs_nothing_on_a_provider_that_was_not_named():
+    """The CPU build has this provider too, and it has no kernels of its own."""
+    if "AzureExecutionProvider" not in pytest.importorskip("onnxruntime").get_available_providers():
+        pytest.skip("needs a second provider")
+    with pytest.raises(Unsupported):
+        get_test_case("test_abs").assert_allclose(get_runtime("onnxruntime:Azure"))
+    get_test_case("test_abs").assert_allclose(get_runtime("onnxruntime:Azure,CPU"))
+
+
+@pytest.mark.parametrize("spec", ["onnxruntime", "openvino", "tract", "worker"])
+def test_a_model_too_large_for_one_message(monkeypatch, spec):
+    monkeypatch.setattr(model_files, "LARGEST_MESSAGE", 1000)
+    x = np.arange(1000, dtype=np.float32)
+    model = model_of([helper.make_node("Add", ["x", "w"], ["y"])], {"x": x}, {"y": x}, 17)
+    model.graph.initializer.append(array_to_tensor(x, "w"))
+    with model_files.portable(model) as path:
+        assert Path(path).stat().st_size < 1000
+    if spec == "worker":
+        with Worker() as worker:
+            worker.load(Shipment("c"))
+            outputs = worker.ask(model, [x]).outputs
+    else:
+        outputs = peer(spec)(model, x)
+    assert is_identical(outputs, [2 * x])
+    assert model.graph.initializer[0].raw_data
 
 
 def test_onnxruntime_mixes_strings_with_types_that_numpy_lacks():

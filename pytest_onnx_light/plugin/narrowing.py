@@ -1,0 +1,48 @@
+"""Applying -k and pasted ids to cases before any item is made, so that a run of one is quick."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from ..core.case import TestCase
+
+
+def keyword_matches(expression: str, texts: Mapping[str, str]) -> set[str]:
+    """The names that -k may keep.
+
+    `texts` has all the keywords of each item to be, with its case's name. A word that is in none
+    may be a marker that a hook adds later, and then all is left to pytest.
+    """
+    words: set[str] = set()
+
+    def occurs(text: str, word: str, **_: object) -> bool:
+        words.add(word.lower())
+        return word.lower() in text
+
+    try:
+        from _pytest.mark.expression import Expression
+
+        compiled: Any = Expression.compile(expression)
+        kept = {name for text, name in texts.items() if compiled.evaluate(partial(occurs, text))}
+    except Exception:  # a bad expression is pytest's to report
+        return set(texts.values())
+    everything = "\n".join(texts)
+    return kept if all(word in everything for word in words) else set(texts.values())
+
+
+def _runs(node_id: str) -> set[str]:
+    """What in an id's brackets could be a case's name, which may itself hold dashes."""
+    parts = node_id[:-1].partition("[")[2].split("-")
+    return {"-".join(parts[i:j]) for i in range(len(parts)) for j in range(i + 1, len(parts) + 1)}
+
+
+def named_by(ids: Iterable[str], cases: Iterable[TestCase]) -> list[TestCase]:
+    """The cases that the ids may name. pytest escapes other scripts, so those all stay."""
+    names = {name for node_id in ids for name in _runs(node_id)}
+    return [case for case in cases if case.name in names or not case.name.isascii()]
+
+
+def spellings(node_id: str) -> set[str]:
+    """An item is named by its id, by its function, and by its id without the runtime."""
+    function = node_id.partition("[")[0]
+    return {function, *(f"{function}[{run}]" for run in _runs(node_id))}
