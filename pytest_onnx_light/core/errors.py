@@ -14,6 +14,10 @@ class ConfigurationError(ValueError):
     """Something the user named, such as a runtime or a file, cannot be used."""
 
 
+class Crashed(RuntimeError):
+    """Raised by an adapter whose runtime, in a process of its own, has died."""
+
+
 DECLINED = (NotImplementedError, unittest.SkipTest)
 
 
@@ -25,10 +29,6 @@ def import_extra(module: str, package: str, purpose: str) -> ModuleType:
         if error.name is None or not f"{module}.".startswith(f"{error.name}."):
             raise
         raise ModuleNotFoundError(f"{purpose} needs: pip install {package}", name=module) from None
-
-
-class Crashed(RuntimeError):
-    """Raised by an adapter whose runtime, in a process of its own, has died."""
 
 
 def describe_exit(code: int) -> str:

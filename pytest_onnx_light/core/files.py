@@ -1,25 +1,48 @@
 """Files: written so that no reader or crash sees half of one, and read as people save them."""
 
 import codecs
+import contextlib
 import os
 import shutil
 import uuid
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    path = Path(os.path.realpath(path))  # through a symbolic link, not over it
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+def name_as_text(name: str) -> str:
+    """A file's name as the same text in every locale: in C, Python leaves UTF-8 undecoded."""
+    return name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
+def real_path(path: Path) -> Path:
+    """Through symbolic links, and in UTF-8 if the locale cannot spell it."""
     try:
-        draft.write_bytes(
-            content.encode(errors="backslashreplace") if isinstance(content, str) else content
-        )
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        return Path(os.path.realpath(path))
+    except UnicodeEncodeError:
+        return Path(os.path.realpath(os.fsdecode(str(path).encode(errors="surrogateescape"))))
+
+
+def draft_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.tmp")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    target = real_path(path)
+    if target.is_fifo() or target.is_char_device():  # such as /dev/null, which must stay one
+        target.write_bytes(data)
+        return
+    draft = draft_beside(target)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # not the draft's name
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def decode_text(data: bytes) -> str:
