@@ -6,6 +6,9 @@ from typing import Any, Literal, TypeAlias
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
+
+from .errors import Unsupported
 
 Array: TypeAlias = NDArray[Any]
 Kind: TypeAlias = Literal["bool", "signed", "unsigned", "float", "complex", "string"]
@@ -121,6 +124,13 @@ BY_NAME = {
     for type_ in ELEMENT_TYPES
     for spelling in (type_.name, type_.onnx_name.lower(), type_.dtype.name)
 }
+
+
+def decline_newer_type(code: int) -> None:
+    """Raise Unsupported for a type that the installed onnx has, and the table above lacks."""
+    if code and code not in BY_CODE and code in TensorProto.DataType.values():
+        name = TensorProto.DataType.Name(code)
+        raise Unsupported(f"the element type {name} is newer than this pytest-onnx-light")
 
 
 def element_type(dtype: np.dtype[Any]) -> ElementType | None:

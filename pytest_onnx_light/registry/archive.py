@@ -1,20 +1,24 @@
 """The format of the official cases' cache: an index, and a record for each case.
 
-A record is lists and bytes, written by `marshal`, so that reading one runs no code.
+A record is lists and bytes, written by `marshal`, so that reading one runs no code. For a case
+that this package cannot hold, it is the reason.
 """
 
 import marshal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import onnx
 
 from ..core.case import Content, DataSet
+from ..core.errors import Unsupported
 from ..core.graphs import fed_inputs
 from .value_files import decode_value, encode_value
 
 
-def _record(content: Content) -> bytes:
+def write_record(content: Content | str) -> bytes:
+    if isinstance(content, str):
+        return marshal.dumps(content)
     graph = content.model.graph
     data_sets = [
         (
@@ -29,7 +33,9 @@ def _record(content: Content) -> bytes:
 
 
 def read_record(record: memoryview) -> Content:
-    data, data_sets, atol, rtol = marshal.loads(record)
+    if isinstance(fields := marshal.loads(record), str):
+        raise Unsupported(fields)
+    data, data_sets, atol, rtol = fields
     model = onnx.ModelProto.FromString(data)
     infos = fed_inputs(model.graph), model.graph.output
 
@@ -40,8 +46,7 @@ def read_record(record: memoryview) -> Content:
     return Content.with_tolerance(model, decoded, atol, rtol)
 
 
-def pack_archive(entries: Iterable[tuple[dict[str, Any], Content]]) -> bytes:
-    records = [(facts, _record(content)) for facts, content in entries]
+def pack_archive(records: Sequence[tuple[dict[str, Any], bytes]]) -> bytes:
     index = marshal.dumps([(facts, len(record)) for facts, record in records])
     return b"".join([len(index).to_bytes(8), index, *(record for _, record in records)])
 

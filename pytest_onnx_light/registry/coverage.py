@@ -8,11 +8,11 @@ import onnx
 
 from ..core.case import Content, TestCase
 from ..core.element_types import BY_CODE, type_of, widen
+from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, inner_type, opsets_of
-from ..core.schemas import Schema, find_schema, operators, versions
+from ..core.schemas import OLDEST_OPSET, Schema, find_schema, operators, versions
 from ..core.values import Value, tensor_to_array
 
-OLDEST_OPSET = 7
 LARGE = 1000
 MEASURES = (
     "operators",
@@ -120,7 +120,10 @@ def measure_coverage(cases: Iterable[TestCase], only: Iterable[str] = ()) -> dic
     for case in cases:
         if not case.op_type or (chosen and case.op_type not in chosen):
             continue
-        content = case.load()
+        try:
+            content = case.load()
+        except Unsupported:
+            continue
         if len(nodes := content.model.graph.node) != 1:
             continue
         domain = canonical_domain(nodes[0].domain)

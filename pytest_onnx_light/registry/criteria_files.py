@@ -1,9 +1,11 @@
 """data.json, and the files beside an output that say how it is judged."""
 
 import difflib
+import inspect
 import json
 import math
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,48 +23,106 @@ from .value_files import decode_value
 FORMAT = 1
 DEFAULT_ATOL, DEFAULT_RTOL = 1e-7, 1e-3  # those of ONNX's own runner
 _ARRAYS = ("atol", "judged", "alternative")
+_FLAGS = ("signed_zero", "any_shape")
+_ENTRY_KEYS = ("atol", "rtol", "arrays", *_FLAGS, "property", "arguments")
 
 
 @dataclass(frozen=True)
 class Settings:
-    path: Path
-    atol: float = DEFAULT_ATOL
-    rtol: float = DEFAULT_RTOL
+    default: Criterion = field(default_factory=lambda: Criterion(DEFAULT_ATOL, DEFAULT_RTOL))
     tags: frozenset[str] = frozenset()
-    outputs: dict[str, Any] = field(default_factory=dict)  # by "test_data_set_0/output_0"
+    # By "test_data_set_0/output_0": the criterion, and which of its fields are in files.
+    outputs: dict[str, tuple[Criterion, list[str]]] = field(default_factory=dict)
+    is_export: bool = False
 
 
-def _tolerance(entry: dict[str, Any], key: str, default: float) -> float:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Keys in any case. Of two tolerances, JSON's parser would silently take the last."""
+    entries: dict[str, Any] = {}
+    for spelling, value in pairs:
+        if (key := spelling.strip().lower()) in entries and key in _ENTRY_KEYS:
+            raise ValueError(f"{key!r} is given twice")
+        entries[key] = value
+    return entries
+
+
+def _number(entry: dict[str, Any], key: str, default: float) -> float:
     value = entry.get(key)
     if value is None:
         return default
     try:
         number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not 0 <= number < math.inf:
-        raise ValueError(f"{key} must be a number that is not negative, but is {value!r}")
+        raise ValueError(f"{key} must be a number, finite and not negative, but is {value!r}")
     return number
+
+
+def _words(entry: dict[str, Any], key: str) -> list[str]:
+    value = entry.get(key) or []
+    words = value.replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise ValueError(f"{key} must be a list of strings, but is {value!r}")
+    return words
+
+
+def _entry(entry: Any, default: Criterion) -> tuple[Criterion, list[str]]:
+    if not isinstance(entry, dict):
+        raise ValueError(f"it must be an object, but is {entry!r}")
+    arrays = _words(entry, "arrays")
+    for given, known in ((entry, _ENTRY_KEYS), (arrays, _ARRAYS)):
+        if strange := [word for word in given if word not in known]:
+            raise ValueError(f"{strange[0]!r} is not one of {', '.join(known)}")
+    flags = {key: entry.get(key, False) for key in _FLAGS}
+    for key, value in flags.items():
+        if value not in (True, False):
+            raise ValueError(f"{key} must be true or false, but is {value!r}")
+    name, arguments = entry.get("property"), dict(entry.get("arguments", {}))
+    if name not in (None, *PROPERTIES):
+        raise ValueError(f"{name!r} is not a property that this version knows")
+    if name:
+        inspect.signature(PROPERTIES[name]).bind(None, **arguments)
+    atol, rtol = _number(entry, "atol", float(default.atol)), _number(entry, "rtol", default.rtol)
+    return Criterion(atol, rtol, property=name, arguments=arguments, **flags), arrays
+
+
+def _settings(data: Any) -> Settings:
+    """Other producers have keys of their own, which are left alone unless they look like typos."""
+    if not isinstance(data, dict):
+        raise ValueError('it must be an object, such as {"atol": 1e-7, "rtol": 1e-3}')
+    is_export = str(data.get("format"))[:1].isdigit()
+    if is_export and _number(data, "format", FORMAT) > FORMAT:
+        raise ValueError(f"its format is {data['format']}: upgrade pytest-onnx-light to read it")
+    for key in data.keys() - {"atol", "rtol"}:
+        if close := difflib.get_close_matches(key, ("atol", "rtol"), 1, 0.7):
+            raise ValueError(f"{key!r} is not a setting; did you mean {close[0]!r}?")
+    default = Criterion(_number(data, "atol", DEFAULT_ATOL), _number(data, "rtol", DEFAULT_RTOL))
+    entries, outputs = data.get("outputs") or {}, {}
+    if not is_export:
+        keys = entries if isinstance(entries, dict) else ()
+        entries = {key: entries[key] for key in keys if key.startswith("test_data_set_")}
+    for key, entry in dict(entries).items():
+        try:
+            if not re.fullmatch(r"test_data_set_\d+/output_\d+", key):
+                raise ValueError("an output is named like test_data_set_0/output_0")
+            outputs[key] = _entry(entry, default)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{key}: {error}") from None
+    has_tags = is_export or not isinstance(data.get("tags"), dict)
+    tags = frozenset(_words(data, "tags") if has_tags else ())
+    return Settings(default, tags, outputs, is_export)
 
 
 def read_settings(path: Path) -> Settings:
     if not path.exists():
-        return Settings(path)
+        return Settings()
     try:
-        data = json.loads(decode_text(path.read_bytes()))
-        if not isinstance(data, dict):
-            raise ValueError('it must be an object, such as {"atol": 1e-7, "rtol": 1e-3}')
-        data = {key.strip().lower(): value for key, value in data.items()}
-        if isinstance(version := data.get("format"), int) and version > FORMAT:
-            raise ValueError(f"its format is {version}: upgrade pytest-onnx-light to read it")
-        for key in data.keys() - {"atol", "rtol"}:
-            if close := difflib.get_close_matches(key, ("atol", "rtol"), 1, 0.7):
-                raise ValueError(f"{key!r} is not a setting; did you mean {close[0]!r}?")
-        atol, rtol = _tolerance(data, "atol", DEFAULT_ATOL), _tolerance(data, "rtol", DEFAULT_RTOL)
-        ours = data if "format" in data else {}
-        tags = frozenset(map(str, ours.get("tags", ())))
-        return Settings(path, atol, rtol, tags, dict(ours.get("outputs", {})))
-    except (ValueError, TypeError) as error:
+        return _settings(json.loads(decode_text(path.read_bytes()), object_pairs_hook=_object))
+    except json.JSONDecodeError as error:
+        hint = "JSON has no comments or trailing commas" if error.doc.strip() else "it is empty"
+        raise ValueError(f"{path}: not valid JSON: {error} ({hint})") from None
+    except (ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
 
 
@@ -80,25 +140,12 @@ def _read_array(path: Path, key: str, output: Value) -> Array:
 def read_criteria(settings: Settings, folder: Path, outputs: list[Value]) -> list[Criterion]:
     criteria = []
     for position, output in enumerate(outputs):
-        entry = settings.outputs.get(f"{folder.name}/output_{position}", {})
-        try:
-            fields: dict[str, Any] = {
-                "atol": _tolerance(entry, "atol", settings.atol),
-                "rtol": _tolerance(entry, "rtol", settings.rtol),
-                "signed_zero": bool(entry.get("signed_zero")),
-                "any_shape": bool(entry.get("any_shape")),
-                "property": entry.get("property"),
-                "arguments": dict(entry.get("arguments", {})),
-            }
-            if fields["property"] not in (None, *PROPERTIES):
-                raise ValueError(
-                    f"{fields['property']!r} is not a property that this version knows"
-                )
-            arrays = [key for key in _ARRAYS if key in entry.get("arrays", ())]
-        except (ValueError, TypeError, AttributeError) as error:
-            raise ValueError(f"{settings.path}: {error}") from None
-        fields |= {key: _read_array(folder / f"{key}_{position}.pb", key, output) for key in arrays}
-        criteria.append(Criterion(**fields))
+        key = f"{folder.name}/output_{position}"
+        criterion, arrays = settings.outputs.get(key, (settings.default, []))
+        fields: dict[str, Any] = {
+            name: _read_array(folder / f"{name}_{position}.pb", name, output) for name in arrays
+        }
+        criteria.append(replace(criterion, **fields))
     return criteria
 
 

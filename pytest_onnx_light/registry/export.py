@@ -1,12 +1,12 @@
 """Writing a case in ONNX's standard layout."""
 
 import shutil
-import uuid
 from pathlib import Path
 
 from ..core.case import Content
+from ..core.files import draft_beside, real_path
 from ..core.graphs import fed_inputs
-from .criteria_files import criteria_files
+from .criteria_files import criteria_files, read_settings
 from .value_files import encode_value
 
 
@@ -21,16 +21,23 @@ def case_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
     return files | criteria_files(content, tags)
 
 
-def write_case(folder: Path, content: Content, tags: frozenset[str] = frozenset()) -> None:
-    """The folder appears whole. An earlier export is replaced, but nothing else is."""
+def _refuse_unless_export(folder: Path) -> None:
+    paths = [path for path in folder.iterdir() if path.name != ".DS_Store"]
     ours = ("model.onnx", "data.json", "test_data_set_*")
-    if folder.exists() and (
-        strange := [p.name for p in folder.iterdir() if not any(map(p.match, ours))]
-    ):
+    if strange := [path.name for path in paths if not any(map(path.match, ours))]:
         raise FileExistsError(
             f"{folder} holds {strange[0]!r}, which is no part of an exported case"
         )
-    draft, old = (folder.with_name(f".{uuid.uuid4().hex}.tmp") for _ in range(2))
+    if paths and not read_settings(folder / "data.json").is_export:
+        raise FileExistsError(f"{folder} holds a case that no export wrote")
+
+
+def write_case(folder: Path, content: Content, tags: frozenset[str] = frozenset()) -> None:
+    """The folder appears whole. An earlier export is replaced, but nothing else is."""
+    folder = real_path(folder)
+    if folder.exists():
+        _refuse_unless_export(folder)
+    draft, old = draft_beside(folder), draft_beside(folder)
     try:
         for name, data in case_files(content, tags).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)

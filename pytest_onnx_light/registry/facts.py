@@ -15,6 +15,7 @@ def model_facts(model: onnx.ModelProto) -> dict[str, Any]:
     domain = canonical_domain(only.domain)
     types = (declared_element_type(info.type) for info in (*graph.input, *graph.output))
     return {
+        "kind": "node" if only.op_type else "model",
         "op_type": only.op_type,
         "domain": domain,
         "opset": opsets_of(model).get(domain, 0),

@@ -125,10 +125,10 @@ def register_case(
         raise ValueError(f"the name {name!r} is taken; those in test_cc_ are reserved")
     data = [DataSet(normalise(given), normalise(expected)) for given, expected in pairs]
     content = Content.with_tolerance(proto, data, atol, rtol)
-    facts = model_facts(proto)
-    kind = "node" if facts["op_type"] else "model"
     labels = frozenset([tags] if isinstance(tags, str) else tags) | {"user"}
-    _registered[key] = TestCase(name, lambda: content, kind, labels, key[0], **facts)
+    _registered[key] = TestCase(
+        name, lambda: content, tags=labels, mode=key[0], **model_facts(proto)
+    )
     return _registered[key]
 
 

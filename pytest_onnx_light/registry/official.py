@@ -7,25 +7,33 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import onnx
 
+from ..core import element_types
 from ..core.cache import cached_bytes, digest
 from ..core.case import Content, TestCase
 from ..core.element_types import BFLOAT16
+from ..core.errors import describe_exit
 from .archive import read_archive, read_record
-from .errata import find_erratum
+from .errata import Erratum, find_erratum
 
 BFLOAT16_RTOL = 2**-6  # the least that ONNX's own runner allows for that type
-_REVISION = 2  # of what `upstream` and `archive` write
+_WRITERS = ("upstream.py", "archive.py", "facts.py", "value_files.py")
 
 
 def cache_name() -> str:
     # The expected values are computed on import, with these packages.
     versions = onnx.__version__, np.__version__, ml_dtypes.__version__, bool(find_spec("PIL"))
-    return f"official-{onnx.__version__}-{digest(_REVISION, versions)}"
+    return f"official-{onnx.__version__}-{digest(versions)}"
+
+
+def _cache_key() -> str:
+    sources = [Path(__file__).with_name(name).read_bytes() for name in _WRITERS]
+    return digest(sources, element_types.ELEMENT_TYPES)
 
 
 def _generate() -> bytes:
@@ -34,24 +42,27 @@ def _generate() -> bytes:
     command = [sys.executable, "-P", "-m", f"{__package__}.upstream"]
     child = subprocess.run(command, env=environment, capture_output=True, check=False)
     if child.returncode:
-        reason = child.stderr.decode(errors="replace")[-2000:]
-        raise RuntimeError(f"cannot load the official cases of onnx {onnx.__version__}:\n{reason}")
+        raise RuntimeError(
+            f"the process that loads the official cases of onnx {onnx.__version__} "
+            f"{describe_exit(child.returncode)}\n{child.stderr.decode(errors='replace')[-2000:]}"
+        )
     return child.stdout
 
 
-def _build(name: str, record: memoryview) -> Content:
+def _build(record: memoryview, erratum: Erratum | None) -> Content:
     content = read_record(record)
     for data, row in zip(content.data_sets, content.criteria, strict=True):
         for position, output in enumerate(data.outputs):
             if isinstance(output, np.ndarray) and output.dtype == BFLOAT16.dtype:
                 row[position] = replace(row[position], rtol=max(row[position].rtol, BFLOAT16_RTOL))
-    erratum = find_erratum(name)
-    return erratum.amend(content) if erratum else content
+    return erratum.amend(content) if erratum and erratum.amend else content
 
 
 def official_cases() -> Iterator[TestCase]:
-    for facts, record in read_archive(cached_bytes(cache_name(), "", _generate)):
-        name = facts["name"]
-        marks = {"official": True, "expanded": "_expanded" in name, "errata": find_erratum(name)}
+    for facts, record in read_archive(cached_bytes(cache_name(), _cache_key(), _generate)):
+        erratum = find_erratum(facts["name"])
+        if erratum and not erratum.amend:
+            continue
+        marks = {"official": True, "expanded": "_expanded" in facts["name"], "errata": erratum}
         tags = frozenset(tag for tag, applies in marks.items() if applies)
-        yield TestCase(build=partial(_build, name, record), tags=tags, **facts)
+        yield TestCase(build=partial(_build, record, erratum), tags=tags, **facts)

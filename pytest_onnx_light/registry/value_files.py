@@ -7,7 +7,7 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import MapProto, OptionalProto, SequenceProto, TensorProto
 
-from ..core.element_types import BY_CODE, STRING
+from ..core.element_types import BY_CODE, STRING, decline_newer_type
 from ..core.graphs import inner_type
 from ..core.values import Value, array_to_tensor, tensor_to_array
 
@@ -38,6 +38,7 @@ def _sequence(items: list[Value], inner: onnx.TypeProto) -> SequenceProto:
 def _to_proto(value: Value, type_: onnx.TypeProto) -> Any:
     kind, inner = _kind(type_)[0], inner_type(type_)
     if inner is None:
+        decline_newer_type(type_.tensor_type.elem_type)
         declared = BY_CODE.get(type_.tensor_type.elem_type)
         is_array = isinstance(value, np.ndarray)  # a map holds scalars
         return array_to_tensor(value if is_array else np.array(value, declared and declared.dtype))
@@ -60,6 +61,7 @@ def _to_proto(value: Value, type_: onnx.TypeProto) -> Any:
 
 def _from_proto(proto: Any, folder: str | None) -> Value:
     if isinstance(proto, TensorProto):
+        decline_newer_type(proto.data_type)
         if proto.data_location == TensorProto.EXTERNAL and folder is not None:
             onnx.external_data_helper.load_external_data_for_tensor(proto, folder)
             proto.data_location = TensorProto.DEFAULT

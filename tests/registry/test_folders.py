@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -51,6 +52,21 @@ def test_an_export_replaces_nothing_but_an_export(tmp_path):
         write_case(tmp_path, get_test_case("test_abs").load())
 
 
+def test_an_export_does_not_replace_a_case_from_elsewhere(foreign):
+    (foreign / "w").unlink()
+    with pytest.raises(FileExistsError, match="no export wrote"):
+        write_case(foreign, get_test_case("test_abs").load())
+    assert (foreign / "test_data_set_0" / "input_11.pb").exists()
+
+
+def test_an_export_goes_through_a_link(tmp_path):
+    write_case(tmp_path / "real", get_test_case("test_abs").load())
+    (tmp_path / "link").symlink_to("real")
+    write_case(tmp_path / "link", get_test_case("test_neg").load())
+    assert folder_cases(tmp_path / "real")[0].op_type == "Neg"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "real"]
+
+
 def test_cases_exported_in_format_1():
     cases = {case.name: case for case in folder_cases(SAMPLES / "cases_format_1")}
     for case in cases.values():
@@ -86,6 +102,37 @@ def test_one_case_or_a_tree(foreign):
         case.assert_allclose(get_runtime("c"))
 
 
+def test_a_case_as_archives_and_other_systems_leave_it(foreign):
+    (foreign / "model.onnx").rename(foreign / "Net v2.ONNX")
+    data = foreign / "test_data_set_0"
+    for litter in ("._Net v2.ONNX", ".DS_Store", "Thumbs.db", f"{data.name}/._input_0.pb"):
+        (foreign / litter).write_bytes(b"\0\5")
+    for number in reversed(range(12)):
+        (data / f"input_{number}.pb").rename(data / f"input_{number + 1:03}.pb")
+    folder = foreign.rename(foreign.with_name("cafe\N{COMBINING ACUTE ACCENT}"))
+    shutil.copytree(folder, folder.parent / "__MACOSX" / folder.name)
+    [case] = folder_cases(folder.parent)
+    assert case.name == "café"
+    case.assert_allclose(get_runtime("c"))
+
+
+def test_only_namesakes_are_named_by_their_paths(foreign):
+    for copy in ("a/twin", "b/twin"):
+        shutil.copytree(foreign, foreign.parent / copy)
+    names = [case.name for case in folder_cases(foreign.parent)]
+    assert names == ["tree/a/twin", "tree/b/twin", "my case"]
+
+
+@pytest.mark.parametrize("tags", [["slow", "gpu"], "slow, gpu"])
+def test_tags_written_by_hand(foreign, tags):
+    (foreign / "data.json").write_text(json.dumps({"tags": tags, "outputs": ["y"], "format": "pb"}))
+    assert folder_cases(foreign)[0].tags == {"slow", "gpu", "user"}
+
+
+def entry(**fields):
+    return json.dumps({"format": 1, "outputs": {"test_data_set_0/output_0": fields}}).encode()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("settings", [{"atol": 0.5, "url": "x"}, {"ATOL": "0.5", "rtol": None}])
 def test_data_json_as_people_save_it(foreign, encoding, settings):
@@ -101,7 +148,16 @@ def test_data_json_as_people_save_it(foreign, encoding, settings):
         ("test_data_set_0/input_10.pb", b"\xff", r"input_10\.pb: not a valid TensorProto"),
         ("test_data_set_0/input_3.pb", None, r"input_3\.pb is missing"),
         ("test_data_set_0/output_0.pb", b"", r"output_0\.pb: not a valid"),
-        ("data.json", b"{", r"data\.json: Expecting"),
+        ("data.json", b"{", r"data\.json: not valid JSON"),
+        ("data.json", b"", "it is empty"),
+        ("data.json", b'{"atol": 1, "ATOL": 2}', "'atol' is given twice"),
+        ("data.json", b'{"format": "2"}', "upgrade"),
+        ("data.json", b'{"format": 1, "outputs": {"y": {}}}', "y: an output is named like"),
+        ("data.json", entry(signed_zero="false"), "signed_zero must be true or false"),
+        ("data.json", entry(rtoll=1), "output_0: 'rtoll' is not one of"),
+        ("data.json", entry(arrays=["mask"]), "'mask' is not one of"),
+        ("data.json", entry(property="dropout"), "missing a required argument: 'ratio'"),
+        ("model.onnx", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("data.json", b'{"atol": -1}', "atol must be a number"),
         ("data.json", b'{"atoll": 1}', "did you mean 'atol'"),
         ("data.json", b'{"format": 99}', "upgrade"),

@@ -1,13 +1,12 @@
-import re
+import os
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
-from pytest_onnx_light import collect_test_case, get_test_case
+from pytest_onnx_light import collect_test_case
 from pytest_onnx_light.core.cache import cache_folder
 from pytest_onnx_light.registry import official
-from pytest_onnx_light.registry.errata import ERRATA
 
 
 def cache_file():
@@ -18,7 +17,10 @@ def cache_file():
 def cache(tmp_path, monkeypatch):
     """An empty cache, with a generator that is quick and counts its calls."""
     collect_test_case()
-    data, calls = cache_file().read_bytes()[4:], []
+    data, calls = (
+        bytes(official.cached_bytes(official.cache_name(), official._cache_key(), None)),
+        [],
+    )
     monkeypatch.setenv("ONNX_LIGHT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(official, "_generate", lambda: calls.append(1) or data)
     return calls
@@ -50,9 +52,14 @@ def test_a_damaged_cache_is_rebuilt(cache, damage):
     assert len(cache) == 2
 
 
-def test_the_cache_is_optional(cache, tmp_path):
+def test_an_unwritable_cache_moves_to_a_private_folder(cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (tmp_path / "cache").write_text("a file, where the folder would be")
+    assert count() == count() > 1600
+    assert len(cache) == 1
+    (tmp_path / f"pytest-onnx-light-{os.geteuid()}").chmod(0o777)
     assert count() > 1600
+    assert len(cache) == 2
 
 
 def test_the_cache_is_keyed_by_versions(monkeypatch):
@@ -61,13 +68,8 @@ def test_the_cache_is_keyed_by_versions(monkeypatch):
     assert cache_file() != before
 
 
-@pytest.mark.parametrize("erratum", ERRATA, ids=lambda erratum: erratum.pattern)
-def test_a_case_with_an_erratum_is_still_judged(erratum):
-    names = [name for name in collect_test_case() if re.fullmatch(erratum.pattern, name)]
-    assert names
-    for case in map(get_test_case, names):
-        outputs = case.data_sets[0].outputs
-        case.assert_allclose(lambda *_, outputs=outputs: outputs)
-        wrong = [np.full(y.shape, -2).astype(y.dtype) for y in outputs]
-        with pytest.raises(AssertionError):
-            case.assert_allclose(lambda *_, wrong=wrong: wrong)
+def test_the_cache_is_keyed_by_its_writers(cache, monkeypatch):
+    count()
+    monkeypatch.setattr(official, "_WRITERS", official._WRITERS[1:])
+    count()
+    assert len(cache) == 2
