@@ -8,6 +8,7 @@ from google.protobuf.message import DecodeError
 from onnx import MapProto, OptionalProto, SequenceProto, TensorProto
 
 from ..core.element_types import BY_CODE, STRING, decline_newer_type
+from ..core.files import folder_for_onnx
 from ..core.graphs import inner_type
 from ..core.values import Value, array_to_tensor, tensor_to_array
 
@@ -63,7 +64,8 @@ def _from_proto(proto: Any, folder: str | None) -> Value:
     if isinstance(proto, TensorProto):
         decline_newer_type(proto.data_type)
         if proto.data_location == TensorProto.EXTERNAL and folder is not None:
-            onnx.external_data_helper.load_external_data_for_tensor(proto, folder)
+            with folder_for_onnx(folder) as base:
+                onnx.external_data_helper.load_external_data_for_tensor(proto, base)
             proto.data_location = TensorProto.DEFAULT
         return tensor_to_array(proto)
     if isinstance(proto, MapProto):
