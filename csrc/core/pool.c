@@ -6,6 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum { ALIGNMENT = 64, SPARES = 64 };
 enum { TINY = 256, SMALL = 32 << 10, HUGE_PAGE = 2 << 20, CAPACITY = 256 << 20 };
@@ -83,14 +86,18 @@ static void *allocate(int64_t bytes) {
     return buffer;
 }
 
+/* A buffer too large to keep also takes the spares' place, which lowers the peak. */
 static void *allocate_or_evict(int64_t bytes) {
-    void *buffer = allocate(bytes);
+    void *buffer = bytes > CAPACITY / 2 ? NULL : allocate(bytes);
     if (buffer)
         return buffer;
     lock();
     while (spare_count)
         free(remove_spare(0));
     unlock();
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
     return allocate(bytes);
 }
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .options import add_options, is_requested
+from .options import add_options, is_requested, will_use_a_worker
 from .rootdir import rejoined_arguments
 
 if TYPE_CHECKING:
@@ -30,6 +30,11 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if is_requested(config):
+        if will_use_a_worker(config):
+            from ..verdict.process import end_unused, start_early
+
+            config.add_cleanup(end_unused)
+            start_early()
         from .activation import activate
 
         activate(config)

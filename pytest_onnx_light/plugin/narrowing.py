@@ -1,10 +1,15 @@
 """Applying -k and pasted ids to cases before any item is made, so that a run of one is quick."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from ..core.case import TestCase
+
+
+def _words(expression: str) -> set[str]:
+    return {w.lower() for w in re.findall(r"[^\s()]+", expression) if w not in ("and", "or", "not")}
 
 
 def keyword_matches(expression: str, texts: Mapping[str, str]) -> set[str]:
@@ -23,7 +28,14 @@ def keyword_matches(expression: str, texts: Mapping[str, str]) -> set[str]:
         from _pytest.mark.expression import Expression
 
         compiled: Any = Expression.compile(expression)
-        kept = {name for text, name in texts.items() if compiled.evaluate(partial(occurs, text))}
+        # Texts that hold none of the expression's words all fare alike.
+        usual = compiled.evaluate(partial(occurs, ""))
+        mentions = re.compile("|".join(map(re.escape, _words(expression)))).search
+        kept = {
+            name
+            for text, name in texts.items()
+            if (compiled.evaluate(partial(occurs, text)) if mentions(text) else usual)
+        }
     except Exception:  # a bad expression is pytest's to report
         return set(texts.values())
     everything = "\n".join(texts)

@@ -39,6 +39,20 @@ def _release(nodes: list[Any], values: list[Any], _keep: list[Any]) -> None:
         lib.ol_release(value)
 
 
+def _fills_last(steps: list[Step]) -> list[Step]:
+    """Each ConstantOfShape waits for its first reader, so weights are not all alive at once."""
+    waiting: dict[int, Step] = {}
+    ordered = []
+    for step in steps:
+        if waiting:
+            ordered += [waiting.pop(slot) for slot in sorted(step.reads()) if slot in waiting]
+        if step.schema.name == "ConstantOfShape" and step.outputs[0] != OMITTED:
+            waiting[step.outputs[0]] = step
+        else:
+            ordered.append(step)
+    return [*ordered, *waiting.values()]
+
+
 class Plan(NamedTuple):
     pointer: Any  # to an ol_plan
     results: int
@@ -88,7 +102,7 @@ class Assembly:
         own = {*block.inputs, *(slot for step in block.steps for slot in step.outputs)} - {OMITTED}
         alive = own - set(block.outputs)
         nodes = []
-        for step in reversed(block.steps):
+        for step in reversed(_fills_last(block.steps)):
             dead = alive & {*step.reads(), *step.outputs}
             alive -= dead
             nodes.append(self._node(step, sorted(dead)))

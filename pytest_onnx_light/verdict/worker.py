@@ -2,16 +2,10 @@
 
 import contextlib
 import math
-import os
-import select
-import signal
 import subprocess
 import sys
-import tempfile
-import time
 import warnings
 from collections.abc import Sequence
-from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +17,11 @@ from ..core.model_files import portable
 from ..core.values import Value
 from .attempt import timed_out
 from .outcome import Outcome, Verdict
+from .process import Process, new_process, worker_environment
 from .shipping import Shipment
 
 DEFAULT_TIMEOUT = 120.0
 LEAST_LOAD_TIMEOUT = 60.0
-KEPT_OUTPUT = 16 << 10
 SHOWN_LINES = 25
 
 
@@ -40,86 +34,7 @@ def checked_timeout(seconds: float | None) -> float | None:
 
 def surroundings() -> tuple[dict[str, str], str]:
     """What a worker takes over from this process: its environment and its folder."""
-    return _environment(), str(Path.cwd())
-
-
-def _environment() -> dict[str, str]:
-    variables = {key: value for key, value in os.environ.items() if key != "PYTEST_CURRENT_TEST"}
-    # The package may be importable only through this process's search path.
-    home = str(Path(__file__).parents[2])
-    if "site-packages" not in home:
-        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [home, os.getenv("PYTHONPATH")]))
-    return variables
-
-
-class _Process:
-    """In a session of its own: Ctrl-C reaches only us, and one signal ends all that it started."""
-
-    def __init__(self) -> None:
-        self.environment = _environment()
-        self.connection, theirs = Pipe()
-        lifeline, self._lifeline = os.pipe()
-        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        descriptors = theirs.fileno(), lifeline
-        self.child = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-u",
-                "-m",
-                f"{__package__}.worker_main",
-                *map(str, descriptors),
-            ],
-            stdin=subprocess.DEVNULL,
-            stdout=self._log,
-            stderr=self._log,
-            pass_fds=descriptors,
-            env=self.environment,
-            start_new_session=True,
-        )
-        theirs.close()
-        os.close(lifeline)
-        self._poll = select.poll()
-        self._poll.register(self.connection, select.POLLIN)
-
-    def exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:
-        """Raises EOFError if the process dies, and TimeoutError."""
-        deadline = time.monotonic() + (timeout or math.inf)
-        try:
-            self.connection.send(request)
-            # A child of the worker can hold the connection open after the worker has died.
-            while not self._poll.poll(100):
-                if self.child.poll() is not None:
-                    raise EOFError
-                if time.monotonic() > deadline:
-                    self.child.send_signal(signal.SIGUSR1)  # which prints where it is
-                    time.sleep(0.1)
-                    raise TimeoutError
-            return self.connection.recv()
-        except TimeoutError:
-            raise
-        except OSError:
-            raise EOFError from None
-
-    def take_output(self) -> str:
-        if not (size := self._log.seek(0, os.SEEK_END)):
-            return ""
-        self._log.seek(max(0, size - KEPT_OUTPUT))
-        text = self._log.read().decode(errors="replace")
-        self._log.truncate(0)
-        return text
-
-    def end(self, grace: float) -> int:
-        self.connection.close()
-        try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.child.wait(grace)
-        finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.child.pid, signal.SIGKILL)
-            os.close(self._lifeline)
-            self._log.close()
-        return self.child.wait()
+    return worker_environment(), str(Path.cwd())
 
 
 def _last_lines(output: str) -> str:
@@ -134,7 +49,7 @@ def _last_lines(output: str) -> str:
 class Worker:
     def __init__(self, timeout: float | None = DEFAULT_TIMEOUT) -> None:
         self._timeout = timeout
-        self._process: _Process | None = None
+        self._process: Process | None = None
         self._shipment: Shipment | None = None
         self._loaded = False
         self._folder = ""
@@ -146,9 +61,9 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start(self) -> _Process:
+    def start(self) -> Process:
         """Early, if wished, so that it imports while the caller does something else."""
-        self._process = self._process or _Process()
+        self._process = self._process or new_process()
         return self._process
 
     def close(self, grace: float = 2) -> int:
