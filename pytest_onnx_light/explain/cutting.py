@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import onnx
 import onnx.utils
+from google.protobuf.message import EncodeError
 
 from ..core.contract import copy_model
 from ..core.graphs import fed_inputs, names_read
@@ -16,7 +17,7 @@ _SAME_SHAPE = {("ai.onnx.ml", "Normalizer"), ("ai.onnx.ml", "Scaler")}
 
 def _inferred(model: onnx.ModelProto) -> onnx.ModelProto:
     errors = onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError
-    with contextlib.suppress(*errors):
+    with contextlib.suppress(*errors, EncodeError):  # the last is for a model beyond 2 GB
         return onnx.shape_inference.infer_shapes(model, data_prop=True)
     return copy_model(model)
 

@@ -28,6 +28,9 @@ def to_value(value: Any) -> Value:
 def _from_dlpack(tensor: Any) -> Value:
     if int(tensor.__dlpack_device__()[0]) not in _DLPACK_CPU:
         raise TypeError(f"a tensor must be on the CPU, not on {getattr(tensor, 'device', 'a GPU')}")
+    # DLPack has no word for torch's lazy negation, and would give the wrong sign.
+    if getattr(tensor, "is_neg", bool)():
+        raise TypeError("the tensor is a negated view: pass its resolve_neg()")
     if getattr(tensor, "requires_grad", False):
         tensor = tensor.detach()
     # numpy's DLPack lacks bfloat16 and float8, so those cross as integers of their width.

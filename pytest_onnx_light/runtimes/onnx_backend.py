@@ -1,5 +1,6 @@
 """Any module or class with the onnx.backend interface."""
 
+import inspect
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +15,19 @@ from .adapter import Adapter
 def is_backend(found: Any) -> bool:
     """An `rt` may have `prepare` too, but is itself a function or a callable instance."""
     holder = isinstance(found, ModuleType | type) or not callable(found)
-    return holder and (hasattr(found, "prepare") or hasattr(found, "run_model"))
+    entry = "prepare" if hasattr(found, "prepare") else "run_model"
+    if not (holder and hasattr(found, entry)):
+        return False
+    # The interface has class methods, and its `prepare` takes a device.
+    if isinstance(found, type) and inspect.isfunction(inspect.getattr_static(found, entry)):
+        return False
+    try:
+        inspect.signature(getattr(found, entry)).bind_partial("model", "device")
+    except TypeError:
+        return False
+    except ValueError:  # native code has no signature
+        pass
+    return True
 
 
 class OnnxBackend(Adapter):

@@ -68,6 +68,8 @@ def get_runtime(spec: str) -> Runtime:
             return _built_in(spec)
         if is_entry_point(spec):
             return _as_runtime(entry_points(group=GROUP)[spec].load(), spec)
+        if "{model}" in spec:
+            raise ConfigurationError(f"a command starts with cmd:, as in {'cmd:' + spec!r}")
         target, attribute = _split(spec)
         found: Any = _load_file(Path(target)) if _is_path(target) else _import(target, spec)
     except ImportError as error:
@@ -92,12 +94,14 @@ def _as_runtime(found: Any, spec: str) -> Runtime:
         found = found.rt
     if is_backend(found):
         return OnnxBackend(found)
+    if isinstance(found, type):
+        raise ConfigurationError(f"runtime {spec!r} is a class: name an instance of it")
     if callable(found):
         rt: Runtime = found
         return rt
     if isinstance(found, ModuleType):
         raise ConfigurationError(
-            f"runtime {spec!r}: {found.__file__ if hasattr(found, '__file__') else found} has "
+            f"runtime {spec!r}: {getattr(found, '__file__', None) or found} has "
             "neither a function rt(model, *inputs) nor the onnx.backend interface"
         )
     raise ConfigurationError(f"runtime {spec!r} is {found!r}, not a function rt(model, *inputs)")
@@ -123,7 +127,7 @@ def _is_path(target: str) -> bool:
 
 
 def _import(name: str, spec: str) -> ModuleType:
-    if not all(part.isidentifier() for part in name.split(".")):
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
         raise unknown_runtime(spec)
     # As under `python -m`, the working directory counts; last, so that it hides nothing.
     if str(Path.cwd()) not in sys.path:

@@ -172,8 +172,18 @@ def _check_consistent(entries: list[Entry]) -> None:
                 raise ValueError(f"{pattern!r} is in two entries that disagree")
 
 
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # In ASCII, so that a typographic quote or a no-break space shows.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1][:200] if place else ""
+        raise ValueError(f"{error}: {line!a}" if line else str(error)) from None
+
+
 def parse_expectations(text: str) -> Expectations:
-    data = _lower_keys(tomllib.loads(text), ("format", *KEYS))
+    data = _lower_keys(_parse_toml(text), ("format", *KEYS))
     version = data.get("format", FORMAT)
     if type(version) is int and version > FORMAT:
         raise ValueError(f"its format is {version}: upgrade pytest-onnx-light to read it")

@@ -62,6 +62,8 @@ def test_callables_and_files(suite, runtime_file, spec, where):
         ("myrt:run", "*myrt has no 'run'*"),
         ("missing.py", "*missing.py' is not a Python file*"),
         ("json", "*neither a function rt*"),
+        ("functools:partial", "*is a class: name an instance*"),
+        ("./runner {model}", "*a command starts with cmd:*"),
         ("c:fast", "*write c"),
         ("", "*no runtime is named ''*"),
         ("onnxruntime:Abacus", "*no provider 'Abacus'*CPUExecutionProvider*"),

@@ -163,6 +163,9 @@ def test_a_module_with_the_onnx_backend_interface(monkeypatch):
     get_test_case("test_abs").assert_allclose(get_runtime("some_backend"))
     with pytest.raises(Unsupported):
         get_test_case("test_neg").assert_allclose(get_runtime("some_backend"))
+    module.prepare = lambda model: np.abs  # the contract's own, which needs an rt beside it
+    with pytest.raises(ValueError, match="neither a function rt"):
+        get_runtime("some_backend")
 
 
 @pytest.mark.parametrize(

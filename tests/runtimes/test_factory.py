@@ -19,8 +19,8 @@ EXPECTED = [[6, 9], [4, 5]]
 class Tensor:
     """Offers nothing but DLPack, as a torch tensor that needs no gradient does."""
 
-    def __init__(self, array, device=1):
-        self.__dlpack__, self.device = array.__dlpack__, device
+    def __init__(self, array, device=1, negated=False):
+        self.__dlpack__, self.device, self.is_neg = array.__dlpack__, device, lambda: negated
 
     def __dlpack_device__(self):
         return self.device, 0
@@ -39,6 +39,19 @@ def test_inputs_in_every_form(backend):
         assert [y.tolist() for y in backend(inputs)] == EXPECTED
 
 
+def test_real_torch_tensors():
+    torch = pytest.importorskip("torch")
+    model = get_test_case("test_cc_neg_bfloat16").model
+    x = (
+        torch.arange(60.0, dtype=torch.bfloat16, requires_grad=True)
+        .reshape(5, 4, 3)
+        .permute(2, 1, 0)
+    )
+    y = torch.zeros(3, 4, 5, dtype=torch.bfloat16)
+    assert BackendFactory().create(model, BackendType.C)(x, outputs=[y])[0] is y
+    assert torch.equal(y, -x)
+
+
 def test_outputs_are_filled_in_place(backend):
     first, second = np.zeros((2, 2), np.float32)
     results = backend([A, B], outputs=[first, Tensor(second)])
@@ -55,6 +68,7 @@ def test_outputs_are_filled_in_place(backend):
         ({"a": A, "c": B}, None, r"but got \['a', 'c'\]"),
         ([A, B.astype(float)], None, r"'b' must be float32\[N\]"),
         ([A, Tensor(B, device=2)], None, "must be on the CPU"),
+        ([A, Tensor(B, negated=True)], None, "negated view"),
         ([A, B], {"total": A.copy()}, "no output 'total'"),
         ([A, B], {"sum": np.zeros(3, np.float32)}, r"'sum' is float32\(2,\)"),
     ],

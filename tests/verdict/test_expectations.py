@@ -65,6 +65,7 @@ def test_format_1_as_people_save_it(tmp_path, encoding, newline):
         ('[[expect]]\ncases="a"\noutcome="wrong"\n[[expect]]\ncases="a"\noutcome="crash"', "two"),
         ("format = 2", "upgrade"),
         ("\n[[expect]\n", "line 2"),
+        ("[[expect]]\ncases = “a”", r"line 2.*cases = .u201ca"),
     ],
 )
 def test_a_typo_names_the_file_and_the_entry(tmp_path, text, message):
@@ -84,6 +85,13 @@ def test_an_update_keeps_comments_reasons_and_what_did_not_run():
     assert expected(after, "test_cc_add_int8") == ["pass"]
     for name in {*NAMES, "test_cc_unheard_of_int8"} - {"test_cc_abs_int8", "test_cc_add_int8"}:
         assert expected(after, name) == expected(before, name)
+
+
+def test_a_pasted_id_stands_for_its_case_and_keeps_its_comment():
+    text = '[[expect]]\noutcome = "wrong"\ncases = [\n"../onnx::test_node[test_cc_abs]",  # why\n]'
+    after = update(text, {"test_cc_add": "crash"})
+    assert expected(text, "test_cc_abs") == expected(after, "test_cc_abs") == ["wrong"]
+    assert '"test_cc_abs",  # why' in after
 
 
 def test_a_mended_case_leaves_the_file():
