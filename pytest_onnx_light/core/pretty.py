@@ -88,7 +88,7 @@ def pretty_value(value: Value) -> str:
 def _pretty_tensor(tensor: onnx.TensorProto) -> str:
     try:
         return pretty_value(tensor_to_array(tensor))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, NotImplementedError):
         state = "external" if tensor.data_location == onnx.TensorProto.EXTERNAL else "damaged"
         return f"{_type_name(tensor.data_type)}{tuple(tensor.dims)} ({state})"
 
