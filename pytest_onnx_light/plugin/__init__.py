@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .options import add_options, is_requested, will_use_a_worker
+from .options import add_options, is_requested
 from .rootdir import rejoined_arguments
+from .startup import lasting, start_a_worker
 
 if TYPE_CHECKING:
     from ..core.contract import Runtime
@@ -30,12 +31,9 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if is_requested(config):
-        if will_use_a_worker(config):
-            from ..verdict.process import end_unused, start_early
-
-            config.add_cleanup(end_unused)
-            start_early()
-        from .activation import activate
+        start_a_worker(config)
+        with lasting("modules"):
+            from .activation import activate
 
         activate(config)
 

@@ -16,6 +16,7 @@ from ..verdict.worker import Worker
 from .items import Suite
 from .narrowing import keyword_matches, named_by, spellings
 from .settings import Settings
+from .startup import lasting
 from .subjects import Subject, find_subjects
 
 MODULE_ID = PREFIX.rstrip(":")
@@ -118,7 +119,8 @@ class Collection:
     def _make_module(self) -> ModuleType:
         try:
             subjects = find_subjects(self.config, self.settings, self.workers)
-            cases = {mode: self._cases(mode) for mode in self.settings.modes}
+            with lasting("cases"):
+                cases = {mode: self._cases(mode) for mode in self.settings.modes}
             if not (any(cases.values()) or self.settings.pasted or self.settings.selection.shard):
                 raise ConfigurationError("no case meets all of the --onnx-* options that select")
         except ConfigurationError as error:

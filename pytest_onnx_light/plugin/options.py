@@ -59,9 +59,3 @@ def is_requested(config: pytest.Config) -> bool:
     paths = [config.invocation_params.dir / a.partition("::")[0] for a in config.args]
     by_hand = config.args_source is pytest.Config.ArgsSource.ARGS
     return bool(config.getini("onnx_suite")) and not (by_hand and all(p.is_file() for p in paths))
-
-
-def will_use_a_worker(config: pytest.Config) -> bool:
-    """A guess, from the options alone: a wrong one costs only time."""
-    names = "onnx_in_process", "usepdb", "trace", "numprocesses"
-    return not any(config.getoption(name, None) for name in names)

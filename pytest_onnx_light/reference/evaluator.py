@@ -124,15 +124,18 @@ class ReferenceEvaluator:
             for feed in feeds:
                 lib.ol_release(feed)
             raise
-        outcome = lib.ol_run(plan.pointer, feeds, hooks.pointer)
-        if not outcome:
-            raise MemoryError("the C runtime cannot start a run")
+        outcomes: list[Any] = []
         try:
+            # With no bytecode between the call and the store, Ctrl-C cannot lose the outcome.
+            outcomes.extend(map(lib.ol_run, (plan.pointer,), (feeds,), (hooks.pointer,)))
+            if not (outcome := outcomes[0]):
+                raise MemoryError("the C runtime cannot start a run")
             if outcome.status:
                 raise self._failure(outcome)
             return [from_c(value, True) for value in ffi.unpack(outcome.results, plan.results)]
         finally:
-            lib.ol_finish(outcome)
+            if outcomes and outcomes[0]:
+                lib.ol_finish(outcomes[0])
 
     def _failure(self, outcome: Any) -> BaseException:
         message = ffi.string(outcome.message).decode(errors="replace") or "out of memory"

@@ -2,6 +2,7 @@
 
 import faulthandler
 import fcntl
+import gc
 import os
 import resource
 import signal
@@ -95,4 +96,5 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     faulthandler.enable(all_threads=False)
     faulthandler.register(signal.SIGUSR1)
+    gc.freeze()  # the modules, which would slow each collection and the exit
     serve(Connection(channel))

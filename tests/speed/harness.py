@@ -82,6 +82,9 @@ def rows(folder):
     yield f"a full run, per case: {ours:.2f} ms over {theirs:.2f} ms", f"{ours / theirs:.2f}", "0.5"
     yield "a full run's memory, with its worker", f"{full.megabytes:.0f} MB", "500 MB"
 
+    timing = measure([*OURS, "--onnx-mode=benchmark", "--benchmark-max-time=0.01"], folder)
+    yield f"the memory of all {_cases(timing)} benchmarks", f"{timing.megabytes:.0f} MB", "2000 MB"
+
     tenth = measure([*OURS, "--onnx-shard=1/10"], folder)
     what = f"{_cases(full):,} cases over {_cases(tenth):,}"
     yield what, f"{full.seconds / tenth.seconds:.1f}", "about 10"

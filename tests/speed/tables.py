@@ -1,0 +1,42 @@
+"""Prints the tables of docs/benchmarks.md: `python tests/speed/tables.py [kernels] [harness]`.
+
+Nothing else should be running. Each case's own ratio goes to standard error.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
+def kernels_table(folder):
+    import kernels
+
+    kinds = kernels.measure_kinds(folder)
+    for ratios in kinds.values():
+        for name, ratio in ratios.items():
+            print(f"{ratio:6.2f} {name}", file=sys.stderr)
+    print_table(["Work", "Cases", "Geometric mean", "Slowest", "Aim"], kernels.rows(kinds))
+
+
+def harness_table(folder):
+    import harness
+
+    print_table(["What", "Measured", "Aim"], harness.rows(folder))
+
+
+if __name__ == "__main__":
+    tables = {"kernels": kernels_table, "harness": harness_table}
+    if not tables.keys() >= set(sys.argv[1:]):
+        sys.exit(__doc__)
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each start compiles the sources again
+    for name in sys.argv[1:] or tables:
+        with tempfile.TemporaryDirectory() as folder:
+            tables[name](Path(folder))
