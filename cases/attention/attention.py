@@ -265,7 +265,7 @@ operator(
     benchmarks=[
         case("", batch=1, heads=(12, 12), lengths=(256, 256), sizes=(64, 64)),
         case("causal", batch=1, heads=(16, 4), lengths=(255, 255), sizes=(64, 64), is_causal=1),
-        case("decode", batch=2, heads=(32, 8), lengths=(1, 1), sizes=(64, 64), past=1023),
+        case("decode", batch=4, heads=(32, 8), lengths=(1, 1), sizes=(64, 64), past=1023),
     ],
     tied={"V": "Q", "attn_mask": "Q"},
     # The schema lists integer masks, but the text supports only these two kinds.

@@ -93,6 +93,6 @@ operator(
     ],
     benchmarks=[
         case("", (2, 32, 512, 128), rows=2048, constant=True),
-        case("interleaved", (2, 32, 512, 128), True, 2048, constant=True, interleaved=1),
+        case("interleaved", (3, 32, 512, 128), True, 2048, constant=True, interleaved=1),
     ],
 )

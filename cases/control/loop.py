@@ -12,6 +12,7 @@ from pytest_onnx_light.core.values import Value
 from ..sweep import (
     MOVED,
     SHAPES,
+    Data,
     Operand,
     OptionalOf,
     Result,
@@ -254,14 +255,16 @@ BRANCHES: tuple[str, Step] = (
     }""",
     lambda i, x, choices, step: (True, x + x if choices[i] else x - step),
 )
-RUNNING_SUM: tuple[str, Step] = (
-    """(int64 i, bool go, float[1024] x) => (bool more, float[1024] y, float[1024] row) {
+# Its values stay small, and so exact in 16 bits.
+ALTERNATES: tuple[str, Step] = (
+    """(int64 i, bool go, $T[1024] x) => (bool more, $T[1024] y, $T[1024] row) {
         more = Identity(go)
-        y = Add(x, step)
+        y = Sub(step, x)
         row = Neg(y)
     }""",
-    lambda i, x, step: (True, x + step, -(x + step)),
+    lambda i, x, step: (True, step - x, x - step),
 )
+WIDE = Data(1024, step=1, like=CARRIED)
 
 VECTOR = whole(3)
 operator(
@@ -324,7 +327,5 @@ operator(
             captured={"choices": Values([1, 0, 0, 1, 0], type=t.BOOL), "step": VECTOR},
         ),
     ],
-    benchmarks=[
-        loop("", RUNNING_SUM, 500, True, whole(1024), captured={"step": whole(1024)}, outputs=2)
-    ],
+    benchmarks=[loop("", ALTERNATES, 700, True, WIDE, captured={"step": WIDE}, outputs=2)],
 )

@@ -9,7 +9,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EVERY, MOVED, SHAPES, Result, Scenario, operator
+from ..sweep import EVERY, MOVED, SHAPES, Data, Result, Scenario, operator
 from ..tensor.moving import WIDTHS_AND_STRING, distinct, with_values
 from .bodies import dims, graph, whole
 
@@ -170,7 +170,7 @@ NESTED: tuple[str, Step] = (
     lambda s, x: (s + x.sum(), np.cumsum(x)),
 )
 RUNNING_SUM: tuple[str, Step] = (
-    """(float[1024] s, float[1024] x) => (float[1024] next, float[1024] y) {
+    """($T[1024] s, $T[1024] x) => ($T[1024] next, $T[1024] y) {
         next = Add(s, x)
         y = Neg(next)
     }""",
@@ -282,5 +282,8 @@ operator(
         scenario("batched_no_state", MAP, None, whole(2, 4, 3), outputs=1, until=8),
         batched("batched_lengths_backward", [3, 1, 4], directions=[1]),
     ],
-    benchmarks=[scenario("", RUNNING_SUM, whole(1024), whole(500, 1024))],
+    # These sums stay far below 256, and so are exact in 16 bits.
+    benchmarks=[
+        scenario("", RUNNING_SUM, Data(1024, step=1), Data(1000, 1024, low=-1, high=1, step=1))
+    ],
 )

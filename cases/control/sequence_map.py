@@ -45,7 +45,7 @@ SECOND: tuple[str, Step] = (
     "(float[?] x, $T[] other) => ($T[] y) { y = Identity(other) }",
     lambda x, other: (other,),
 )
-NEGATE: tuple[str, Step] = ("(float[?] x) => (float[?] y) { y = Neg(x) }", lambda x: (-x,))
+NEGATE: tuple[str, Step] = ("($T[?] x) => ($T[?] y) { y = Neg(x) }", lambda x: (-x,))
 SUBTRACT: tuple[str, Step] = (
     "(float[?] a, float[?] b) => (float[?] y) { y = Sub(a, b) }",
     lambda a, b: (a - b,),
@@ -85,5 +85,5 @@ operator(
         ),
         mapping("captures", CAPTURES, vectors(2, 5, 3), captured={"b": whole(1)}),
     ],
-    benchmarks=[mapping("", NEGATE, vectors(*[16384] * 128))],
+    benchmarks=[mapping("", NEGATE, SequenceOf(*[Data(16384)] * 128))],
 )

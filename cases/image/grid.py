@@ -173,7 +173,7 @@ operator(
         sampling("special_values", "nearest", Special(2, 3, 5, 7)),
         sampling("extremes", "nearest", Extreme(2, 3, 5, 7), reach=0.9, types=(t.INT32, t.INT64)),
     ],
-    benchmarks=[Scenario("", Data(2, 32, 64, 64), Data(2, 96, 96, 2, low=-1.1, high=1.1))],
+    benchmarks=[Scenario("", Data(4, 32, 64, 64), Data(4, 96, 96, 2, low=-1.1, high=1.1))],
     tied={"grid": "X"},
 )
 
@@ -210,5 +210,5 @@ operator(
         affine("large", 2, 1, 19, 261),
         affine("large_batch", 173, 1, 2, 3),
     ],
-    benchmarks=[affine("", 24, 3, 256, 256)],
+    benchmarks=[affine("", 48, 3, 256, 256)],
 )

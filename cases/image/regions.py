@@ -118,7 +118,7 @@ operator(
         align("no_rois", rois=0, since=16),
         align("large", (2, 19, 37, 41), 23, output_height=7, output_width=7, sampling_ratio=2),
     ],
-    benchmarks=[align("", (2, 64, 50, 50), 40, output_height=7, output_width=7, sampling_ratio=2)],
+    benchmarks=[align("", (2, 64, 50, 50), 80, output_height=7, output_width=7, sampling_ratio=2)],
 )
 
 

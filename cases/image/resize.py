@@ -261,10 +261,10 @@ operator(
     ],
     benchmarks=[
         timed("", (1, 64, 128, 128)),
-        timed("linear", (1, 64, 64, 64), mode="linear", types=FLOATS[:1]),
+        timed("linear", (1, 128, 64, 64), mode="linear", types=FLOATS[:1]),
         timed("cubic", (1, 3, 80, 80), mode="cubic", types=FLOATS[:1]),
         timed(
-            "odd_sizes",
+            "odd",
             (1, 3, 719, 1279),
             mode="linear",
             scales=None,
@@ -290,5 +290,5 @@ operator(
             types=(*FLOATS[1:], t.INT32, t.UINT8),
         ),
     ],
-    benchmarks=[timed("", (1, 64, 128, 128))],
+    benchmarks=[timed("", (2, 64, 128, 128))],
 )

@@ -69,5 +69,5 @@ operator(
         Scenario("tiny_entries", Data(4, 3, 3, low=-1e-9, high=1e-9), types=(FLOAT32, FLOAT64)),
         Scenario("nan", [[[1, np.nan], [2, 3]], [[1, 2], [3, 4]]], tags=IEEE),
     ],
-    benchmarks=[Scenario("", well_conditioned(1024, 16))],
+    benchmarks=[Scenario("", well_conditioned(2048, 16))],
 )

@@ -18,8 +18,11 @@ from ..sweep import (
     EXACT,
     FLOATS,
     FUNCTION,
+    HALVES,
     IEEE,
     INTEGERS,
+    ODD_MATRIX,
+    ODD_SIZE,
     SHAPES,
     SIGNED,
     SUBNORMAL,
@@ -33,7 +36,7 @@ from ..sweep import (
     exact,
     operator,
 )
-from .unary import subnormals
+from .unary import TIMED_BOOLEANS, subnormals
 
 Recipe = Callable[..., Data]
 
@@ -43,8 +46,10 @@ def shape_scenarios(left: Recipe = Data, right: Recipe = Data, **options: Any) -
     return [Scenario(label, left(*a), right(*b), **options) for label, (a, b) in pairs.items()]
 
 
-def benchmarks(left: Recipe = Data, right: Recipe = Data, **options: Any) -> list[Scenario]:
-    return [Scenario("", left(BENCHMARK_SIZE), right(BENCHMARK_SIZE), **options)]
+def benchmarks(
+    left: Recipe = Data, right: Recipe = Data, size: int = BENCHMARK_SIZE, **options: Any
+) -> list[Scenario]:
+    return [Scenario("", left(size), right(size), **options)]
 
 
 def binary(
@@ -55,6 +60,7 @@ def binary(
     right: Recipe = Data,
     more: Sequence[Scenario] = (),
     timed: Sequence[Scenario] = (),
+    size: int = BENCHMARK_SIZE,
 ) -> None:
     divides = right().nonzero
     scenarios = [
@@ -71,7 +77,7 @@ def binary(
         *([] if divides else [Scenario("extremes", Extreme(pair=0), Extreme(pair=1), types=EVERY)]),
         *more,
     ]
-    operator(name, oracle, accuracy, scenarios, benchmarks=[*benchmarks(left, right), *timed])
+    operator(name, oracle, accuracy, scenarios, benchmarks=[*benchmarks(left, right, size), *timed])
 
 
 def exactly(function: Callable[[Array, Array], Any]) -> Callable[[Array, Array], Array]:
@@ -177,7 +183,11 @@ binary(
     exactly(np.add),
     ARITHMETIC,
     more=[*BY_CONSTANTS, RAISES_RANK],
-    timed=BROADCAST_BENCHMARKS,
+    timed=[
+        *BROADCAST_BENCHMARKS,
+        Scenario("odd", Data(ODD_SIZE), Data(ODD_SIZE)),
+        Scenario("row_odd", Data(*ODD_MATRIX), Data(ODD_MATRIX[1])),
+    ],
 )
 binary("Sub", exactly(np.subtract), ARITHMETIC, minuend, more=[*BY_CONSTANTS, RAISES_RANK])
 binary(
@@ -238,7 +248,10 @@ operator(
             since=28,
         ),
     ],
-    benchmarks=benchmarks(dividend, divisor, types=[t.INT32]),
+    benchmarks=[
+        *benchmarks(dividend, divisor, types=[t.INT32]),
+        *benchmarks(dividend, divisor, fmod=1, types=(t.FLOAT32, *HALVES)),
+    ],
     defaults={"A": t.INT32},
     changed=[28],
 )
@@ -313,9 +326,9 @@ comparison("LessOrEqual", np.less_equal)
 comparison("Greater", np.greater)
 comparison("GreaterOrEqual", np.greater_equal)
 
-binary("And", np.logical_and, EXACT)
-binary("Or", np.logical_or, EXACT)
-binary("Xor", np.logical_xor, EXACT)
+binary("And", np.logical_and, EXACT, size=TIMED_BOOLEANS)
+binary("Or", np.logical_or, EXACT, size=TIMED_BOOLEANS)
+binary("Xor", np.logical_xor, EXACT, size=TIMED_BOOLEANS)
 binary("BitwiseAnd", np.bitwise_and, EXACT, bits, bits)
 binary("BitwiseOr", np.bitwise_or, EXACT, bits, bits)
 binary("BitwiseXor", np.bitwise_xor, EXACT, bits, bits)

@@ -111,7 +111,8 @@ def convert(
             )
         direct, other = (to_power_of_two(v, saturate, round_mode) for v in (twice, single))
         return Result(direct.value, judged=direct.judged, alternative=other.value)
-    once = twice if x.dtype.kind == "f" else np.vectorize(round_integer, [float])(exact(x), to)
+    unrounded = x.dtype.kind == "f" or (abs(twice) < 2**53).all()
+    once = twice if unrounded else np.vectorize(round_integer, [float])(exact(x), to)
     result = to_float(once, to, saturate, version)
     if to.bits > 16:
         return result
@@ -239,6 +240,7 @@ SETTINGS: list[tuple[str, Any, ElementType, dict[str, Any]]] = [
 ]
 WORDS = ["INF", "+INF", "-INF", "NaN", "inf", "-Inf", "nan", "+iNf", "1E8", "-1e-5", "0.1"]
 WIDE = ["9007199254740993", "-9223372036854775808", "9223372036854775807", "-0", "007"]
+TIMED_HALVES = 3 * BENCHMARK_SIZE
 
 operator(
     "Cast",
@@ -271,14 +273,17 @@ operator(
         scenario("special_values_FLOAT_to_STRING", Special(), t.FLOAT32, t.STRING),
     ],
     benchmarks=[
-        scenario(name, Data(BENCHMARK_SIZE, low=-100, high=100), source, to)
-        for name, source, to in [
-            ("", t.FLOAT32, t.FLOAT16),
-            ("float16", t.FLOAT16, t.FLOAT32),
-            ("bfloat16", t.BFLOAT16, t.FLOAT32),
-            ("to_bfloat16", t.FLOAT32, t.BFLOAT16),
-            ("to_int32", t.FLOAT32, t.INT32),
-            ("int64", t.INT64, t.FLOAT32),
+        scenario(
+            name, Data(size, low=-100, high=100), source, to, tags=IEEE if to is t.BFLOAT16 else ()
+        )
+        for name, size, source, to in [
+            ("", TIMED_HALVES, t.FLOAT32, t.FLOAT16),
+            ("odd", TIMED_HALVES + 7, t.FLOAT32, t.FLOAT16),
+            ("float16", TIMED_HALVES, t.FLOAT16, t.FLOAT32),
+            ("bfloat16", TIMED_HALVES, t.BFLOAT16, t.FLOAT32),
+            ("to_bfloat16", TIMED_HALVES, t.FLOAT32, t.BFLOAT16),
+            ("to_int32", 2 * BENCHMARK_SIZE, t.FLOAT32, t.INT32),
+            ("int64", BENCHMARK_SIZE, t.INT64, t.FLOAT32),
         ]
     ],
 )
@@ -300,6 +305,7 @@ operator(
         like("special_values", Special(), t.FLOAT16),
         *(like(name, data, to, **more) for name, data, to, more in SETTINGS),
     ],
+    benchmarks=[Scenario("", Data(BENCHMARK_SIZE), Data(1))],
     defaults={"target_type": t.FLOAT64},
 )
 
@@ -336,5 +342,13 @@ operator(
             for to in t.ELEMENT_TYPES
             if source.bits == to.bits > 0
         ),
+    ],
+    benchmarks=[
+        scenario(name, Data(BENCHMARK_SIZE), source, to)
+        for name, source, to in [
+            ("", t.FLOAT32, t.INT32),
+            ("float16", t.FLOAT16, t.INT16),
+            ("bfloat16", t.BFLOAT16, t.INT16),
+        ]
     ],
 )

@@ -18,6 +18,7 @@ from ..sweep import (
     FUNCTION,
     IEEE,
     MOVED,
+    ODD_SIZE,
     SHAPES,
     SUBNORMAL,
     Accuracy,
@@ -37,6 +38,7 @@ def subnormals(type_: ElementType) -> list[float]:
     return sizes + [-size for size in sizes]
 
 
+TIMED_BOOLEANS = 8 * BENCHMARK_SIZE
 SUBNORMALS = [Scenario("subnormals", Values(subnormals), types=FLOATS[:3], tags=SUBNORMAL)]
 
 
@@ -52,10 +54,12 @@ def unary(
     specified: bool = False,
     attributes: Mapping[str, Mapping[str, Any]] | None = None,
     more: Sequence[Scenario] = (),
+    timed: Mapping[str, int] | None = None,
 ) -> None:
     """`low`, `high` and `nonzero` keep ordinary data in the domain; `limit` bounds extreme data.
 
-    `specified` says that the operator's text covers NaN and the infinities.
+    `specified` says that the operator's text covers NaN and the infinities. `timed` has the
+    length of each benchmark.
     """
 
     def data(*shape: int) -> Data:
@@ -74,7 +78,10 @@ def unary(
         *(Scenario(label, data(7, 9), **values) for label, values in (attributes or {}).items()),
         *more,
     ]
-    operator(name, oracle, accuracy, scenarios, benchmarks=[Scenario("", data(BENCHMARK_SIZE))])
+    benchmarks = [
+        Scenario(label, data(size)) for label, size in (timed or {"": BENCHMARK_SIZE}).items()
+    ]
+    operator(name, oracle, accuracy, scenarios, benchmarks=benchmarks)
 
 
 def near_one(function: Callable[[Array], Array]) -> Callable[[Array], Result]:
@@ -138,6 +145,7 @@ unary(
     "Exp",
     np.exp,
     more=[Scenario("wide_range", Data(300, low=-80, high=80), accuracy=Accuracy(128, 3))],
+    timed={"": BENCHMARK_SIZE, "odd": ODD_SIZE},
 )
 unary("Expm1", np.expm1, SIGNED_FUNCTION, specified=True, more=NEAR_ZERO)
 unary("Log", near_one(np.log), low=0.01, high=50, more=SUBNORMALS)
@@ -157,7 +165,7 @@ unary("Acosh", near_one(np.arccosh), low=1.05, high=50)
 unary("Atanh", near_one(np.arctanh), low=-0.98, high=0.98, more=relative_near_zero(np.arctanh))
 # On integers, which version 9 allows, erf is a fraction that only rounding could make nonzero.
 unary("Erf", near_one(erf))
-unary("Not", np.logical_not, EXACT)
+unary("Not", np.logical_not, EXACT, timed={"": TIMED_BOOLEANS})
 unary("BitwiseNot", bitwise_not, EXACT)
 unary("IsNaN", np.isnan, EXACT, specified=True)
 unary(

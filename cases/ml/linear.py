@@ -97,7 +97,7 @@ ml_operator(
         regression("probit_accuracy", tags=IEEE, **PROBIT),
         regression("special_values", X=Special(7, 4, share=0.2)),
     ],
-    benchmarks=[regression("", 16384, 128, 8)],
+    benchmarks=[regression("", 65536, 128, 8)],
 )
 ml_operator(
     "LinearClassifier",

@@ -31,6 +31,7 @@ def cast_map(x: dict[int, Any], *, cast_to: str, map_form: str, max_map: int) ->
 
 
 KEYS = (5, 0, 11, 2)
+MANY = 20_000
 SPARSE: dict[str, Any] = {"map_form": "SPARSE", "max_map": 14}
 ml_operator(
     "CastMap",
@@ -52,6 +53,7 @@ ml_operator(
         Scenario("sparse_default_length", MapOf([0], [2.5]), map_form="SPARSE"),
         Scenario("many_keys", MapOf(range(3093, 0, -3), Data(1031)), types=[t.FLOAT32]),
     ],
+    benchmarks=[Scenario("", MapOf(range(MANY), Data(MANY)), types=[t.FLOAT32])],
 )
 
 
@@ -92,6 +94,9 @@ ml_operator(
             types=(*REALS, t.STRING),
         ),
         Scenario("many_keys", MapOf(range(0, 1031, 3), Data(344)), int64_vocabulary=range(1031)),
+    ],
+    benchmarks=[
+        Scenario("", MapOf(range(0, 2 * MANY, 2), Data(MANY)), int64_vocabulary=range(2 * MANY))
     ],
 )
 

@@ -45,7 +45,7 @@ ml_operator(
         Scenario("extremes", Extreme(4, 9), [8, 1, 3, 5, 0], types=(FLOAT64, INT64)),
         Scenario("special_values", Special(4, 9, share=0.8), [8, 1, 3, 5, 0]),
     ],
-    benchmarks=[Scenario("", TABLE, indices(24, 64, constant=True))],
+    benchmarks=[Scenario("", TABLE, indices(40, 64, constant=True))],
 )
 
 ml_operator(

@@ -127,7 +127,7 @@ operator(
         training("float32_parameters", IMAGES, types=MIXED, since=15),
         batch("training_by_outputs", IMAGES, outputs=5, momentum=0.25, until=9),
     ],
-    benchmarks=[Scenario("", Data(16, 64, 56, 56), *[weights(64)] * 3, weights(64, low=0.25))],
+    benchmarks=[Scenario("", Data(32, 64, 56, 56), *[weights(64)] * 3, weights(64, low=0.25))],
     tied={"scale": "X", "input_mean": "X"},
     changed=[9],
 )
@@ -157,7 +157,7 @@ operator(
         scaled("empty", Data(0, 6, 4)),
         Scenario("constant_parameters", IMAGES, weights(6), weights(6)),
     ],
-    benchmarks=[Scenario("", Data(4, 64, 96, 96), weights(64), weights(64), tags=ACCUMULATOR)],
+    benchmarks=[Scenario("", Data(6, 64, 96, 96), weights(64), weights(64), tags=ACCUMULATOR)],
 )
 
 

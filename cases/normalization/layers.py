@@ -100,7 +100,7 @@ def benchmarks(parameters: int) -> list[Scenario]:
         Scenario(label, Data(*shape), *[Data(shape[-1], constant=True)] * parameters, tags=tags)
         for label, shape, tags in [
             ("", (8, 512, 768), ACCUMULATOR),
-            ("odd_sizes", (7, 577, 1001), ACCUMULATOR),
+            ("odd", (7, 577, 1001), ACCUMULATOR),
         ]
     ]
 

@@ -75,7 +75,12 @@ def sample(
 
 
 def loss(
-    name: str, oracle: Callable[..., Any], accuracy: Accuracy, target: str, *more: Scenario
+    name: str,
+    oracle: Callable[..., Any],
+    accuracy: Accuracy,
+    target: str,
+    *more: Scenario,
+    batch: int,
 ) -> None:
     ignored = {"": None, "_ignoring_class": 2, "_ignoring_negative": -1}
     masked = [[-inf, -1, -2], [-3, -inf, -0.5], [-inf, -inf, -1]]
@@ -118,11 +123,11 @@ def loss(
         Scenario("target_impossible", masked, [0, 0, 2], reduction="none", tags=IEEE),
         *more,
     ]
-    images = sample("", 8, 21, 128, 128, high=0, tags=ACCUMULATOR)
+    images = sample("", batch, 21, 128, 128, high=0, tags=ACCUMULATOR)
     operator(name, oracle, accuracy, scenarios, benchmarks=[images])
 
 
-loss("NegativeLogLikelihoodLoss", negative_log_likelihood_loss, SUM, "target")
+loss("NegativeLogLikelihoodLoss", negative_log_likelihood_loss, SUM, "target", batch=24)
 loss(
     "SoftmaxCrossEntropyLoss",
     softmax_cross_entropy_loss,
@@ -133,4 +138,5 @@ loss(
     sample("log_prob_weighted_ignoring", 3, 5, 4, weighted=True, ignore_index=2, outputs=2),
     Scenario("large_magnitudes", FAR_APART, [1, 2, 0, 1], reduction="none", types=FLOATS),
     Scenario("wide_spread", [[-800, 0, 800], [0, -120, -30]], [0, 1], reduction="none", tags=IEEE),
+    batch=8,
 )

@@ -125,7 +125,7 @@ operator(
         accumulator(partial(Scenario, since=29), 2, 2, 7, 293),
         Scenario("nan", with_first(nan, 2, 3, 4, 5), axes=NHW, tags=IEEE),
     ],
-    benchmarks=[Scenario("", Data(4, 64, 56, 56), axes=NHW, tags=ACCUMULATOR)],
+    benchmarks=[Scenario("", Data(8, 64, 56, 56), axes=NHW, tags=ACCUMULATOR)],
     # Earlier function bodies add a float32 constant, so onnx's checker rejects other types.
     accepts=lambda types, version: version >= 29 or types["X"] is FLOAT32,
     changed=[13],

@@ -133,7 +133,7 @@ operator(
         ),
     ],
     benchmarks=[
-        Scenario("", Codes(BENCHMARK_SIZE), scales(constant=True), ZeroPoint(constant=True)),
+        Scenario("", Codes(2 * BENCHMARK_SIZE), scales(constant=True), ZeroPoint(constant=True)),
         Scenario(
             "blocked",
             Codes(256, 1024),

@@ -94,5 +94,8 @@ operator(
         scenario("empty_last_axis", "q8_0", (3, 0)),
         scenario("large", "q4_0", (37, 59)),
     ],
-    benchmarks=[scenario("", "q4_0", (1024, 128)), scenario("q4_k", "q4_k", (1024, 16))],
+    benchmarks=[
+        scenario("", "q4_0", (1024, 128), output_dtype=TypeOf("y")),
+        scenario("q4_k", "q4_k", (1024, 16)),
+    ],
 )

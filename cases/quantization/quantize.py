@@ -227,7 +227,9 @@ operator(
         ),
     ],
     benchmarks=[
-        Scenario("", reals(BENCHMARK_SIZE), Values(0.125, constant=True), ZeroPoint(constant=True)),
+        Scenario(
+            "", reals(2 * BENCHMARK_SIZE), Values(0.125, constant=True), ZeroPoint(constant=True)
+        ),
         Scenario(
             "per_axis",
             reals(16, 64, 4096),

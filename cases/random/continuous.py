@@ -30,7 +30,10 @@ def normal(shape: Sequence[int], type_: ElementType, *, mean: float, scale: floa
 
 
 def distribution(
-    name: str, draw: Callable[..., Result], settings: Mapping[str, Mapping[str, Any]]
+    name: str,
+    draw: Callable[..., Result],
+    settings: Mapping[str, Mapping[str, Any]],
+    timed: Sequence[int],
 ) -> None:
     """Registers the operator and its Like form. `settings` are attributes, by scenario name."""
 
@@ -57,7 +60,7 @@ def distribution(
             *(Scenario(label, shape=(31, 521), **values) for label, values in variants),
             Scenario("typed", shape=(31, 521), dtype=OUTPUT, types={"output": FLOATS}, **both),
         ],
-        benchmarks=[Scenario("", shape=(512, 512))],
+        benchmarks=[Scenario("", shape=timed, dtype=OUTPUT)],
     )
     # Without dtype, only a float input is valid.
     plain = partial(Scenario, types=FLOATS[:1])
@@ -73,7 +76,7 @@ def distribution(
             Scenario("type_of_input", Data(31, 521), types=FLOATS, **both),
             Scenario("ignores_values", Special(*SAMPLE, ieee=False)),
         ],
-        benchmarks=[Scenario("", Data(512, 512))],
+        benchmarks=[Scenario("", Data(*timed))],
     )
 
 
@@ -87,6 +90,7 @@ distribution(
         "far_from_0": {"low": -10.0, "high": -8.0},
         "narrow_range": {"low": 0.0, "high": 2.0**-20},
     },
+    timed=(1024, 512),
 )
 distribution(
     "RandomNormal",
@@ -98,4 +102,5 @@ distribution(
         "far_from_0": {"mean": -40.0, "scale": 2.0},
         "small_scale": {"scale": 2.0**-20},
     },
+    timed=(512, 512),
 )

@@ -38,7 +38,7 @@ operator(
         Scenario("seed", chances(*SAMPLE), seed=1.5),
         Scenario("seed_0", chances(*SAMPLE), seed=0.0),
     ],
-    benchmarks=[Scenario("", chances(512, 512))],
+    benchmarks=[Scenario("", chances(768, 512))],
 )
 
 

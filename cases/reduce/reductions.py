@@ -19,6 +19,7 @@ from ..sweep import (
     HALVES,
     IEEE,
     INTEGERS,
+    ODD_MATRIX,
     SHAPES,
     SUM,
     Accuracy,
@@ -169,6 +170,7 @@ def reduction(
     data: Recipe = Data,
     bulk: Recipe | None = None,
     timed: Sequence[Scenario] = (),
+    timed_rows: int = 4096,
 ) -> None:
     """`bulk` makes the data of long reductions, where `data` would overflow."""
     bulk = bulk or data
@@ -184,8 +186,8 @@ def reduction(
         *more,
     ]
     tags = () if accuracy is EXACT else ACCUMULATOR
-    rows = Scenario("", bulk(4096, 1024), axes=Values([1], constant=True), tags=tags)
-    operator(name, over_axes(rule), accuracy, scenarios, benchmarks=[rows, *timed])
+    benchmark = Scenario("", bulk(timed_rows, 1024), axes=Values([1], constant=True), tags=tags)
+    operator(name, over_axes(rule), accuracy, scenarios, benchmarks=[benchmark, *timed])
 
 
 def positive(*shape: int) -> Data:
@@ -213,8 +215,9 @@ def other_layouts(tags: Sequence[str]) -> list[Scenario]:
     return [
         Scenario(label, Data(*shape), axes=Values(axes, constant=True), tags=tags)
         for label, shape, axes in [
-            ("columns", (4096, 1024), [0]),
-            ("spatial", (16, 255, 31, 33), [2, 3]),
+            ("columns", (8192, 1024), [0]),
+            ("spatial", (32, 255, 31, 33), [2, 3]),
+            ("odd", ODD_MATRIX, [1]),
         ]
     ]
 
@@ -246,6 +249,7 @@ reduction(
     SUM,
     [*SUMS, wide_integers(), Scenario("many_integers", Data(70001), types=[t.INT32])],
     timed=other_layouts(ACCUMULATOR),
+    timed_rows=8192,
 )
 reduction("ReduceL1", lambda x, *_: summed(abs(x)), SUM, [*SUMS, wide_integers()])
 reduction(
@@ -290,6 +294,7 @@ reduction(
     ],
     partial(Data, low=-3, high=9),
     timed=other_layouts(ACCUMULATOR),
+    timed_rows=8192,
 )
 reduction(
     "ReduceProd",
@@ -338,5 +343,12 @@ reduction(
     ],
     partial(Data, low=-3, high=3),
 )
-reduction("ReduceMax", extremum(np.maximum, 1), EXACT, ordering(1), timed=other_layouts(()))
-reduction("ReduceMin", extremum(np.minimum, -1), EXACT, ordering(-1))
+reduction(
+    "ReduceMax",
+    extremum(np.maximum, 1),
+    EXACT,
+    ordering(1),
+    timed=other_layouts(()),
+    timed_rows=8192,
+)
+reduction("ReduceMin", extremum(np.minimum, -1), EXACT, ordering(-1), timed_rows=8192)

@@ -95,7 +95,7 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
                 types=BOTH_KINDS,
             ),
         ]
-    operator(name, oracle, EXACT, scenarios, benchmarks=[Scenario("", Data(4096, 1024), axis=1)])
+    operator(name, oracle, EXACT, scenarios, benchmarks=[Scenario("", Data(8192, 1024), axis=1)])
 
 
 arg_extremum("ArgMax", np.argmax, 1)
@@ -238,5 +238,5 @@ operator(
         every_output("infinities", [inf, 1, -inf, inf, -inf, 0], tags=IEEE),
         every_output("signed_zeros", [0.0, 1, -0.0, -1, 0.0], tags=IEEE),
     ],
-    benchmarks=[every_output("", Data(1 << 16, step=1 / 256))],
+    benchmarks=[every_output("", Data(1 << 16, step=1 / 256), types=None)],
 )

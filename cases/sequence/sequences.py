@@ -168,7 +168,7 @@ operator(
         Scenario("large", Data(37, 1031), 259, axis=1),
         Scenario("long", Data(300, 2)),
     ],
-    benchmarks=[Scenario("", Data(64, 256, 256), fixed(16), axis=1)],
+    benchmarks=[Scenario("", Data(96, 256, 256), fixed(16), axis=1)],
 )
 
 STACKED = SequenceOf(*[distinct(2, 4, 5)] * 3)

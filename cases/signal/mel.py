@@ -51,5 +51,14 @@ operator(
         Scenario("music", 64, 2048, 44100, 30, 20000),
         Scenario("constant_inputs", *(Values(v, constant=True) for v in (6, 64, 8000, 50, 3500))),
     ],
-    benchmarks=[Scenario("", 256, 16384, 48000, 20, 20000)],
+    benchmarks=[
+        Scenario(
+            "",
+            512,
+            32768,
+            48000,
+            *(Values(v, type=t.FLOAT32) for v in (20, 20000)),
+            output_datatype=TypeOf("output"),
+        )
+    ],
 )

@@ -62,7 +62,9 @@ def window(name: str, oracle: Callable[..., Result], *more: Scenario) -> None:
         Scenario("constant_size", Values(6, constant=True)),
         *more,
     ]
-    operator(name, oracle, SUM, scenarios, benchmarks=[Scenario("", 1 << 18)])
+    operator(
+        name, oracle, SUM, scenarios, benchmarks=[Scenario("", 1 << 18, output_datatype=OUTPUT)]
+    )
 
 
 window("HannWindow", hann)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,9 @@ from pytest_onnx_light.core.schemas import TENSOR
 from pytest_onnx_light.core.values import Value
 
 from .notable import WORDS, extreme_values, special_values
+
+# Longer Data, which only benchmarks have, repeats. A prime, so that no two rows come out alike.
+PERIOD = 262_147
 
 
 @dataclass(frozen=True)
@@ -85,9 +89,12 @@ class Data(Operand):
         return bool(low <= high)
 
     def make(self, type_: ElementType, context: Context) -> Value:
-        draws = context.draws
+        draws, count = context.draws, math.prod(self.shape)
+        if count > PERIOD and not self.distinct:
+            period = copy(self)
+            period.shape = (PERIOD,)
+            return np.resize(Data.make(period, type_, context), self.shape)
         if type_.kind == "string":
-            count = math.prod(self.shape)
             words = [f"{WORDS[i % len(WORDS)]}{i // len(WORDS) or ''}" for i in range(count + 1)]
             return draws.choice(self.shape, np.array(words if self.distinct else WORDS, object))
         if type_.kind == "bool":

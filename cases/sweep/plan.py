@@ -142,18 +142,19 @@ def _node_cases(
 
 
 def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> Iterator[TestCase]:
+    """Unless it names its types, a scenario in float32 has companions in the 16-bit floats."""
     fits = _fits(record, scenario, schemas)
-    usual, named = _usual(fits), set()
+    stem, usual, named = _stem(record, "benchmark", scenario.name), _usual(fits), set()
     for fitted, opset in fits:
-        bindings: list[Binding | None] = list(fitted.requested())
-        first = next(iter(fitted.variables.values()), None)
-        if first and scenario.types is None and usual.get(first.names[0]) is FLOAT32:
-            bindings += [fitted.complete({first.names[0]: half}) for half in HALVES]
-        for binding in (b for b in bindings if b is not None):
-            name = _stem(record, "benchmark", scenario.name) + _type_words(fitted, binding, usual)
-            if name not in named:
-                named.add(name)
-                yield _case(name, fitted, binding, opset, TestMode.BENCHMARK)
+        bindings = _by_words(fitted, fitted.requested(), usual)
+        free = (variable.names[0] for variable in fitted.variables.values() if not variable.fixed)
+        single = next((name for name in free if usual.get(name) is FLOAT32), None)
+        if single and scenario.types is None:
+            bindings |= {f"_{h}": b for h in HALVES if (b := fitted.complete({single: h}))}
+        for words, binding in bindings.items():
+            if words not in named:
+                named.add(words)
+                yield _case(stem + words, fitted, binding, opset, TestMode.BENCHMARK)
 
 
 def cases_of(record: Record, thorough: bool) -> Iterator[TestCase]:

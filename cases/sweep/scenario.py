@@ -25,6 +25,9 @@ SUBNORMAL = ("ieee", "subnormal")
 ACCUMULATOR = ("ieee", "accumulator")
 
 BENCHMARK_SIZE = 1 << 22
+# No side is a multiple of a vector's width.
+ODD_MATRIX = (8191, 1021)
+ODD_SIZE = BENCHMARK_SIZE + 7
 
 SHAPES = {
     "empty": (2, 0, 3),

@@ -153,7 +153,7 @@ operator(
         Scenario("large", Data(259, 131), k=-3),
         Scenario("special_values", Special(4, 5, share=1)),
     ],
-    benchmarks=[Scenario("", Data(2048, 2048))],
+    benchmarks=[Scenario("", Data(3072, 3072))],
 )
 
 
@@ -204,7 +204,10 @@ operator(
             "stash_type_has_no_effect", 4097, 4104, 1, stash_type=t.FLOAT16.code, types=[t.FLOAT32]
         ),
     ],
-    benchmarks=[Scenario("", 0, BENCHMARK_SIZE, 1, types=(t.FLOAT32, t.INT64))],
+    benchmarks=[
+        Scenario("", 0, BENCHMARK_SIZE, 1, types=(t.FLOAT32, t.INT64)),
+        Scenario("", 0, 4096, 4096 / BENCHMARK_SIZE, types=HALVES),
+    ],
 )
 
 

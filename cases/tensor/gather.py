@@ -40,7 +40,7 @@ operator(
         Scenario("long", Data(70001), WIDE_INDICES, types=BOTH),
     ],
     benchmarks=[
-        Scenario("", Data(8192, 768, constant=True), along(0, 8, 512)),
+        Scenario("", Data(8192, 768, constant=True), along(0, 16, 512)),
         Scenario("last_axis", Data(1024, 1031), along(1, 777), axis=1),
     ],
     changed=[11],
@@ -78,7 +78,7 @@ operator(
         Scenario("large_first_axis", Data(300, 37), along(0, 131, 37)),
         Scenario("long", Data(70001), WIDE_INDICES, types=BOTH),
     ],
-    benchmarks=[Scenario("", Data(1024, 2048), along(1, 1024, 1024), axis=1)],
+    benchmarks=[Scenario("", Data(2560, 2048), along(1, 2560, 1024), axis=1)],
 )
 
 

@@ -39,7 +39,7 @@ operator(
         Scenario("long", Data(70001), Data(259), axis=0),
     ],
     benchmarks=[
-        Scenario("", *[Data(8, 64, 56, 56)] * 2, axis=1),
+        Scenario("", *[Data(12, 64, 56, 56)] * 2, axis=1),
         Scenario("last_axis", Data(16384, 67), Data(16384, 131), axis=1),
     ],
 )
@@ -117,7 +117,7 @@ operator(
         Scenario("many_repeats", distinct(2, 3), [1, 301]),
         Scenario("large", Data(19, 131), [3, 5], types=WIDTHS),
     ],
-    benchmarks=[Scenario("", Data(16, 64, 128), fixed([2, 4, 4]))],
+    benchmarks=[Scenario("", Data(32, 64, 128), fixed([2, 4, 4]))],
 )
 
 
@@ -150,7 +150,7 @@ operator(
         Scenario("long", Data(2, 1), [2, 70001]),
     ],
     benchmarks=[
-        Scenario("", Data(8, 1, 1, 512), fixed([8, 2, 512, 512])),
+        Scenario("", Data(8, 1, 1, 512), fixed([8, 4, 512, 512])),
         Scenario("last_axis", Data(32768, 1), fixed([32768, 131])),
     ],
 )

@@ -42,9 +42,9 @@ operator(
     ],
     benchmarks=[
         Scenario("", Data(2048, 1024)),
-        Scenario("odd_sizes", Data(1531, 1021)),
-        Scenario("channels_last", Data(8, 64, 56, 56), perm=[0, 2, 3, 1]),
-        Scenario("attention_heads", Data(8, 512, 12, 64), perm=[0, 2, 1, 3]),
+        Scenario("odd", Data(3067, 1531)),
+        Scenario("channels_last", Data(16, 64, 56, 56), perm=[0, 2, 3, 1]),
+        Scenario("attention_heads", Data(12, 512, 12, 64), perm=[0, 2, 1, 3]),
     ],
 )
 
@@ -102,7 +102,7 @@ operator(
     space_to_depth,
     MOVED,
     block_scenarios(deep=False),
-    benchmarks=[Scenario("", Data(1, 16, 256, 256), blocksize=2)],
+    benchmarks=[Scenario("", Data(2, 16, 256, 256), blocksize=2)],
 )
 
 

@@ -56,7 +56,7 @@ operator(
         ),
     ],
     benchmarks=[
-        Scenario("", *[Data(BENCHMARK_SIZE // 4)] * 3, types={"X": (t.FLOAT32, t.FLOAT16)}),
+        Scenario("", *[Data(BENCHMARK_SIZE // 4)] * 3),
         Scenario("mask", Data(256, 256), Data(2, 12, 256, 256), Values(-1e4, constant=True)),
     ],
 )
@@ -84,7 +84,7 @@ operator(
         Scenario("large", Data(3, 300, 37), Data(300), axis=1),
         Scenario("long", Data(70001), Data(70001)),
     ],
-    benchmarks=[Scenario("", Data(16384, 256), Data(16384), axis=0)],
+    benchmarks=[Scenario("", Data(32768, 256), Data(32768), axis=0)],
 )
 
 

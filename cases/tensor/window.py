@@ -137,7 +137,7 @@ operator(
         Scenario("long", Data(70001), starts=[65530], ends=[70000]),
     ],
     benchmarks=[
-        Scenario("", Data(8, 512, 1024), fixed([256]), fixed([1024]), fixed([2])),
+        Scenario("", Data(16, 512, 1024), fixed([256]), fixed([1024]), fixed([2])),
         Scenario("strided", Data(16, 512, 512), *map(fixed, ([0, 1], [512] * 2, [1, 2], [2, 2]))),
     ],
 )
@@ -244,8 +244,8 @@ operator(
         Scenario("wrap_length_1", distinct(1, 3), [2, 1, 3, 0], mode="wrap", since=19),
     ],
     benchmarks=[
-        Scenario("", Data(4, 64, 112, 112), fixed([0, 0, 1, 1] * 2)),
-        Scenario("reflect", Data(1, 32, 256, 256), fixed([0, 0, 3, 3] * 2), mode="reflect"),
+        Scenario("", Data(6, 64, 112, 112), fixed([0, 0, 1, 1] * 2)),
+        Scenario("reflect", Data(1, 64, 256, 256), fixed([0, 0, 3, 3] * 2), mode="reflect"),
     ],
 )
 

@@ -156,7 +156,7 @@ operator(
         timed("strided", (square(56, 3, 2), 1, 128, 128, 1), **FLOAT32_ONLY),
         timed("stem", (square(224, 7, 2), 1, 3, 64, 1), **FLOAT32_ONLY),
         timed("depthwise", (square(112, 3), 1, 144, 144, 144), **FLOAT32_ONLY),
-        timed("odd_sizes", (layout((53, 59), (3, 3), pads=(1,) * 4), 1, 61, 67, 1), **FLOAT32_ONLY),
+        timed("odd", (layout((53, 59), (3, 3), pads=(1,) * 4), 1, 61, 67, 1), **FLOAT32_ONLY),
     ],
 )
 

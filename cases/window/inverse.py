@@ -128,5 +128,5 @@ operator(
         fold("extremes", TILED, data=Extreme, types=(t.INT32, t.INT64, t.UINT64)),
         fold("special_values", TILED, data=Special),
     ],
-    benchmarks=[fold("", layout((56, 56), (3, 3), pads=(1, 1, 1, 1)), (2, 64))],
+    benchmarks=[fold("", layout((56, 56), (3, 3), pads=(1, 1, 1, 1)), (4, 64))],
 )

@@ -117,7 +117,7 @@ def shared_scenarios(recent: int) -> Iterator[Scenario]:
 
 def timed(**options: Any) -> list[Scenario]:
     geometry = layout((112, 112), (3, 3), strides=(2, 2), pads=(1, 1, 1, 1))
-    return [pool("", geometry, Data(4, 64, 112, 112), **options)]
+    return [pool("", geometry, Data(6, 64, 112, 112), **options)]
 
 
 def positive(*shape: int) -> Data:

@@ -131,7 +131,7 @@ operator(
             Data(2, 301, 3, 3, low=200, high=255),
         ),
     ],
-    benchmarks=[integer("", (square(56, 3), 1, 64, 64, 1), constant=True)],
+    benchmarks=[integer("", (square(56, 3), 1, 64, 128, 1), constant=True)],
     tied={"w": "x"},
 )
 

@@ -10,6 +10,8 @@ import numpy as np
 
 from .element_types import FLOAT8E8M0, FLOAT32, FLOAT64, Array, ElementType
 
+_BLOCK = 1 << 13  # elements rounded at a time, so that the temporaries stay in the cache
+
 
 def round_mantissa(values: Any, type_: ElementType) -> Array:
     """float64 values rounded to the type's precision, ties to even, with no upper limit."""
@@ -41,6 +43,9 @@ def round_to(values: Any, type_: ElementType) -> Array:
 
 def narrow(values: Any, type_: ElementType) -> Array:
     """An array of the type. Floats are rounded; integers must be whole and in range."""
+    if type_.is_float and isinstance(values, np.ndarray) and values.size > _BLOCK:
+        blocks = np.array_split(values.reshape(-1), 1 + values.size // _BLOCK)
+        return np.concatenate([narrow(block, type_) for block in blocks]).reshape(values.shape)
     if type_.is_float:
         x = round_to(values, type_)
         if type_ is FLOAT8E8M0:
