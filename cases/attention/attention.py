@@ -12,6 +12,7 @@ from ..sweep import (
     FLOATS,
     IEEE,
     MOVED,
+    SINGLE,
     Accuracy,
     Computed,
     Data,
@@ -142,7 +143,7 @@ def boolean(*shape: int) -> Data:
 def coarse(type_: t.ElementType) -> dict[str, Any]:
     """A softmax in a 16-bit type is allowed that type's error."""
     allowed = ATTENTION.narrow * type_.epsilon / t.FLOAT32.epsilon
-    return {"softmax_precision": type_.code, "accuracy": Accuracy(allowed, 0), "types": [t.FLOAT32]}
+    return {"softmax_precision": type_.code, "accuracy": Accuracy(allowed, 0), "types": SINGLE}
 
 
 def window(name: str, left: int | None, right: int | None, **more: Any) -> Scenario:
@@ -164,7 +165,7 @@ GAPS = [[row != 2 and column > 1 for column in range(6)] for row in range(4)]
 BOOLEAN_GAPS = Values(GAPS, type=t.BOOL)
 FLOAT_GAPS = Values([[0.5 if seen else -np.inf for seen in row] for row in GAPS])
 # Scores near +-300 that differ by a few units: exp overflows, or vanishes, unless shifted.
-STEEP: dict[str, Any] = {"K": Data(2, 3, 6, 16, low=6.5, high=7), "types": [t.FLOAT32]}
+STEEP: dict[str, Any] = {"K": Data(2, 3, 6, 16, low=6.5, high=7), "types": SINGLE}
 NEGATIVE_ZERO = Computed(lambda context: np.full((2, 3, 2, 5), -0.0))
 
 SCENARIOS = [
@@ -193,7 +194,7 @@ SCENARIOS = [
     *(case(f"float_mask_{label}", attn_mask=Data(*shape)) for label, shape in MASKS.items()),
     *(case(f"bool_mask_{label}", attn_mask=boolean(*shape)) for label, shape in MASKS.items()),
     case("float_mask", attn_mask=Data(4, 6), types=FLOATS),
-    case("float_mask_far_below", attn_mask=Data(4, 6, low=-203, high=-200), types=[t.FLOAT32]),
+    case("float_mask_far_below", attn_mask=Data(4, 6, low=-203, high=-200), types=SINGLE),
     case("mask_per_head_gqa", heads=GQA, attn_mask=Data(1, 6, 4, 6)),
     case("mask_per_head_equal_sizes", batch=3, attn_mask=Data(3, 4, 6)),
     case("mask_packed", packed=True, heads=GQA, attn_mask=boolean(2, 6, 4, 6)),
@@ -238,7 +239,7 @@ SCENARIOS = [
     case("qk_mode_3_nonpad", mode=3, nonpad_kv_seqlen=[3, 5]),
     case("qk_mode_0_past_packed_gqa", mode=0, past=3, packed=True, heads=GQA),
     case("softmax_in_float", softmax_precision=t.FLOAT32.code, mode=3, types=[t.FLOAT16]),
-    case("softmax_in_double", softmax_precision=t.FLOAT64.code, mode=3, types=[t.FLOAT32]),
+    case("softmax_in_double", softmax_precision=t.FLOAT64.code, mode=3, types=SINGLE),
     case("softmax_in_half", **coarse(t.FLOAT16)),
     case("softmax_in_bfloat", **coarse(t.BFLOAT16)),
     case("value_of_another_type", past=3, types={"Q": t.FLOAT16, "V": t.FLOAT32}),

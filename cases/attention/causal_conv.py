@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, Array
+from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, MOVED, SUM, Data, Result, Scenario, Special, operator
+from ..sweep import FLOATS, MOVED, SINGLE, SUM, Data, Result, Scenario, Special, operator
 
 
 def causal_conv(
@@ -77,7 +77,7 @@ operator(
         case("dilation_no_past", (2, 5, 13), dilation=2, given="", activation="silu"),
         case("dilation_shorter_than_history", (2, 5, 4), dilation=3),
         case("dilation_one_tap", taps=1, dilation=5),
-        case("special_values", input=Special(2, 5, 7, share=0.2), types=[FLOAT32]),
+        case("special_values", input=Special(2, 5, 7, share=0.2), types=SINGLE),
     ],
     benchmarks=[
         case("", (1, 2048, 512), constant=True, activation="silu"),

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, Array, ElementType
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..linalg.product import product
 from ..sweep import Accuracy, Data, Result
@@ -37,8 +38,8 @@ def scores(q: Array, k: Array, scale: float | None, type_: ElementType) -> tuple
     error = abs(s) + abs(factor) * np.sqrt(product(q * q, kt * kt))
     # The function bodies work out the scale, or its root, in float32 even for float64 inputs.
     root = math.sqrt(abs(factor))
-    if type_ is FLOAT64 and root != float(np.float32(root)):
-        error *= FLOAT32.epsilon / FLOAT64.epsilon
+    if type_ is t.FLOAT64 and root != float(np.float32(root)):
+        error *= t.FLOAT32.epsilon / t.FLOAT64.epsilon
     return s, error
 
 

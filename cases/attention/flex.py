@@ -10,7 +10,7 @@ import onnx.parser
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, Computed, Context, Data, Result, Scenario, operator
+from ..sweep import FLOATS, SINGLE, Computed, Context, Data, Result, Scenario, operator
 from .dot_product import ATTENTION, mild, scores, softmax, weigh
 
 SCORES = (2, 6, 4, 7)
@@ -111,7 +111,7 @@ operator(
         case("odd_tails", (2, 4, 37, 71), sizes=(35, 19)),
         case("long_keys", (1, 2, 3, 4133), 1, (4, 3), scale=3),
         case("scale", scale=0.8),
-        case("large_scores", scale=60, types=[t.FLOAT32]),
+        case("large_scores", scale=60, types=SINGLE),
         case("identity_modifiers", score_mod=modifier("identity"), prob_mod=modifier("identity")),
         case("score_mod_after_scale", score_mod=modifier("tanh"), scale=0.8, types=FLOATS),
         case("score_mod_causal", score_mod=modifier("causal")),

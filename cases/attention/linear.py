@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, Array, ElementType
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
     ACCUMULATOR,
@@ -56,18 +57,18 @@ def linear_attention(
     peak = abs(state)
     output, output_scale = np.zeros((2, *q.shape[:3], v.shape[3]))
     states = np.zeros((batch, steps if output_count > 2 else 0, *state.shape[1:]))
-    for t in range(steps):
-        kt, u, size = k[:, :, t], v[:, :, t], abs(v[:, :, t])
+    for step in range(steps):
+        kt, u, size = k[:, :, step], v[:, :, step], abs(v[:, :, step])
         if "gated" in update_rule:
-            state = np.exp(decay[:, t]).reshape(batch, heads, -1, 1) * state
+            state = np.exp(decay[:, step]).reshape(batch, heads, -1, 1) * state
         if "delta" in update_rule:
-            rate = beta[:, t, :, None]
+            rate = beta[:, step, :, None]
             u, size = rate * (u - _read(kt, state)), abs(rate) * (size + _read(abs(kt), abs(state)))
         peak = np.maximum(peak, abs(state) + abs(kt)[..., None] * size[:, :, None])
         state = state + kt[..., None] * u[:, :, None]
-        output[:, :, t] = _read(q[:, :, t], state)
-        output_scale[:, :, t] = _read(abs(q[:, :, t]), peak)
-        states[:, t : t + 1] = state[:, None]
+        output[:, :, step] = _read(q[:, :, step], state)
+        output_scale[:, :, step] = _read(abs(q[:, :, step]), peak)
+        states[:, step : step + 1] = state[:, None]
 
     terms, state_type = steps + width, types.get("past_state", types["query"])
     return (
@@ -156,8 +157,8 @@ operator(
         case("value_heads_per_element", per_element=True, past=False, **MORE_VALUES),
         case("value_heads_shared_beta", "delta", beta=Data(2, 4, 1, low=0, high=1), **MORE_VALUES),
         case("value_heads_equal", v_num_heads=3),
-        case("wide_state", types={"query": HALVES, "past_state": FLOAT32}, outputs=3),
-        case("narrow_state", types={"query": FLOAT32, "past_state": HALVES}, outputs=3),
+        case("wide_state", types={"query": HALVES, "past_state": t.FLOAT32}, outputs=3),
+        case("narrow_state", types={"query": t.FLOAT32, "past_state": HALVES}, outputs=3),
         case("accumulator", "linear", steps=263, batch=1, types=HALVES, tags=ACCUMULATOR, since=29),
     ],
     benchmarks=[

@@ -6,7 +6,7 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ARITHMETIC, FLOATS, Data, Result, Scenario, Special, operator
+from ..sweep import ARITHMETIC, FLOATS, Data, Result, Scenario, Special, operator, phrase
 from .dot_product import merge_heads, split_heads
 
 
@@ -68,7 +68,7 @@ def combinations() -> list[Scenario]:
     """Every subset of OPTIONS, from the empty one."""
     subsets: dict[str, dict[str, Any]] = {"": {}}
     for word, option in OPTIONS.items():
-        subsets |= {f"{name}_{word}".lstrip("_"): rest | option for name, rest in subsets.items()}
+        subsets |= {phrase(name, word): rest | option for name, rest in subsets.items()}
     return [case(name, **options) for name, options in subsets.items()]
 
 

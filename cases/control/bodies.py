@@ -1,13 +1,14 @@
 """Subgraphs written in ONNX's text syntax, and the operands that they work on."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
+import numpy as np
 import onnx
 import onnx.parser
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import ElementType
+from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import EVERY, Computed, Context, Data, Values
 
@@ -16,6 +17,17 @@ from ..sweep import EVERY, Computed, Context, Data, Values
 CLASSIC = tuple(type_ for type_ in EVERY if type_.code < t.BFLOAT16.code)
 RECENT = tuple(type_ for type_ in EVERY if type_ not in CLASSIC)
 RECENT_OPSET = 28
+
+
+# A body's text, and what it computes as a function of numpy arrays.
+Step: TypeAlias = Callable[..., tuple[Any, ...]]
+Body: TypeAlias = tuple[str, Step]
+
+
+def stacked(rows: Sequence[Array], declared: onnx.ValueInfoProto) -> Array:
+    """A scan output. Without rows, only the body's declaration tells their shape."""
+    shape = [dim.dim_value for dim in declared.type.tensor_type.shape.dim]
+    return np.stack(rows) if rows else np.empty((0, *shape))
 
 
 def graph(text: str, like: str = "") -> Computed:

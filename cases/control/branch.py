@@ -12,6 +12,7 @@ from pytest_onnx_light.core.values import Value
 from ..sweep import (
     MOVED,
     SHAPES,
+    SINGLE,
     Data,
     Operand,
     OptionalOf,
@@ -19,9 +20,11 @@ from ..sweep import (
     Scenario,
     SequenceOf,
     Values,
+    distinct,
+    fixed,
     operator,
 )
-from ..tensor.moving import distinct, with_values
+from ..tensor.moving import with_values
 from .bodies import CLASSIC, RECENT, RECENT_OPSET, dims, graph, whole
 
 
@@ -87,10 +90,10 @@ def containers() -> Iterator[Scenario]:
             form=optional_sequence,
             **wrap,
         )
-    yield choice("empty_sequence", False, items(3), items(0), sequence, types=[t.FLOAT32], opset=14)
+    yield choice("empty_sequence", False, items(3), items(0), sequence, types=SINGLE, opset=14)
     for name, cond in {"empty_optional": True, "optional_from_outer_scope": False}.items():
         absent = OptionalOf(distinct(5), present=False)
-        yield choice(name, cond, absent, OptionalOf(distinct(5)), present, types=[t.FLOAT32])
+        yield choice(name, cond, absent, OptionalOf(distinct(5)), present, types=SINGLE)
 
 
 def both_ways(
@@ -139,8 +142,8 @@ operator(
         tensors("false", False, 3, 5),
         tensors("condition_of_rank_1", [False], 3),
         tensors("condition_of_rank_3", [[[True]]], 3),
-        tensors("constant_true", Values(True, constant=True), 3),
-        tensors("constant_false", Values(False, constant=True), 3),
+        tensors("constant_true", fixed(True), 3),
+        tensors("constant_false", fixed(False), 3),
         *(tensors(label, False, *shape) for label, shape in SHAPES.items()),
         *containers(),
         *both_ways(

@@ -1,7 +1,7 @@
 """Loop, in each of its modes."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from pytest_onnx_light.core.values import Value
 from ..sweep import (
     MOVED,
     SHAPES,
+    SINGLE,
     Data,
     Operand,
     OptionalOf,
@@ -19,17 +20,20 @@ from ..sweep import (
     Scenario,
     SequenceOf,
     Values,
+    distinct,
+    fixed,
     operator,
 )
-from ..tensor.moving import INT64_MAX, distinct, with_values
-from .bodies import CLASSIC, RECENT, RECENT_OPSET, dims, floats, graph, whole
+from ..tensor.moving import INT64_MAX, with_values
+from .bodies import CLASSIC, RECENT, RECENT_OPSET, Body, Step, dims, floats, graph, stacked, whole
 
-# From the iteration number and the carried values to the condition, the next values and the rows.
-Step: TypeAlias = Callable[..., tuple[Any, ...]]
 CARRIED = "v_initial"
 
 
 def looping(step: Step, form: str | None = None) -> Callable[..., tuple[Result, ...]]:
+    """`step` takes the iteration number and the carried values, and gives the condition, the next
+    values and the rows."""
+
     def oracle(
         trips: Array | None,
         cond: Array | None,
@@ -46,17 +50,14 @@ def looping(step: Step, form: str | None = None) -> Callable[..., tuple[Result, 
             going = cond is None or more  # without the input, the body's condition is ignored
             carried = tuple(outputs[:count])
             rows.append(outputs[count:])
-        scans = []
-        for k in range(output_count - count):
-            declared = body.output[1 + count + k].type.tensor_type.shape.dim
-            empty = np.empty((0, *(dim.dim_value for dim in declared)))
-            scans.append(np.stack([row[k] for row in rows]) if rows else empty)
+        declared = body.output[1 + count : 1 + output_count]
+        scans = [stacked([row[k] for row in rows], info) for k, info in enumerate(declared)]
         return *(Result(x, form=form) for x in carried), *map(Result, scans)
 
     return oracle
 
 
-def loop(name: str, body: tuple[str, Step], *inputs: Any, **options: Any) -> Scenario:
+def loop(name: str, body: Body, *inputs: Any, **options: Any) -> Scenario:
     text, step = body
     like = "" if "$T" not in text else CARRIED
     oracle = looping(step, options.pop("form", None))
@@ -90,7 +91,7 @@ def exchanging(name: str, a: Operand, b: Operand, x: str, op: str, **options: An
     text = f"""(int64 i, bool go, {x} a, {x} b) => (bool more, {x} c, {x} d) {{
         more = Identity(go) {c} {d}
     }}"""
-    options["types"] = {CARRIED: options.get("types", [t.FLOAT32])}
+    options["types"] = {CARRIED: options.get("types", SINGLE)}
     return loop(
         name, (text, swap), options.pop("trips", 3), True, a, b, outputs=2, form=a.form, **options
     )
@@ -120,7 +121,7 @@ def containers() -> Iterator[Scenario]:
 
 
 # Adds the iteration number to x, and goes on while a countdown stays above zero.
-COUNTDOWN: tuple[str, Step] = (
+COUNTDOWN: Body = (
     """(int64 i, bool go, float left, float[2,3] x)
             => (bool more, float fewer, float[2,3] next, float[2,3] row) {
         zero = Constant<value = float {0}>()
@@ -145,7 +146,7 @@ MODES = {
     "false_at_entry": (4, False, 9),
     "trip_count_past_int32": (2**32 + 1, True, 3),
     "trip_count_int64_max": (INT64_MAX, True, 3),
-    "constant_trip_count_body_ends_it": (Values(9, constant=True), Values(True, constant=True), 4),
+    "constant_trip_count_body_ends_it": (fixed(9), fixed(True), 4),
     "for": (5, None, 9),
     "for_zero_trips": (0, None, 9),
     "for_ignores_body_condition": (5, None, 2),
@@ -156,7 +157,7 @@ MODES = {
     "while_many_trips": (None, True, 300),
 }
 
-COLLECTS: tuple[str, Step] = (
+COLLECTS: Body = (
     """(int64 i, bool go) => (bool more, int64 number, bool seen) {
         more = Identity(go)
         number = Identity(i)
@@ -164,7 +165,7 @@ COLLECTS: tuple[str, Step] = (
     }""",
     lambda i: (True, i, True),
 )
-MIXED_TYPES: tuple[str, Step] = (
+MIXED_TYPES: Body = (
     """(int64 i, bool go, float[3] x, int64[2] n, bool odd)
             => (bool more, float[3] y, int64[2] m, bool even, int64[2] counts, float[3] rows) {
         more = Identity(go)
@@ -176,7 +177,7 @@ MIXED_TYPES: tuple[str, Step] = (
     }""",
     lambda i, x, n, odd: (True, x + x, n + i, ~odd, -(n + i), -x),
 )
-FIBONACCI: tuple[str, Step] = (
+FIBONACCI: Body = (
     """(int64 i, bool go, float[3] a, float[3] b) => (bool more, float[3] c, float[3] d) {
         more = Identity(go)
         c = Add(a, b)
@@ -185,11 +186,11 @@ FIBONACCI: tuple[str, Step] = (
     lambda i, a, b: (True, a + b, a),
 )
 # The outputs are the inputs themselves, with no node between.
-PASSES_ON: tuple[str, Step] = (
+PASSES_ON: Body = (
     "(int64 i, bool go, float[3] a, float[3] b) => (bool go, float[3] b, float[3] a) {}",
     lambda i, a, b: (True, b, a),
 )
-GROWS: tuple[str, Step] = (
+GROWS: Body = (
     """(int64 i, bool go, float[?] x) => (bool more, float[?] longer) {
         more = Identity(go)
         negated = Neg(x)
@@ -197,7 +198,7 @@ GROWS: tuple[str, Step] = (
     }""",
     lambda i, x, tail: (True, np.concatenate([x, -x, tail])),
 )
-SHRINKS: tuple[str, Step] = (
+SHRINKS: Body = (
     """(int64 i, bool go, float[?] x) => (bool more, float[?] rest, int64 size)
             <int64[1] start = {1}, int64[1] end = {99}> {
         more = Identity(go)
@@ -206,7 +207,7 @@ SHRINKS: tuple[str, Step] = (
     }""",
     lambda i, x: (True, x[1:], x.size),
 )
-CAPTURES: tuple[str, Step] = (
+CAPTURES: Body = (
     """(int64 i, bool go, float[3] x) => (bool more, float[3] y, float[3] row) {
         more = Identity(go)
         row = Gather(table, i)
@@ -219,7 +220,7 @@ CAPTURES_INITIAL = """(int64 i, bool go, float[3] x) => (bool more, float[3] y) 
     more = Identity(go)
     y = Add(x, v_initial_2)
 }"""
-APPENDS: tuple[str, Step] = (
+APPENDS: Body = (
     """(int64 i, bool go, seq(float[]) items, float[3] x)
             => (bool more, seq(float[]) longer, float[3] y) {
         more = Identity(go)
@@ -229,7 +230,7 @@ APPENDS: tuple[str, Step] = (
     lambda i, items, x: (True, [*items, x], x + x),
 )
 # The inner loop makes as many trips as the outer one has made.
-NESTED: tuple[str, Step] = (
+NESTED: Body = (
     """(int64 i, bool go, float[3] x) => (bool more, float[3] y, float[3] row) {
         more = Identity(go)
         local = Neg(x)
@@ -244,7 +245,7 @@ NESTED: tuple[str, Step] = (
     }""",
     lambda i, x, offset: (True, *[offset + i * (offset - x)] * 2),
 )
-BRANCHES: tuple[str, Step] = (
+BRANCHES: Body = (
     """(int64 i, bool go, float[3] x) => (bool more, float[3] y) {
         more = Identity(go)
         doubling = Gather(choices, i)
@@ -256,7 +257,7 @@ BRANCHES: tuple[str, Step] = (
     lambda i, x, choices, step: (True, x + x if choices[i] else x - step),
 )
 # Its values stay small, and so exact in 16 bits.
-ALTERNATES: tuple[str, Step] = (
+ALTERNATES: Body = (
     """(int64 i, bool go, $T[1024] x) => (bool more, $T[1024] y, $T[1024] row) {
         more = Identity(go)
         y = Sub(step, x)

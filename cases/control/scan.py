@@ -1,20 +1,18 @@
 """Scan, and its batched first version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EVERY, MOVED, SHAPES, Data, Result, Scenario, operator
-from ..tensor.moving import WIDTHS_AND_STRING, distinct, with_values
-from .bodies import dims, graph, whole
+from ..sweep import EVERY, MOVED, SHAPES, Data, Result, Scenario, distinct, operator
+from ..tensor.moving import WIDTHS_AND_STRING, with_values
+from .bodies import Body, Step, dims, graph, stacked, whole
 
-# From the states and one element of each scanned input to the next states and the rows.
-Step: TypeAlias = Callable[..., tuple[Any, ...]]
 VALUES = "initial_state_and_scan_inputs"
 
 
@@ -29,6 +27,9 @@ def scan(
     scan_output_directions: Sequence[int] = (),
     **captured: Array,
 ) -> tuple[Array, ...]:
+    """`step` takes the states and an element of each scanned input, and gives the next states and
+    the rows."""
+
     def flag(flags: Sequence[int], k: int) -> int:
         return flags[k] if flags else 0
 
@@ -44,8 +45,7 @@ def scan(
         rows.append(outputs[count:])
     scans = []
     for k, declared in enumerate(body.output[count:]):
-        shape = [dim.dim_value for dim in declared.type.tensor_type.shape.dim]
-        y = np.stack([row[k] for row in rows]) if rows else np.empty((0, *shape))
+        y = stacked([row[k] for row in rows], declared)
         y = y[::-1] if flag(scan_output_directions, k) else y
         scans.append(np.moveaxis(y, 0, flag(scan_output_axes, k)))
     return *states, *scans
@@ -82,7 +82,7 @@ def batched_scan(
     return tuple(results)
 
 
-def scenario(name: str, body: tuple[str, Step], *inputs: Any, **options: Any) -> Scenario:
+def scenario(name: str, body: Body, *inputs: Any, **options: Any) -> Scenario:
     text, step = body
     oracle = batched_scan if options.get("until") == 8 else scan
     options = {"num_scan_inputs": 1, "outputs": 2, "since": 9 if oracle is scan else 8} | options
@@ -90,14 +90,14 @@ def scenario(name: str, body: tuple[str, Step], *inputs: Any, **options: Any) ->
     return Scenario(name, *inputs, body=attribute, oracle=partial(oracle, step), **options)
 
 
-def delay(*shape: int) -> tuple[str, Step]:
+def delay(*shape: int) -> Body:
     """Gives out each element one step late."""
     x = f"$T{dims(shape)}"
     text = f"({x} held, {x} x) => ({x} kept, {x} y) {{ kept = Identity(x) y = Identity(held) }}"
     return text, lambda held, x: (x, held)
 
 
-def alternating(*shape: int) -> tuple[str, Step]:
+def alternating(*shape: int) -> Body:
     """Its state depends on the order of the elements, which a running sum's would not."""
     x = f"float{dims(shape)}"
     text = f"""({x} s, {x} x) => ({x} next, {x} y) {{
@@ -121,7 +121,7 @@ def label(axis: int) -> str:
     return str(axis).replace("-", "minus_")
 
 
-ZIP: tuple[str, Step] = (
+ZIP: Body = (
     """(float[3] s, float[2,3] a, float[3] b)
             => (float[3] next, float[2,3] y, float[3] z, float[2,3] w) {
         next = Sub(b, s)
@@ -131,7 +131,7 @@ ZIP: tuple[str, Step] = (
     }""",
     lambda s, a, b: (b - s, a * b, -s, a + s),
 )
-TWO_STATES: tuple[str, Step] = (
+TWO_STATES: Body = (
     """(float[3] a, float[3] b, int64[2] n, float[3] x, int64 k)
             => (float[3] c, float[3] d, int64[2] m, int64[2] counts) {
         c = Add(b, x)
@@ -141,16 +141,16 @@ TWO_STATES: tuple[str, Step] = (
     }""",
     lambda a, b, n, x, k: (b + x, a, n + k, -n),
 )
-MAP: tuple[str, Step] = ("(float[3] x) => (float[3] y) { y = Neg(x) }", lambda x: (-x,))
-FOLD: tuple[str, Step] = (
+MAP: Body = ("(float[3] x) => (float[3] y) { y = Neg(x) }", lambda x: (-x,))
+FOLD: Body = (
     "(float[3] s, float[3] x) => (float[3] next) { next = Sub(x, s) }",
     lambda s, x: (x - s,),
 )
-RANKS_DIFFER: tuple[str, Step] = (
+RANKS_DIFFER: Body = (
     "(float[3] x) => (float[2,3] y, int64 size) { y = Mul(x, weights) size = Size(x) }",
     lambda x, weights: (x * weights, x.size),
 )
-RECURRENT: tuple[str, Step] = (
+RECURRENT: Body = (
     """(float[1,2] h, float[1,3] x) => (float[1,2] next, float[1,2] y)
             <float[2,2] r = {0, 1, -1, 1}> {
         fed = MatMul(x, w)
@@ -160,7 +160,7 @@ RECURRENT: tuple[str, Step] = (
     }""",
     lambda h, x, w: (x @ w + h @ np.array([[0, 1], [-1, 1]]),) * 2,
 )
-NESTED: tuple[str, Step] = (
+NESTED: Body = (
     """(float s, float[3] x) => (float next, float[3] y) {
         next, y = Scan(s, x) <
             num_scan_inputs = 1,
@@ -169,7 +169,7 @@ NESTED: tuple[str, Step] = (
     }""",
     lambda s, x: (s + x.sum(), np.cumsum(x)),
 )
-RUNNING_SUM: tuple[str, Step] = (
+RUNNING_SUM: Body = (
     """($T[1024] s, $T[1024] x) => ($T[1024] next, $T[1024] y) {
         next = Add(s, x)
         y = Neg(next)

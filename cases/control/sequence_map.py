@@ -1,20 +1,17 @@
 """SequenceMap."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import BY_CODE, Array
+from pytest_onnx_light.core.element_types import Array
 from pytest_onnx_light.core.values import Value
 
-from ..sweep import EVERY, MOVED, Data, Result, Scenario, SequenceOf, operator
-from ..tensor.moving import distinct, with_values
-from .bodies import graph, whole
-
-Step: TypeAlias = Callable[..., tuple[Any, ...]]
+from ..sweep import EVERY, MOVED, Data, Result, Scenario, SequenceOf, distinct, operator
+from ..tensor.moving import with_values
+from .bodies import Body, Step, graph, whole
 
 
 def sequence_map(step: Step, *inputs: Value, body: Any, **captured: Array) -> tuple[Result, ...]:
@@ -23,13 +20,13 @@ def sequence_map(step: Step, *inputs: Value, body: Any, **captured: Array) -> tu
         for i in range(len(inputs[0]))
     ]
     return tuple(
-        Result([sample[k] for sample in samples], type=BY_CODE[output.type.tensor_type.elem_type])
+        Result([sample[k] for sample in samples], type=t.BY_CODE[output.type.tensor_type.elem_type])
         for k, output in enumerate(body.output)
     )
 
 
 def mapping(
-    name: str, body: tuple[str, Step], *inputs: Any, like: str = "input_sequence", **options: Any
+    name: str, body: Body, *inputs: Any, like: str = "input_sequence", **options: Any
 ) -> Scenario:
     text, step = body
     attribute = graph(f"body {text}", like)
@@ -40,17 +37,17 @@ def vectors(*lengths: int) -> SequenceOf:
     return SequenceOf(*(whole(n) for n in lengths), type=t.FLOAT32)
 
 
-COPY: tuple[str, Step] = ("($T[] x) => ($T[] y) { y = Identity(x) }", lambda x: (x,))
-SECOND: tuple[str, Step] = (
+COPY: Body = ("($T[] x) => ($T[] y) { y = Identity(x) }", lambda x: (x,))
+SECOND: Body = (
     "(float[?] x, $T[] other) => ($T[] y) { y = Identity(other) }",
     lambda x, other: (other,),
 )
-NEGATE: tuple[str, Step] = ("($T[?] x) => ($T[?] y) { y = Neg(x) }", lambda x: (-x,))
-SUBTRACT: tuple[str, Step] = (
+NEGATE: Body = ("($T[?] x) => ($T[?] y) { y = Neg(x) }", lambda x: (-x,))
+SUBTRACT: Body = (
     "(float[?] a, float[?] b) => (float[?] y) { y = Sub(a, b) }",
     lambda a, b: (a - b,),
 )
-THREE_INPUTS: tuple[str, Step] = (
+THREE_INPUTS: Body = (
     """(float[?] a, float[1] b, float[?] c) => (float[?] y, int64[1] shape, float[?] z) {
         shape = Shape(c)
         y = Sub(a, b)
@@ -58,7 +55,7 @@ THREE_INPUTS: tuple[str, Step] = (
     }""",
     lambda a, b, c: (a - b, np.array(c.shape), np.concatenate([c, b, a])),
 )
-CAPTURES: tuple[str, Step] = (
+CAPTURES: Body = (
     "(float[?] x) => (float[?] y) <float[1] w = {3}> { scaled = Mul(x, w) y = Sub(scaled, b) }",
     lambda x, b: (3 * x - b,),
 )

@@ -14,7 +14,10 @@ from ..sweep import (
     FLOATS,
     IEEE,
     MOVED,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
+    WIDE_SIGNED,
     Computed,
     Data,
     Extreme,
@@ -24,7 +27,7 @@ from ..sweep import (
     Values,
     operator,
 )
-from .filters import cubic, linear
+from .filters import cubic, error_scale, linear
 
 
 def padded(pixels: Array, size: int, padding_mode: str, align_corners: int) -> Array:
@@ -78,10 +81,8 @@ def grid_sample(
     if mode == "nearest":
         values, inside = next(terms())
         return Result(np.where(inside, values, np.zeros_like(values)), judged=mask, accuracy=MOVED)
-    # An error in a coordinate, which grows with the axis, shows as that much of a pixel's value.
-    drift = sum(sizes) / 4 if types["X"].bits > 16 else 0
     y = sum(values * weight for values, weight in terms())
-    return Result(y, scale=abs(x).max(initial=0) * (1 + drift), judged=mask)
+    return Result(y, scale=error_scale(x, sizes, types["X"]), judged=mask)
 
 
 def sampling(
@@ -97,7 +98,7 @@ def sampling(
     x = Data(*x) if isinstance(x, tuple) else x
     grid = grid or Data(x.shape[0], *points, len(points), low=-reach, high=reach, step=1 / 32)
     spelled = Computed(lambda c: f"bi{mode}" if c.version < 20 and mode != "nearest" else mode)
-    options = {"since": 20, "types": FLOATS[:1] if name else None} | options
+    options = {"since": 20, "types": SINGLE if name else None} | options
     return Scenario(name, x, grid, mode=mode and spelled, **options)
 
 
@@ -151,7 +152,7 @@ operator(
         ),
         sampling("cubic_types", "cubic", types=FLOATS[1:], tags=IEEE),
         sampling(
-            "fine_grid", "linear", grid=Data(2, 6, 9, 2, low=-1.2, high=1.2), types=FLOATS[:2]
+            "fine_grid", "linear", grid=Data(2, 6, 9, 2, low=-1.2, high=1.2), types=WIDE_FLOATS
         ),
         *(
             sampling(
@@ -171,7 +172,7 @@ operator(
         sampling("empty_batch", "linear", (0, 3, 5, 7)),
         sampling("empty_grid", "linear", points=(0, 4)),
         sampling("special_values", "nearest", Special(2, 3, 5, 7)),
-        sampling("extremes", "nearest", Extreme(2, 3, 5, 7), reach=0.9, types=(t.INT32, t.INT64)),
+        sampling("extremes", "nearest", Extreme(2, 3, 5, 7), reach=0.9, types=WIDE_SIGNED),
     ],
     benchmarks=[Scenario("", Data(4, 32, 64, 64), Data(4, 96, 96, 2, low=-1.1, high=1.1))],
     tied={"grid": "X"},
@@ -199,7 +200,7 @@ operator(
     [
         affine("", 2, 3, 4, 5),
         affine("align_corners", 2, 3, 4, 7, align_corners=1, types=FLOATS),
-        affine("3d", 2, 3, 4, 5, 6, types=FLOATS[:2]),
+        affine("3d", 2, 3, 4, 5, 6, types=WIDE_FLOATS),
         affine("3d_align_corners", 3, 2, 6, 4, 5, align_corners=1),
         # With align_corners, the one centre would have to be both -1 and 1.
         affine("one_row", 2, 3, 1, 5),

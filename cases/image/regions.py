@@ -9,6 +9,7 @@ import numpy as np
 from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import EXACT, FLOATS, SUM, Computed, Context, Data, Result, Scenario, operator
+from .filters import error_scale
 
 
 def sample_places(start: float, end: float, bins: int, ratio: int) -> Array:
@@ -56,9 +57,8 @@ def roi_align(
         # The text does not say what a sample outside the image is worth.
         inside = (rows >= -0.5) & (rows < height) & (columns >= -0.5) & (columns < width)
         judged[r] = inside.all((2, 3))
-    # An error in a coordinate, which grows with the axis, shows as that much of a pixel's value.
-    drift = (height + width) / 4 if types["X"].bits > 16 else 0
-    return Result(y, scale=abs(x).max() * (1 + drift), judged=judged, alternative=by_corner)
+    scale = error_scale(x, (height, width), types["X"])
+    return Result(y, scale=scale, judged=judged, alternative=by_corner)
 
 
 def boxes(context: Context, count: int, step: float, least: float) -> Array:

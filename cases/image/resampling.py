@@ -13,7 +13,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import MOVED, Result
-from .filters import cubic, linear
+from .filters import cubic, error_scale, linear
 
 ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),
@@ -127,9 +127,8 @@ def resample(
             judged = judged & (abs(margin) >= stretch.doubt())
     if mode == "nearest":
         return Result(y, judged=judged, accuracy=MOVED)
-    # An error in a coordinate, which grows with the axis, shows as that much of a pixel's value.
-    drift = sum(s.original / 4 for s in stretches if type_.bits > 16 and not s.is_exact())
-    return Result(y, scale=abs(x).max(initial=0) * (1 + drift), judged=judged)
+    inexact = (stretch.original for stretch in stretches if not stretch.is_exact())
+    return Result(y, scale=error_scale(x, inexact, type_), judged=judged)
 
 
 def targets(

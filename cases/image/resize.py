@@ -9,12 +9,14 @@ from ..sweep import (
     EVERY,
     FLOATS,
     INTEGERS,
+    SINGLE,
     SUM,
     Data,
     Extreme,
     Scenario,
     Special,
-    Values,
+    distinct,
+    fixed,
     operator,
 )
 from .resampling import ROUNDINGS, resize, upsample
@@ -36,8 +38,8 @@ def scenario(
     name: str, x: Any, transformation: str | None = None, since: int = 18, **options: Any
 ) -> Scenario:
     """`x` may be a shape. From version 13, the versions differ only in what they can express."""
-    options.setdefault("types", FLOATS[:1])
-    x = Data(*x, distinct=True) if isinstance(x, tuple) else x
+    options.setdefault("types", SINGLE)
+    x = distinct(*x) if isinstance(x, tuple) else x
     return Scenario(name, x, coordinate_transformation_mode=transformation, since=since, **options)
 
 
@@ -232,7 +234,7 @@ def moved(since: int) -> Iterator[Scenario]:
 
 
 def timed(name: str, shape: Sequence[int], **options: Any) -> Scenario:
-    options.setdefault("scales", Values([1, 1, 2, 2], constant=True))
+    options.setdefault("scales", fixed([1, 1, 2, 2]))
     return Scenario(name, Data(*shape), **options)
 
 
@@ -261,15 +263,15 @@ operator(
     ],
     benchmarks=[
         timed("", (1, 64, 128, 128)),
-        timed("linear", (1, 128, 64, 64), mode="linear", types=FLOATS[:1]),
-        timed("cubic", (1, 3, 80, 80), mode="cubic", types=FLOATS[:1]),
+        timed("linear", (1, 128, 64, 64), mode="linear", types=SINGLE),
+        timed("cubic", (1, 3, 80, 80), mode="cubic", types=SINGLE),
         timed(
             "odd",
             (1, 3, 719, 1279),
             mode="linear",
             scales=None,
-            sizes=Values([1, 3, 513, 911], constant=True),
-            types=FLOATS[:1],
+            sizes=fixed([1, 3, 513, 911]),
+            types=SINGLE,
         ),
     ],
 )

@@ -4,9 +4,20 @@ import math
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, Array
+from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, IEEE, SUM, Computed, Context, Data, Result, Scenario, operator
+from ..sweep import (
+    FLOATS,
+    IEEE,
+    SUM,
+    WIDE_FLOATS,
+    Computed,
+    Context,
+    Data,
+    Result,
+    Scenario,
+    operator,
+)
 
 
 def det(x: Array) -> Result:
@@ -49,7 +60,7 @@ operator(
         Scenario("batch_of_1", Data(1, 3, 3)),
         *(Scenario(f"order_{n}", Data(7, n, n)) for n in (1, 2, 3, 5, 6)),
         Scenario("order_9", well_conditioned(4, 9), types=FLOATS),
-        Scenario("order_67", well_conditioned(3, 67), types=(FLOAT32, FLOAT64)),
+        Scenario("order_67", well_conditioned(3, 67), types=WIDE_FLOATS),
         Scenario("order_0", Data(2, 0, 0)),
         Scenario("empty_batch", Data(0, 3, 3)),
         Scenario("rank_6", Data(2, 1, 3, 4, 2, 2)),
@@ -65,8 +76,8 @@ operator(
             ],
         ),
         Scenario("zero_pivot_later", [[1, 1, 2, 0], [2, 2, 1, 1], [1, 3, 1, 2], [0, 1, 1, 3]]),
-        Scenario("tiny_pivot", [[1e-20, 1, 2], [1, 1, 3], [-2, 3, 1]], types=(FLOAT32, FLOAT64)),
-        Scenario("tiny_entries", Data(4, 3, 3, low=-1e-9, high=1e-9), types=(FLOAT32, FLOAT64)),
+        Scenario("tiny_pivot", [[1e-20, 1, 2], [1, 1, 3], [-2, 3, 1]], types=WIDE_FLOATS),
+        Scenario("tiny_entries", Data(4, 3, 3, low=-1e-9, high=1e-9), types=WIDE_FLOATS),
         Scenario("nan", [[[1, np.nan], [2, 3]], [[1, 2], [3, 4]]], tags=IEEE),
     ],
     benchmarks=[Scenario("", well_conditioned(2048, 16))],

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, INT32, INT64, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
@@ -45,7 +46,7 @@ def contraction(name: str, equation: str, *shapes: tuple[int, ...], **more: Any)
     return Scenario(name, *operands, equation=equation, release=release, **more)
 
 
-MAIN_TYPES = (FLOAT32, FLOAT64, INT32, INT64)
+MAIN_TYPES = (t.FLOAT32, t.FLOAT64, t.INT32, t.INT64)
 POSITIVE = Data(3, 4133, low=0.5, high=1.5)
 
 operator(

@@ -24,13 +24,11 @@ from ..sweep import (
     Scenario,
     Special,
     exact,
+    initializer,
     operator,
 )
-from .unary import erf, near_one, unary
-
-
-def logistic(x: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-x)))
+from .functions import erf, logistic
+from .unary import near_one, unary
 
 
 def relu(x: Array) -> Result:
@@ -180,7 +178,7 @@ operator(
         Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
         Scenario("extremes", Extreme(pair=0), Extreme(pair=1), types=EVERY),
     ],
-    benchmarks=[Scenario("", Data(16, 64, 64, 64), Data(64, 1, 1, constant=True))],
+    benchmarks=[Scenario("", Data(16, 64, 64, 64), initializer(64, 1, 1))],
 )
 
 

@@ -1,6 +1,5 @@
 """Functions of one number. `unary` sweeps types, versions, shapes and special values."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,10 +16,12 @@ from ..sweep import (
     FLOATS,
     FUNCTION,
     IEEE,
+    IEEE_FLOATS,
     MOVED,
     ODD_SIZE,
     SHAPES,
     SUBNORMAL,
+    WIDE_FLOATS,
     Accuracy,
     Data,
     Extreme,
@@ -30,16 +31,12 @@ from ..sweep import (
     Values,
     exact,
     operator,
+    subnormals,
 )
-
-
-def subnormals(type_: ElementType) -> list[float]:
-    sizes = [type_.least_positive, 3 * type_.least_positive, type_.least_normal * 0.75]
-    return sizes + [-size for size in sizes]
-
+from .functions import erf
 
 TIMED_BOOLEANS = 8 * BENCHMARK_SIZE
-SUBNORMALS = [Scenario("subnormals", Values(subnormals), types=FLOATS[:3], tags=SUBNORMAL)]
+SUBNORMALS = [Scenario("subnormals", Values(subnormals), types=IEEE_FLOATS, tags=SUBNORMAL)]
 
 
 def unary(
@@ -92,11 +89,7 @@ def near_one(function: Callable[[Array], Array]) -> Callable[[Array], Result]:
 def relative_near_zero(function: np.ufunc) -> list[Scenario]:
     """The textbook formulas in exp and log cancel here; ordinary accuracy asks for better."""
     tiny = Data(40, low=-1e-4, high=1e-4)
-    return [Scenario("near_zero", tiny, types=FLOATS[:2], tags=IEEE, oracle=function)]
-
-
-def erf(x: Array) -> Array:
-    return np.asarray(np.vectorize(math.erf, otypes=[np.float64])(x))
+    return [Scenario("near_zero", tiny, types=WIDE_FLOATS, tags=IEEE, oracle=function)]
 
 
 def sign(x: Array) -> Result:
@@ -122,8 +115,8 @@ def halves(type_: ElementType) -> list[float]:
 
 
 TIES = [Scenario("halves", Values(halves), types=FLOATS)]
-NEAR_ZERO = [Scenario("near_zero", Data(40, low=-1e-4, high=1e-4), types=FLOATS[:2])]
-MANY_TURNS = [Scenario("many_turns", Data(200, low=-100, high=100), types=FLOATS[:2])]
+NEAR_ZERO = [Scenario("near_zero", Data(40, low=-1e-4, high=1e-4), types=WIDE_FLOATS)]
+MANY_TURNS = [Scenario("many_turns", Data(200, low=-100, high=100), types=WIDE_FLOATS)]
 SIGNED_FUNCTION = replace(FUNCTION, signed_zero=True)
 
 unary("Abs", lambda x: np.asarray(abs(exact(x)), exact(x).dtype), MOVED)

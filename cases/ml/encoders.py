@@ -8,9 +8,25 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EXACT, IEEE, MOVED, SHAPES, Computed, Context, Data, Result, Scenario, Values
-from .domain import INTEGER_KEYS, NUMBERS, REALS, TEXT_KEYS, ml_operator
+from ..sweep import (
+    EXACT,
+    IEEE,
+    MOVED,
+    SHAPES,
+    WIDE_FLOATS,
+    WIDE_SIGNED,
+    Computed,
+    Context,
+    Data,
+    Result,
+    Scenario,
+    Values,
+    distinct,
+    drawn,
+)
+from .domain import INTEGER_KEYS, TEXT_KEYS, ml_operator
 
+NUMBERS = (*WIDE_FLOATS, *WIDE_SIGNED)
 # The endings of the attributes' names.
 LISTED = {"string": t.STRING, "int64": t.INT64, "float": t.FLOAT32}
 
@@ -48,13 +64,6 @@ def label_encoder(x: Array, *, types: dict[str, ElementType], **given: Any) -> R
     return look_up(x, keys, given[name], default, type_)
 
 
-def drawn(items: Sequence[Any], *shape: int, **options: Any) -> Computed:
-    def make(context: Context) -> Array:
-        return context.draws.choice(shape, np.array(items, object))
-
-    return Computed(make, **options)
-
-
 KEYS: dict[str, Sequence[Any]] = {
     "string": TEXT_KEYS,
     "int64": INTEGER_KEYS,
@@ -77,7 +86,7 @@ def listed(name: str, key: str, value: str, shape: Sequence[int] = (3, 5), **mor
 def tensors(name: str, default: bool = True, **more: Any) -> Scenario:
     """X holds each key, and two elements that are not keys."""
     named: dict[str, Any] = {
-        "X": Data(9, distinct=True),
+        "X": distinct(9),
         "keys_tensor": Computed(lambda context: Values(context.inputs[0][6::-1], like="X")),
         "values_tensor": Data(7, distinct=True, like="Y"),
         "default_tensor": Data(1, like="Y") if default else None,
@@ -180,7 +189,9 @@ ml_operator(
         Scenario("strings", queries("string", 3, 5), cats_strings=TEXT_KEYS),
         Scenario("wide_integers", queries("int64", 3, 5), cats_int64s=INTEGER_KEYS),
         # Truncation and rounding to nearest agree on these.
-        Scenario("fractions", [1.25, -2.25, 0.375, -0.25, 4.125], cats_int64s=CATS, types=REALS),
+        Scenario(
+            "fractions", [1.25, -2.25, 0.375, -0.25, 4.125], cats_int64s=CATS, types=WIDE_FLOATS
+        ),
         Scenario("all_known", drawn(CATS, 2, 7, type=t.INT64), cats_int64s=CATS, zeros=0),
         Scenario("one_category", [[3], [1], [3]], cats_int64s=[3]),
         Scenario("many_categories", [300, 0, 256, 301], cats_int64s=range(301)),

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, Array
+from pytest_onnx_light.core.element_types import Array
 
 from ..linalg.product import product
-from ..sweep import IEEE, SUM, Data, Result, Scenario, Special
+from ..sweep import IEEE, SINGLE, SUM, Data, Result, Scenario, Special
 from .domain import ml_operator
 from .scores import ROUGH_PROBIT, class_labels, top_class, transform
 
@@ -69,7 +69,7 @@ PROBIT: dict[str, Any] = {
     "post_transform": "PROBIT",
     "coefficients": Data(3, 4, low=-1 / 32, high=1 / 32),
     "intercepts": [0.5, 0.48, 0.52],
-    "types": [FLOAT32],
+    "types": SINGLE,
 }
 SHARED: dict[str, dict[str, Any]] = {
     "": {},

@@ -9,8 +9,19 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EXACT, Data, Extreme, MapOf, Result, Scenario, Special
-from .domain import INTEGER_KEYS, REALS, TEXT_KEYS, ml_operator
+from ..sweep import (
+    EXACT,
+    SINGLE,
+    WIDE_FLOATS,
+    Data,
+    Extreme,
+    MapOf,
+    Result,
+    Scenario,
+    Special,
+    distinct,
+)
+from .domain import INTEGER_KEYS, TEXT_KEYS, ml_operator
 
 CASTS = {"TO_FLOAT": t.FLOAT32, "TO_INT64": t.INT64, "TO_STRING": t.STRING}
 
@@ -38,8 +49,8 @@ ml_operator(
     cast_map,
     EXACT,
     [
-        Scenario("", MapOf(KEYS, Data(4)), types=[t.FLOAT32]),
-        Scenario("wide_keys", MapOf(INTEGER_KEYS, Data(7)), types=[t.FLOAT32]),
+        Scenario("", MapOf(KEYS, Data(4)), types=SINGLE),
+        Scenario("wide_keys", MapOf(INTEGER_KEYS, Data(7)), types=SINGLE),
         Scenario("dense_ignores_max_map", MapOf(KEYS, [1, 2, 3, 4]), map_form="DENSE", max_map=20),
         Scenario("to_int64", MapOf(KEYS, [3, -7, 0, 1 << 40]), cast_to="TO_INT64"),
         Scenario("string_to_float", MapOf(KEYS, ["1.5", "-2", "0.25", "1e3"]), cast_to="TO_FLOAT"),
@@ -51,9 +62,9 @@ ml_operator(
         Scenario("sparse_last_key", MapOf((13, 1), [7, -8]), cast_to="TO_INT64", **SPARSE),
         Scenario("sparse_strings", MapOf(KEYS, TEXT_KEYS[:4]), cast_to="TO_STRING", **SPARSE),
         Scenario("sparse_default_length", MapOf([0], [2.5]), map_form="SPARSE"),
-        Scenario("many_keys", MapOf(range(3093, 0, -3), Data(1031)), types=[t.FLOAT32]),
+        Scenario("many_keys", MapOf(range(3093, 0, -3), Data(1031)), types=SINGLE),
     ],
-    benchmarks=[Scenario("", MapOf(range(MANY), Data(MANY)), types=[t.FLOAT32])],
+    benchmarks=[Scenario("", MapOf(range(MANY), Data(MANY)), types=SINGLE)],
 )
 
 
@@ -83,15 +94,15 @@ ml_operator(
     EXACT,
     [
         words("", SOME_WORDS, Data(4, nonzero=True)),
-        words("is_one_dimensional", SOME_WORDS, Data(4), oracle=one_dimensional, types=[t.FLOAT32]),
+        words("is_one_dimensional", SOME_WORDS, Data(4), oracle=one_dimensional, types=SINGLE),
         words("all_present", TEXT_KEYS[::-1], Data(7)),
         words("extremes", TEXT_KEYS, Extreme(7), types=(t.INT64, t.FLOAT64)),
         words("special_values", SOME_WORDS, Special(4, share=1)),
         Scenario(
             "integer_keys",
-            MapOf(((1 << 53) + 1, -3, 7, -(1 << 63)), Data(4, distinct=True)),
+            MapOf(((1 << 53) + 1, -3, 7, -(1 << 63)), distinct(4)),
             int64_vocabulary=INTEGER_KEYS,
-            types=(*REALS, t.STRING),
+            types=(*WIDE_FLOATS, t.STRING),
         ),
         Scenario("many_keys", MapOf(range(0, 1031, 3), Data(344)), int64_vocabulary=range(1031)),
     ],

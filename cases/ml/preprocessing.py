@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, INT64, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ARITHMETIC,
@@ -14,14 +15,18 @@ from ..sweep import (
     IEEE,
     MOVED,
     SHAPES,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
+    WIDE_SIGNED,
     Data,
     Extreme,
     Result,
     Scenario,
     Special,
+    distinct,
 )
-from .domain import REALS, WHOLES, ml_operator
+from .domain import ml_operator
 
 TABLE = Data(BENCHMARK_SIZE // 64, 64)
 
@@ -35,14 +40,14 @@ ml_operator(
     lambda x, y: x[..., y],
     MOVED,
     [
-        Scenario("", Data(3, 7, distinct=True), [5, 0, 6, 2]),
+        Scenario("", distinct(3, 7), [5, 0, 6, 2]),
         Scenario("one_index", Data(3, 7), [6]),
         Scenario("repeated_indices", Data(2, 3), [2, 2, 0, 1, 0]),
         Scenario("rank_4", Data(2, 3, 4, 5), [4, 1]),
         Scenario("no_rows", Data(0, 5), [4, 1]),
         Scenario("many_features", Data(2, 70001), [70000, 256, 65536, 0]),
         Scenario("many_indices", Data(5, 37), indices(301, 37, constant=True)),
-        Scenario("extremes", Extreme(4, 9), [8, 1, 3, 5, 0], types=(FLOAT64, INT64)),
+        Scenario("extremes", Extreme(4, 9), [8, 1, 3, 5, 0], types=(t.FLOAT64, t.INT64)),
         Scenario("special_values", Special(4, 9, share=0.8), [8, 1, 3, 5, 0]),
     ],
     benchmarks=[Scenario("", TABLE, indices(40, 64, constant=True))],
@@ -56,8 +61,10 @@ ml_operator(
         Scenario("", Data(5, 9, low=-2, high=3, step=0.5), threshold=1),
         *(Scenario(label, Data(*shape)) for label, shape in SHAPES.items()),
         Scenario("default_threshold", [-1, 0, 0.001, 0.5, 1]),
-        Scenario("negative_fraction", [-3, -2, -1, 0, 1], threshold=-1.5, types=(FLOAT32, *WHOLES)),
-        Scenario("just_above", [1 + 2**-40, 1, 1 - 2**-40], threshold=1, types=[FLOAT64]),
+        Scenario(
+            "negative_fraction", [-3, -2, -1, 0, 1], threshold=-1.5, types=(t.FLOAT32, *WIDE_SIGNED)
+        ),
+        Scenario("just_above", [1 + 2**-40, 1, 1 - 2**-40], threshold=1, types=[t.FLOAT64]),
         Scenario("infinities", Special(only=[np.inf, -np.inf, -0.0])),
         Scenario("nan", [np.nan, 1, -1], tags=IEEE),
     ],
@@ -86,7 +93,7 @@ ml_operator(
         joined("many_inputs", *(Data(2, 1 + i % 3) for i in range(11))),
         joined("large", Data(37, 131), Data(37, 19)),
         joined("no_rows", Data(0, 2), Data(0, 3)),
-        joined("wide_integers", Data(2, 3, low=-(1 << 40), high=1 << 40), types=[INT64]),
+        joined("wide_integers", Data(2, 3, low=-(1 << 40), high=1 << 40), types=[t.INT64]),
         joined("special_values", Special(3, 4, share=0.8), Data(3, 2)),
     ],
     benchmarks=[joined("", TABLE, Data(BENCHMARK_SIZE // 64, 7))],
@@ -102,7 +109,7 @@ def imputer(x: Array, **given: Any) -> Array:
 
 def imputed(name: str, x: Any, values: Any, replaced: float | None, **more: Any) -> Scenario:
     """Integer attributes for the integer types, and float ones for the rest."""
-    kind = "int64" if more.setdefault("types", REALS)[0].is_integer else "float"
+    kind = "int64" if more.setdefault("types", WIDE_FLOATS)[0].is_integer else "float"
     named = {f"imputed_value_{kind}s": values, f"replaced_value_{kind}": replaced}
     return Scenario(name, x, **named, **more)
 
@@ -116,20 +123,20 @@ ml_operator(
     EXACT,
     [
         imputed("", FEW, [0.5, 7, -8.25, 9], -1),
-        imputed("integers", FEW, [5, 7, -8, 9], -1, types=WHOLES),
+        imputed("integers", FEW, [5, 7, -8, 9], -1, types=WIDE_SIGNED),
         imputed("one_value", FEW, [7.5], None),
-        imputed("one_value_integers", FEW, [7], None, types=WHOLES),
+        imputed("one_value_integers", FEW, [7], None, types=WIDE_SIGNED),
         imputed("nan", GAPS, [0.5, 7, -8.25, 9], np.nan),
-        imputed("nan_one_value", GAPS, [7.5], np.nan, types=[FLOAT32]),
+        imputed("nan_one_value", GAPS, [7.5], np.nan, types=SINGLE),
         imputed("nan_is_kept", [[np.nan, 2, np.inf, 2.0001]], [7.5], 2),
-        imputed("infinity", [[np.inf, -np.inf, np.nan, 1]], [7.5], np.inf, types=[FLOAT32]),
-        imputed("vector", [1, 0, 1, 1], [5, 6, 7, 8], 1, types=[FLOAT32]),
-        imputed("rank_3", Data(2, 3, 4, step=3), [5, 6, 7, 8], 3, types=[FLOAT32]),
-        imputed("no_rows", Data(0, 4), [5, 6, 7, 8], 3, types=[FLOAT32]),
-        imputed("large", Data(37, 131, step=1), Data(131), 1, types=[FLOAT32]),
-        imputed("wide_integers", [[WIDE, WIDE - 1, 1]], [-WIDE], WIDE, types=[INT64]),
+        imputed("infinity", [[np.inf, -np.inf, np.nan, 1]], [7.5], np.inf, types=SINGLE),
+        imputed("vector", [1, 0, 1, 1], [5, 6, 7, 8], 1, types=SINGLE),
+        imputed("rank_3", Data(2, 3, 4, step=3), [5, 6, 7, 8], 3, types=SINGLE),
+        imputed("no_rows", Data(0, 4), [5, 6, 7, 8], 3, types=SINGLE),
+        imputed("large", Data(37, 131, step=1), Data(131), 1, types=SINGLE),
+        imputed("wide_integers", [[WIDE, WIDE - 1, 1]], [-WIDE], WIDE, types=[t.INT64]),
     ],
-    benchmarks=[imputed("", Data(*TABLE.shape, step=1), Data(64), 1, types=[FLOAT32])],
+    benchmarks=[imputed("", Data(*TABLE.shape, step=1), Data(64), 1, types=SINGLE)],
 )
 
 
@@ -166,7 +173,9 @@ ml_operator(
         *(normed(f"{n.lower()}_{label}", x, n) for n in NORMS for label, x in ROWS.items()),
         Scenario("no_rows", Data(0, 5), norm="L2"),
         normed("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), "L2"),
-        Scenario("large_integers", Data(3, 5, low=1 << 29, high=1 << 30), norm="L2", types=WHOLES),
+        Scenario(
+            "large_integers", Data(3, 5, low=1 << 29, high=1 << 30), norm="L2", types=WIDE_SIGNED
+        ),
     ],
     benchmarks=[Scenario("", Data(*TABLE.shape, low=0), norm="L2")],
 )

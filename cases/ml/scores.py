@@ -8,21 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, INT64, STRING, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
+from ..math.functions import logistic
 from ..sweep import Accuracy, Result
 
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")  # in the order of codes
 # The usual closed form for the inverse error function is good to two parts in a thousand.
-ROUGH_PROBIT = Accuracy(2e-3 / FLOAT32.epsilon, 3)
+ROUGH_PROBIT = Accuracy(2e-3 / t.FLOAT32.epsilon, 3)
 # Scores closer than this share of their scale may change places in float32.
-TIE = 64 * FLOAT32.epsilon
+TIE = 64 * t.FLOAT32.epsilon
 
 
 def _transformed(x: Array, scale: Array, name: str) -> tuple[Array, Array]:
     """The values, and the scale of their errors."""
     if name == "LOGISTIC":
-        return 1 / (1 + np.exp(-x)), 1 + scale / 4
+        return logistic(x), 1 + scale / 4
     if name == "PROBIT":
         y = np.vectorize(NormalDist().inv_cdf, otypes=[float])(x)
         return y, scale * math.sqrt(2 * math.pi) * np.exp(y * y / 2)
@@ -45,7 +47,7 @@ def transform(scores: Result, name: str) -> Result:
 def label(index: Array, labels: Sequence[Any], judged: Array) -> Result:
     text = isinstance(labels[0], str)
     values = np.array(labels, object if text else np.int64)[index]
-    return Result(values, judged=judged, type=STRING if text else INT64)
+    return Result(values, judged=judged, type=t.STRING if text else t.INT64)
 
 
 def top_class(scores: Result, labels: Sequence[Any]) -> Result:

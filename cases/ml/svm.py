@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
 from ..linalg.product import product
 from ..sweep import FUNCTION, Accuracy, Data, Result, Scenario
@@ -16,7 +17,7 @@ from .linear import affine
 from .scores import TIE, class_labels, label, transform
 
 # libsvm couples pairwise probabilities by an iteration that stops at a residual of 0.005.
-COUPLING = Accuracy(0.005 / FLOAT32.epsilon, 0)
+COUPLING = Accuracy(0.005 / t.FLOAT32.epsilon, 0)
 
 
 def kernel(

@@ -5,10 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, FLOAT64, UINT8, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ACCUMULATOR, SUM, Computed, Context, Data, Scenario, Special
-from .domain import REALS, ml_operator
+from ..sweep import (
+    ACCUMULATOR,
+    SINGLE,
+    SUM,
+    WIDE_FLOATS,
+    Computed,
+    Context,
+    Data,
+    Scenario,
+    Special,
+)
+from .domain import ml_operator
 from .forest import MODES, Forest, by_id, by_position, column, typed_column
 from .scores import ROUGH_PROBIT, TRANSFORMS, class_labels
 from .tree_oracles import AGGREGATES, classifier, regressor, tree_ensemble
@@ -32,9 +43,9 @@ def ensemble(name: str, tracks: bool = False, hitrates: bool = False, **options:
     tensors = ["nodes_splits", "leaf_weights", *["membership_values"] * ("MEMBER" in forest.modes)]
     named |= {key: column(by_position, forest, key) for key in lists + [TRACKS] * tracks}
     named |= {key: typed_column(forest, key) for key in tensors}
-    named["nodes_modes"] = column(by_position, forest, "nodes_modes", UINT8)
+    named["nodes_modes"] = column(by_position, forest, "nodes_modes", t.UINT8)
     if hitrates:
-        named["nodes_hitrates"] = column(by_position, forest, "nodes_hitrates", FLOAT32)
+        named["nodes_hitrates"] = column(by_position, forest, "nodes_hitrates", t.FLOAT32)
     for key, words in (("aggregate_function", AGGREGATES), ("post_transform", TRANSFORMS)):
         named[key] = words.index(named[key]) if key in named else None
     return Scenario(name, n_targets=forest.targets, **named)
@@ -49,7 +60,7 @@ def linked(
         named[key.replace("target", prefix)] = column(by_id, forest, key)
     for key in ("nodes_values", "target_weights", *["nodes_hitrates"] * hitrates):
         attribute = key.replace("target", prefix) + "_as_tensor" * doubles
-        named[attribute] = column(by_id, forest, key, FLOAT64 if doubles else None)
+        named[attribute] = column(by_id, forest, key, t.FLOAT64 if doubles else None)
     return named
 
 
@@ -82,7 +93,7 @@ def _near_thresholds(context: Context) -> Array:
     return draws.integers((41, 4), -4, 4) / 2 + draws.integers((41, 4), 0, 2) * TINY
 
 
-NEAR: dict[str, Any] = {"X": Computed(_near_thresholds), "types": {"X": FLOAT64}}
+NEAR: dict[str, Any] = {"X": Computed(_near_thresholds), "types": {"X": t.FLOAT64}}
 MISSING = Special(41, 4, only=[np.nan], step=0.5, ieee=False)
 SHARED: dict[str, dict[str, Any]] = {
     "": {},
@@ -107,7 +118,7 @@ PROBIT: dict[str, Any] = {
     "post_transform": "PROBIT",
     "weights": (0.02, 0.18),
     "accuracy": ROUGH_PROBIT,
-    "types": [FLOAT32],
+    "types": SINGLE,
 }
 REGRESSIONS: dict[str, dict[str, Any]] = {
     "one_target": {"targets": 1},
@@ -134,7 +145,7 @@ LINKED: dict[str, dict[str, Any]] = {
         "doubles": True,
         "hitrates": True,
         "nudge": TINY,
-        "base_values_as_tensor": Data(3, type=FLOAT64),
+        "base_values_as_tensor": Data(3, type=t.FLOAT64),
     },
 }
 TIMED: dict[str, Any] = {
@@ -153,7 +164,7 @@ ml_operator(
     SUM,
     [
         *(ensemble(name, **options) for name, options in (SHARED | REGRESSIONS).items()),
-        ensemble("branch_member", modes=("MEMBER",), step=1, types=(*REALS, FLOAT16)),
+        ensemble("branch_member", modes=("MEMBER",), step=1, types=(*WIDE_FLOATS, t.FLOAT16)),
         ensemble("member_fractions", modes=("MEMBER",)),
         ensemble("member_among_modes", modes=(*MODES, "MEMBER"), step=1, shuffled=True),
         ensemble("missing_member", modes=("MEMBER",), step=1, X=MISSING, tracks=True),

@@ -10,7 +10,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.rounding import round_to
 
-from ..sweep import IEEE, Data, Operand, Values
+from ..sweep import IEEE, Data, Operand, Values, phrase, wrapped
 from ..sweep.models import model
 
 # Truncation and rounding to nearest agree on these, and Cast does not say which it does.
@@ -28,8 +28,7 @@ def cast(x: Array, to: ElementType) -> Array:
         return np.asarray(x != 0, np.int64)
     if to.is_float:
         return round_to(x.astype(np.float64), to)
-    wrapped = [(int(value) - to.lowest) % (1 << to.bits) + to.lowest for value in x.flat]
-    return np.asarray(np.array(wrapped, object).reshape(x.shape))
+    return wrapped(np.vectorize(int, [object])(x), to)
 
 
 def chain(
@@ -43,7 +42,7 @@ def chain(
     names = ["x", *(f"as_{position}" for position in range(1, len(types))), "y"]
     nodes = [f"{names[i + 1]} = Cast<to={to.onnx_name}>({names[i]})" for i, to in enumerate(types)]
     words = ["cast", *(type_.name for type_ in (x.type or t.FLOAT32, *types)), what]
-    model("_".join(filter(None, words)), "; ".join(nodes), oracle, x=x, tags=tags, **more)
+    model(phrase(*words), "; ".join(nodes), oracle, x=x, tags=tags, **more)
 
 
 # Dropping these only gains precision.

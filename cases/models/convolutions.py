@@ -8,9 +8,10 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
+from ..math.functions import logistic
 from ..sweep import SUM, Data
 from ..sweep.models import model
-from .layers import average_pool, batch_norm, conv, max_pool, pad, relu, sigmoid, variances, weights
+from .layers import average_pool, batch_norm, conv, max_pool, pad, relu, variances, weights
 
 NORM: dict[str, Any] = {
     "gain": weights(4),
@@ -133,7 +134,7 @@ activated(
 activated("clip", "y = Clip(c, -1.0, 2.5)", lambda c: np.clip(c, -1, 2.5))
 activated("clip_max_only", 'y = Clip(c, "", 2.5)', lambda c: np.minimum(c, 2.5))
 activated("relu_tanh", "r = Relu(c); y = Tanh(r)", lambda c: np.tanh(relu(c)))
-activated("swish", "s = Sigmoid(c); y = Mul(c, s)", lambda c: c * sigmoid(c))
+activated("swish", "s = Sigmoid(c); y = Mul(c, s)", lambda c: c * logistic(c))
 activated("relu_negative_mul", "r = Relu(c); y = Mul(r, -2.0)", lambda c: -2 * relu(c))
 activated("relu_add_of_conv", "r = Relu(c); y = Add(r, c)", lambda c: relu(c) + c)
 activated("add_to_itself", "y = Add(c, c)", lambda c: 2 * c)

@@ -8,24 +8,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..math.unary import erf
-from ..sweep import Data
+from ..math.functions import erf
+from ..sweep import Data, initializer
 
 
 def weights(*shape: int, reach: float = 1) -> Data:
-    return Data(*shape, low=-reach, high=reach, constant=True)
+    return initializer(*shape, low=-reach, high=reach)
 
 
 def variances(*shape: int) -> Data:
-    return Data(*shape, low=0.5, high=2, constant=True)
+    return initializer(*shape, low=0.5, high=2)
 
 
 def relu(x: Array) -> Array:
     return np.asarray(np.maximum(x, 0))
-
-
-def sigmoid(x: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def gelu(x: Array) -> Array:
@@ -40,10 +36,6 @@ def standardize(x: Array, axis: Any = -1, epsilon: float = 1e-5) -> Array:
     return np.asarray(
         (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, keepdims=True) + epsilon)
     )
-
-
-def per_channel(vector: Array) -> Array:
-    return vector[:, None, None]
 
 
 def batch_norm(
@@ -80,4 +72,4 @@ def conv(x: Array, w: Array, b: Array | None = None, stride: int = 1) -> Array:
         np.split(windows(x, w.shape[2:], stride), groups, 1), np.split(w, groups), strict=True
     )
     y = np.concatenate([np.einsum("nchwij,mcij->nmhw", *pair, optimize=True) for pair in pairs], 1)
-    return np.asarray(y if b is None else y + per_channel(b))
+    return np.asarray(y if b is None else y + b[:, None, None])

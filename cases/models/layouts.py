@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..sweep import ARITHMETIC, FUNCTION, SUM, Data
+from ..sweep import ARITHMETIC, FUNCTION, SUM, Data, distinct
 from ..sweep.models import model
 from .layers import softmax, weights
 
 # In a cube a wrong permutation keeps the shape, so nothing but the values can give it away.
-cube: Callable[..., None] = partial(model, x=Data(4, 4, 4, distinct=True))
+cube: Callable[..., None] = partial(model, x=distinct(4, 4, 4))
 block: Callable[..., None] = partial(model, x=Data(2, 3, 4))
 TURN = "t = Transpose<perm=[1,2,0]>(x); "
 BACK = "; y = Transpose<perm=[2,0,1]>(u)"

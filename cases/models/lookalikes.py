@@ -8,10 +8,10 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..math.unary import erf
+from ..math.functions import erf, logistic
 from ..sweep import FUNCTION, Data
 from ..sweep.models import model
-from .layers import sigmoid, softmax, weights
+from .layers import softmax, weights
 
 # Each result is a sum or a difference of terms of up to 3.
 pattern: Callable[..., None] = partial(model, accuracy=FUNCTION, scale=3, x=Data(2, 8, 8))
@@ -109,7 +109,7 @@ pattern(
 pattern(
     "swish_negative_slope",
     "m = Mul(x, -1.5); s = Sigmoid(m); y = Mul(x, s)",
-    lambda x: x * sigmoid(-1.5 * x),
+    lambda x: x * logistic(-1.5 * x),
 )
 pattern(
     "hard_swish_other_slope",

@@ -9,7 +9,20 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import ACCUMULATOR, FLOATS, SUM, Data, Result, Scenario, Special, operator
+from ..sweep import (
+    ACCUMULATOR,
+    FLOATS,
+    SINGLE,
+    SUM,
+    WIDE_FLOATS,
+    Data,
+    Result,
+    Scenario,
+    Special,
+    initializer,
+    operator,
+    phrase,
+)
 from .moments import (
     accumulator,
     affine,
@@ -83,13 +96,11 @@ def batch(name: str, x: Any, channels: Any = (6,), var: Any = None, **options: A
 
 
 def training(name: str, x: Any, channels: Any = (6,), **options: Any) -> Scenario:
-    label = "_".join(filter(None, ("training", name)))
-    return batch(label, x, channels, training_mode=1, outputs=3, **options)
+    return batch(phrase("training", name), x, channels, training_mode=1, outputs=3, **options)
 
 
 IMAGES = uneven(2, 6, 4, 5)
 MIXED = {"X": t.FLOAT16, "scale": t.FLOAT32, "input_mean": t.FLOAT32}
-weights = partial(Data, constant=True)
 
 operator(
     "BatchNormalization",
@@ -113,21 +124,23 @@ operator(
         batch("float32_parameters", IMAGES, types=MIXED, since=15),
         batch("float32_statistics", IMAGES, types=MIXED | {"scale": t.FLOAT16}),
         batch("float64_scale", IMAGES, types={"X": t.FLOAT32, "scale": t.FLOAT64}, since=15),
-        Scenario("constant_parameters", IMAGES, *[weights(6)] * 3, weights(6, low=0.25)),
+        Scenario("constant_parameters", IMAGES, *[initializer(6)] * 3, initializer(6, low=0.25)),
         training("", IMAGES, types=FLOATS),
         *(training(label, uneven(*shape)) for label, shape in LAYOUTS.items()),
         *value_scenarios(training, 2, 6, 4, 5),
         accumulator(training, 2, 6, 2051),
         training("rank_1", Data(7), [1]),
         training("rank_2", Data(9, 6)),
-        training("one_sample", Data(1, 6), types=FLOATS[:1]),
+        training("one_sample", Data(1, 6), types=SINGLE),
         training("momentum", IMAGES, momentum=0.25),
         training("momentum_0", IMAGES, momentum=0.0),
         training("momentum_1", IMAGES, momentum=1.0),
         training("float32_parameters", IMAGES, types=MIXED, since=15),
         batch("training_by_outputs", IMAGES, outputs=5, momentum=0.25, until=9),
     ],
-    benchmarks=[Scenario("", Data(32, 64, 56, 56), *[weights(64)] * 3, weights(64, low=0.25))],
+    benchmarks=[
+        Scenario("", Data(32, 64, 56, 56), *[initializer(64)] * 3, initializer(64, low=0.25))
+    ],
     tied={"scale": "X", "input_mean": "X"},
     changed=[9],
 )
@@ -153,11 +166,13 @@ operator(
         accumulator(scaled, 1, 6, 4099),
         scaled("one_channel", uneven(3, 1, 7), 1),
         scaled("many_channels", uneven(2, 259, 9), 259),
-        scaled("one_element_each", Data(2, 6, 1, 1), types=FLOATS[:1]),
+        scaled("one_element_each", Data(2, 6, 1, 1), types=SINGLE),
         scaled("empty", Data(0, 6, 4)),
-        Scenario("constant_parameters", IMAGES, weights(6), weights(6)),
+        Scenario("constant_parameters", IMAGES, initializer(6), initializer(6)),
     ],
-    benchmarks=[Scenario("", Data(6, 64, 96, 96), weights(64), weights(64), tags=ACCUMULATOR)],
+    benchmarks=[
+        Scenario("", Data(6, 64, 96, 96), initializer(64), initializer(64), tags=ACCUMULATOR)
+    ],
 )
 
 
@@ -195,10 +210,10 @@ operator(
         grouped("rank_2", uneven(3, 16), 16),
         grouped("empty", Data(0, 6, 4)),
         grouped("stash_float32", IMAGES, stash_type=1, types=[t.FLOAT16]),
-        grouped("stash_float64", IMAGES, stash_type=11, types=FLOATS[:2]),
-        Scenario("constant_parameters", IMAGES, weights(6), weights(6), num_groups=3),
+        grouped("stash_float64", IMAGES, stash_type=11, types=WIDE_FLOATS),
+        Scenario("constant_parameters", IMAGES, initializer(6), initializer(6), num_groups=3),
     ],
     benchmarks=[
-        Scenario("", Data(2, 320, 48, 48), *[weights(320)] * 2, num_groups=32, tags=ACCUMULATOR)
+        Scenario("", Data(2, 320, 48, 48), *[initializer(320)] * 2, num_groups=32, tags=ACCUMULATOR)
     ],
 )

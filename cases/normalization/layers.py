@@ -9,7 +9,20 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import ACCUMULATOR, FLOATS, SHAPES, SUM, Data, Result, Scenario, TypeOf, operator
+from ..sweep import (
+    ACCUMULATOR,
+    FLOATS,
+    SHAPES,
+    SINGLE,
+    SUM,
+    WIDE_FLOATS,
+    Data,
+    Result,
+    Scenario,
+    TypeOf,
+    initializer,
+    operator,
+)
 from .moments import (
     accumulator,
     affine,
@@ -72,7 +85,7 @@ def trailing_scenarios(scenario: Callable[..., Scenario]) -> list[Scenario]:
         scenario("most_negative_axis", X, (3, 4, 7), axis=-3),
         scenario("square", uneven(7, 7, 7)),
         scenario("vector", Data(7)),
-        scenario("axis_of_length_1", Data(3, 1), (1,), types=FLOATS[:1]),
+        scenario("axis_of_length_1", Data(3, 1), (1,), types=SINGLE),
         scenario("rank_6", uneven(*SHAPES["rank_6"]), (2, 1, 5), axis=3),
         scenario("empty", Data(2, 0, 7)),
         scenario("long_rows", uneven(3, 4099), (4099,)),
@@ -97,7 +110,7 @@ def rms(name: str, x: Any, shape: Any = (7,), **options: Any) -> Scenario:
 
 def benchmarks(parameters: int) -> list[Scenario]:
     return [
-        Scenario(label, Data(*shape), *[Data(shape[-1], constant=True)] * parameters, tags=tags)
+        Scenario(label, Data(*shape), *[initializer(shape[-1])] * parameters, tags=tags)
         for label, shape, tags in [
             ("", (8, 512, 768), ACCUMULATOR),
             ("odd", (7, 577, 1001), ACCUMULATOR),
@@ -114,7 +127,7 @@ operator(
         Scenario("no_bias", X, Data(7), types=FLOATS),
         Scenario("no_bias_middle_axis", X, Data(4, 7), axis=1, outputs=3),
         Scenario("bias_shaped_unlike_scale", X, Data(4, 7), Data(7), axis=1),
-        Scenario("constant_parameters", X, *[Data(7, constant=True)] * 2),
+        Scenario("constant_parameters", X, *[initializer(7)] * 2),
         layer("statistics", X, outputs=3, types=FLOATS),
         layer("statistics_first_axis", X, (3, 4, 7), axis=0, outputs=3),
         layer("statistics_negative_axis", X, (4, 7), axis=-2, outputs=3, epsilon=0.5),
@@ -131,9 +144,9 @@ operator(
     SUM,
     [
         *trailing_scenarios(rms),
-        Scenario("constant_scale", X, Data(7, constant=True)),
+        Scenario("constant_scale", X, initializer(7)),
         rms("stash_float32", X, stash_type=1, types=[t.FLOAT16]),
-        rms("stash_float64", X, stash_type=11, types=FLOATS[:2]),
+        rms("stash_float64", X, stash_type=11, types=WIDE_FLOATS),
         # In earlier releases, the normalized value has the type of X.
         rms("wider_scale", X, types={"X": t.FLOAT16, "scale": t.FLOAT32}, release=(1, 24)),
         rms("narrower_scale", X, types={"X": t.FLOAT32, "scale": t.FLOAT16}, release=(1, 24)),

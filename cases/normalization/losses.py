@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import INT32, INT64, Array, ElementType
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
     ACCUMULATOR,
@@ -14,12 +15,13 @@ from ..sweep import (
     FUNCTION,
     HALVES,
     IEEE,
+    SINGLE,
     SUM,
     Accuracy,
-    Computed,
     Data,
     Result,
     Scenario,
+    drawn,
     operator,
 )
 from .softmax import FAR_APART, log_softmax
@@ -69,7 +71,7 @@ def sample(
     """Every class is a target if there is room, and so is the ignored index, in about a quarter."""
     classes, ignored = shape[1], options.get("ignore_index")
     pool = [*range(classes), *([] if ignored is None else [ignored] * (classes // 3))]
-    target = Computed(lambda context: context.draws.choice(shape[:1] + shape[2:], np.array(pool)))
+    target = drawn(pool, shape[0], *shape[2:])
     weight = Data(classes, low=0.25, high=3, distinct=True) if weighted else None
     return Scenario(name, Data(*shape, high=high), target, weight, **options)
 
@@ -102,8 +104,8 @@ def loss(
         sample("each_sample", 9, 4, weighted=True, reduction="none", types=FLOATS),
         sample("ignoring_class_0", 9, 4, ignore_index=0),
         sample("ignoring_past_classes", 9, 4, weighted=True, ignore_index=255),
-        sample("ignoring_minus_100", 9, 4, ignore_index=-100, types={target: INT32}),
-        sample("ignoring_wide_index", 9, 4, ignore_index=(1 << 32) + 1, types={target: INT64}),
+        sample("ignoring_minus_100", 9, 4, ignore_index=-100, types={target: t.INT32}),
+        sample("ignoring_wide_index", 9, 4, ignore_index=(1 << 32) + 1, types={target: t.INT64}),
         sample("rank_4", 2, 3, 4, 5, weighted=True, reduction="none"),
         sample("rank_4_mean", 2, 3, 4, 5),
         sample("rank_6", 2, 3, 2, 1, 4, 5, reduction="none", ignore_index=1),
@@ -112,8 +114,8 @@ def loss(
         sample("one_class", 4, 1, reduction="none"),
         sample("empty", 0, 5, reduction="none"),
         sample("empty_sum", 0, 5, reduction="sum"),
-        sample("many_classes", 5, 4099, weighted=True, reduction="none", types=FLOATS[:1]),
-        sample("many_samples", 4099, 3, weighted=True, ignore_index=1, high=0, types=FLOATS[:1]),
+        sample("many_classes", 5, 4099, weighted=True, reduction="none", types=SINGLE),
+        sample("many_samples", 4099, 3, weighted=True, ignore_index=1, high=0, types=SINGLE),
         sample("accumulator", 4099, 3, high=0, types=HALVES, tags=ACCUMULATOR),
         Scenario("all_ignored_sum", Data(3, 4), [1, 1, 1], reduction="sum", ignore_index=1),
         Scenario("zero_weight", Data(4, 3), [0, 1, 2, 1], [2, 0, 0.5]),

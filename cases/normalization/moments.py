@@ -6,20 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT16, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
-    FLOATS,
     HALVES,
     IEEE,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
     Accuracy,
     Computed,
     Context,
     Data,
     Result,
     Scenario,
+    zeros,
 )
 
 
@@ -82,18 +85,16 @@ def value_scenarios(scenario: Callable[..., Scenario], *shape: int) -> list[Scen
     """`scenario(name, x, **options)` supplies the other inputs."""
     return [
         scenario("epsilon", uneven(*shape), epsilon=0.5),
-        scenario("epsilon_0", Data(*shape, low=-0.003, high=0.003), epsilon=0.0, types=FLOATS[:1]),
-        scenario(
-            "default_epsilon_dominates", Data(*shape, low=-0.003, high=0.003), types=FLOATS[:1]
-        ),
-        scenario("zero_variance", Data(*shape, low=2, high=2), types=FLOATS[:1]),
-        scenario("all_zero", Data(*shape, low=0, high=0, step=1)),
+        scenario("epsilon_0", Data(*shape, low=-0.003, high=0.003), epsilon=0.0, types=SINGLE),
+        scenario("default_epsilon_dominates", Data(*shape, low=-0.003, high=0.003), types=SINGLE),
+        scenario("zero_variance", Data(*shape, low=2, high=2), types=SINGLE),
+        scenario("all_zero", zeros(*shape)),
         # E[x^2] - E[x]^2 cancels to nothing.
-        scenario("large_mean", Data(*shape, low=4093, high=4099), types=FLOATS[:2], tags=IEEE),
+        scenario("large_mean", Data(*shape, low=4093, high=4099), types=WIDE_FLOATS, tags=IEEE),
         scenario(
             "large_squares",
             Data(*shape, low=-2000, high=2000),
-            types=[FLOAT16],
+            types=[t.FLOAT16],
             tags=ACCUMULATOR,
         ),
         scenario("nan", with_first(nan, *shape), tags=IEEE),

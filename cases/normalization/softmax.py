@@ -16,6 +16,8 @@ from ..sweep import (
     HALVES,
     IEEE,
     SHAPES,
+    SINGLE,
+    WIDE_FLOATS,
     Accuracy,
     Data,
     Extreme,
@@ -90,8 +92,8 @@ def along_axis(
         Scenario("rank_6", Data(*SHAPES["rank_6"]), axis=2),
         Scenario("empty", Data(0, 3), axis=1),
         Scenario("empty_axis", Data(2, 0, 3), axis=1),
-        Scenario("long_rows", Data(3, 4099), types=FLOATS[:2]),
-        Scenario("many_columns", Data(*SHAPES["large"]), axis=0, since=13, types=FLOATS[:1]),
+        Scenario("long_rows", Data(3, 4099), types=WIDE_FLOATS),
+        Scenario("many_columns", Data(*SHAPES["large"]), axis=0, since=13, types=SINGLE),
         Scenario("all_negative", Data(3, 19, low=-210, high=-200)),
         Scenario("all_equal", [[2, 2, 2], [0, 0, 0], [-5, -5, -5]]),
         Scenario("masked", Special(5, 19, only=[-inf]), types=FLOATS),
@@ -109,7 +111,7 @@ EXPONENTIALS = [
     Scenario("large_magnitudes_in_columns", Values(lambda _: np.transpose(FAR_APART)), axis=0),
     Scenario("wide_spread", [[-800, 0, 800], [0, -120, -30], [-200, -1, 0]], tags=IEEE),
     Scenario("peak_at_every_position", Values(lambda _: 200 * np.eye(35)), tags=IEEE),
-    Scenario("small_probabilities", Data(4, 19, low=-30, high=30), types=FLOATS[:2]),
+    Scenario("small_probabilities", Data(4, 19, low=-30, high=30), types=WIDE_FLOATS),
     Scenario("accumulator", Data(2, 4099, low=0, high=1), types=HALVES, tags=ACCUMULATOR),
 ]
 TIED = Data(4, 5, 6, low=0, high=2, step=1)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, Array
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
@@ -14,12 +15,16 @@ from ..sweep import (
     FLOATS,
     FUNCTION,
     IEEE,
+    IEEE_FLOATS,
     SHAPES,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
     Data,
     Result,
     Scenario,
     operator,
+    zeros,
 )
 from .moments import accumulator, average, count, moments, uneven, with_first
 
@@ -40,12 +45,12 @@ def lp_scenarios(label: str, p: int | None) -> list[Scenario]:
         scenario("last_axis", Data(4, 5), axis=1),
         scenario("negative_axis", Data(2, 3, 4, 5), axis=-3),
         scenario("axis_of_length_1", Data(6, 1, nonzero=True)),
-        scenario("zero_norm", [[0, 0, 0], [1, -2, 0], [0, 0, 0]], types=FLOATS[:3]),
+        scenario("zero_norm", [[0, 0, 0], [1, -2, 0], [0, 0, 0]], types=IEEE_FLOATS),
         scenario("zero_norm_in_columns", [[0, 3, 0], [0, -4, 1]], axis=0),
         # Far below any epsilon that a kernel might add to the norm.
-        scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), types=FLOATS[:1]),
-        scenario("long_rows", Data(3, 4099), types=FLOATS[:1]),
-        scenario("many_columns", Data(*SHAPES["large"]), axis=0, types=FLOATS[:1]),
+        scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), types=SINGLE),
+        scenario("long_rows", Data(3, 4099), types=SINGLE),
+        scenario("many_columns", Data(*SHAPES["large"]), axis=0, types=SINGLE),
         accumulator(scenario, 2, 4099),
     ]
 
@@ -109,17 +114,17 @@ operator(
         Scenario("empty", Data(2, 0, 4, 5), axes=NHW),
         Scenario("large", uneven(2, 3, 37, 113), axes=NHW),
         Scenario("epsilon", IMAGES, epsilon=0.5, types=FLOATS),
-        Scenario("default_epsilon_dominates", TINY, types=FLOATS[:1], **WITH_EPSILON),
-        Scenario("all_zero", Data(2, 3, 4, 5, low=0, high=0, step=1), **WITH_EPSILON),
+        Scenario("default_epsilon_dominates", TINY, types=SINGLE, **WITH_EPSILON),
+        Scenario("all_zero", zeros(2, 3, 4, 5), **WITH_EPSILON),
         # The mean of 32 twos is exact in any order, so nothing is left to divide by epsilon.
         Scenario(
             "zero_variance", Data(2, 3, 4, 4, low=2, high=2), types=FLOATS, since=29, accuracy=EXACT
         ),
-        Scenario("large_mean", Data(2, 3, 4, 5, low=4093, high=4099), types=FLOATS[:2], since=29),
+        Scenario("large_mean", Data(2, 3, 4, 5, low=4093, high=4099), types=WIDE_FLOATS, since=29),
         Scenario(
             "large_squares",
             Data(2, 3, 4, 5, low=-2000, high=2000),
-            types=[FLOAT16],
+            types=[t.FLOAT16],
             since=29,
         ),
         accumulator(partial(Scenario, since=29), 2, 2, 7, 293),
@@ -127,7 +132,7 @@ operator(
     ],
     benchmarks=[Scenario("", Data(8, 64, 56, 56), axes=NHW, tags=ACCUMULATOR)],
     # Earlier function bodies add a float32 constant, so onnx's checker rejects other types.
-    accepts=lambda types, version: version >= 29 or types["X"] is FLOAT32,
+    accepts=lambda types, version: version >= 29 or types["X"] is t.FLOAT32,
     changed=[13],
 )
 
@@ -154,7 +159,7 @@ operator(
     FUNCTION,
     [
         strong("", CHANNELS, size=3),
-        Scenario("defaults", Data(2, 7, 3, 4, low=-200, high=200), size=5, types=FLOATS[:1]),
+        Scenario("defaults", Data(2, 7, 3, 4, low=-200, high=200), size=5, types=SINGLE),
         *(strong(f"size_{size}", CHANNELS, size=size) for size in (1, 2, 4, 5, 7)),
         strong("size_above_channels", Data(2, 3, 4, 5), size=9),
         strong("beta", CHANNELS, size=3, beta=1.25),

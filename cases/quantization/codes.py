@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import Array, ElementType, widen
+from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.rounding import narrow, round_mantissa
 from pytest_onnx_light.core.values import Value
 
-from ..sweep import Context, Data, Result, Values
+from ..sweep import FLOAT8, Context, Data, Result, Values, every_value
 
 BYTES = (t.UINT8, t.INT8)
-FLOAT8 = (t.FLOAT8E4M3FN, t.FLOAT8E4M3FNUZ, t.FLOAT8E5M2, t.FLOAT8E5M2FNUZ)
 SUB_BYTE = (t.INT4, t.UINT4, t.INT2, t.UINT2)
 WORDS = (t.INT16, t.UINT16)
 WHOLE = (*BYTES, *WORDS, *SUB_BYTE)
@@ -61,7 +60,7 @@ def ends_of_range(*shape: int) -> Values:
 
 def finite_codes(type_: ElementType) -> Array:
     """Every finite value of a type of 8 bits or fewer, in order."""
-    values = widen(np.arange(1 << type_.bits, dtype=np.uint8).view(type_.dtype))
+    values = every_value(type_)
     return np.unique(values[np.isfinite(values)])
 
 

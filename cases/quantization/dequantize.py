@@ -6,6 +6,7 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from ..sweep import (
     BENCHMARK_SIZE,
     EVERY,
+    FLOAT8,
     HALVES,
     Accuracy,
     Data,
@@ -19,7 +20,6 @@ from ..sweep import (
 )
 from .codes import (
     BYTES,
-    FLOAT8,
     MINIFLOATS,
     SUB_BYTE,
     WHOLE,

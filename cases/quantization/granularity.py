@@ -1,6 +1,6 @@
 """Scales and zero points per tensor, per axis and per block: their meaning, and their shapes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,15 +8,8 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import (
-    SHAPES,
-    Computed,
-    Data,
-    Scenario,
-)
-from .codes import (
-    ZeroPoint,
-)
+from ..sweep import SHAPES, Computed, Data, Recipe, Scenario, drawn
+from .codes import ZeroPoint
 
 # One of each width: below a byte, rows of odd length start in the middle of one.
 WIDTHS = (t.INT8, t.UINT16, t.FLOAT8E4M3FN, t.FLOAT6E2M3, t.INT4, t.UINT2)
@@ -37,7 +30,7 @@ def scales(*shape: int, **options: Any) -> Data:
 
 def powers_of_two(*shape: int) -> Computed:
     """Scales that every float type holds, and that divide and multiply exactly."""
-    return Computed(lambda context: context.draws.choice(shape, np.ldexp(1.0, np.arange(-4, 1))))
+    return drawn([2.0**n for n in range(-4, 1)], *shape)
 
 
 # The shapes of x and of the scale, and attributes.
@@ -71,7 +64,7 @@ LAYOUTS_BY_WIDTH: dict[str, Layout] = {
 }
 
 
-def layouts(data: Callable[..., Data], quantized: str) -> Iterator[Scenario]:
+def layouts(data: Recipe, quantized: str) -> Iterator[Scenario]:
     """`quantized` names the input whose type is the narrow one."""
     for label, (shape, parameters, options) in LAYOUTS.items():
         since = 19 if label in SHAPES else 13

@@ -8,10 +8,9 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EXACT, HALVES, Data, Result, Scenario, Values, operator
+from ..sweep import EXACT, FLOAT8, HALVES, Data, Result, Scenario, Values, operator
 from .codes import (
     BYTES,
-    FLOAT8,
     Codes,
     Weights,
     ZeroPoint,

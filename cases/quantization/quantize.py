@@ -13,8 +13,10 @@ from ..sweep import (
     BENCHMARK_SIZE,
     EVERY,
     EXACT,
+    FLOAT8,
     HALVES,
     IEEE,
+    SINGLE,
     Computed,
     Context,
     Data,
@@ -23,11 +25,11 @@ from ..sweep import (
     Special,
     TypeOf,
     Values,
+    fixed,
     operator,
 )
 from .codes import (
     BYTES,
-    FLOAT8,
     MINIFLOATS,
     WHOLE,
     WORDS,
@@ -227,15 +229,13 @@ operator(
         ),
     ],
     benchmarks=[
-        Scenario(
-            "", reals(2 * BENCHMARK_SIZE), Values(0.125, constant=True), ZeroPoint(constant=True)
-        ),
+        Scenario("", reals(2 * BENCHMARK_SIZE), fixed(0.125), ZeroPoint(constant=True)),
         Scenario(
             "per_axis",
             reals(16, 64, 4096),
             scales(64, constant=True),
             ZeroPoint(64, constant=True),
-            types=[t.FLOAT32],
+            types=SINGLE,
         ),
     ],
     tied={"y_scale": "x"},

@@ -10,7 +10,18 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EXACT, FLOATS, SHAPES, Data, Result, Scenario, Special, TypeOf, operator
+from ..sweep import (
+    EXACT,
+    FLOATS,
+    SHAPES,
+    SINGLE,
+    Data,
+    Result,
+    Scenario,
+    Special,
+    TypeOf,
+    operator,
+)
 
 # Enough draws to see a tenth of the probability misplaced, and a hundredth.
 SAMPLE, LARGE_SAMPLE = (7, 11, 53), (263, 521)
@@ -63,7 +74,7 @@ def distribution(
         benchmarks=[Scenario("", shape=timed, dtype=OUTPUT)],
     )
     # Without dtype, only a float input is valid.
-    plain = partial(Scenario, types=FLOATS[:1])
+    plain = partial(Scenario, types=SINGLE)
     operator(
         f"{name}Like",
         like,

@@ -9,7 +9,18 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EXACT, FLOATS, SHAPES, Data, Result, Scenario, Values, operator
+from ..sweep import (
+    EXACT,
+    FLOATS,
+    SHAPES,
+    SINGLE,
+    WIDE_FLOATS,
+    Data,
+    Result,
+    Scenario,
+    Values,
+    operator,
+)
 from .continuous import LARGE_SAMPLE, OUTPUT, SAMPLE
 
 
@@ -32,9 +43,9 @@ operator(
         *(Scenario(label, chances(*shape, step=1)) for label, shape in SHAPES.items()),
         Scenario("distribution", chances(*LARGE_SAMPLE)),
         Scenario("type_of_input", chances(*SAMPLE), types=FLOATS),
-        Scenario("certain", chances(*SAMPLE, step=1), types=FLOATS[:2]),
+        Scenario("certain", chances(*SAMPLE, step=1), types=WIDE_FLOATS),
         Scenario("fair", chances(31, 521, low=0.5, high=0.5)),
-        Scenario("rare", chances(131, 521, low=0.003, high=0.003), types=FLOATS[:1]),
+        Scenario("rare", chances(131, 521, low=0.003, high=0.003), types=SINGLE),
         Scenario("seed", chances(*SAMPLE), seed=1.5),
         Scenario("seed_0", chances(*SAMPLE), seed=0.0),
     ],

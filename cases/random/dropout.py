@@ -14,12 +14,14 @@ from ..sweep import (
     FLOATS,
     MOVED,
     SHAPES,
+    SINGLE,
     Data,
     Result,
     Scenario,
     Special,
-    Values,
+    fixed,
     operator,
+    phrase,
 )
 from .continuous import SAMPLE
 
@@ -39,9 +41,8 @@ def dropout(
 
 def training(name: str, data: Any, ratio: Any, **options: Any) -> Scenario:
     """In float32 unless told otherwise: narrower types round the ratio and the scale."""
-    label = "_".join(filter(None, ("training", name)))
     options = {"outputs": 2, "types": {"data": t.FLOAT32, "ratio": t.FLOAT32}, **options}
-    return Scenario(label, data, ratio, True, **options)
+    return Scenario(phrase("training", name), data, ratio, True, **options)
 
 
 X, MANY = Data(3, 4, 5), Data(*SAMPLE, nonzero=True)
@@ -75,13 +76,13 @@ operator(
         Scenario(
             "training_constant_inputs",
             MANY,
-            Values(0.25, constant=True),
-            Values(True, constant=True),
+            fixed(0.25),
+            fixed(True),
         ),
     ],
     benchmarks=[
         Scenario("", Data(BENCHMARK_SIZE)),
-        training("", Data(512, 1024), 0.75, types=[t.FLOAT32]),
+        training("", Data(512, 1024), 0.75, types=SINGLE),
     ],
     changed=[10],
 )

@@ -8,6 +8,8 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
+from ..math.functions import logistic
+
 Activation: TypeAlias = Callable[[Array], Array]
 
 # Each with the parameters that it takes, and their defaults. Affine and ScaledTanh have no
@@ -15,7 +17,7 @@ Activation: TypeAlias = Callable[[Array], Array]
 ACTIVATIONS: dict[str, tuple[Callable[..., Any], dict[str, float | None]]] = {
     "Relu": (lambda x: np.maximum(x, 0), {}),
     "Tanh": (np.tanh, {}),
-    "Sigmoid": (lambda x: 1 / (1 + np.exp(-x)), {}),
+    "Sigmoid": (logistic, {}),
     "Affine": (lambda x, alpha, beta: alpha * x + beta, {"alpha": None, "beta": None}),
     "LeakyRelu": (lambda x, alpha: np.where(x >= 0, x, alpha * x), {"alpha": 0.01}),
     "ThresholdedRelu": (lambda x, alpha: np.where(x >= alpha, x, 0), {"alpha": 1.0}),

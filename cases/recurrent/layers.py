@@ -7,9 +7,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, Array
+from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, FUNCTION, IEEE, Computed, Context, Data, Scenario, operator
+from ..sweep import (
+    FLOATS,
+    FUNCTION,
+    IEEE,
+    SINGLE,
+    WIDE_FLOATS,
+    Computed,
+    Context,
+    Data,
+    Scenario,
+    operator,
+)
 from .activations import ACTIVATIONS, choose
 from .cells import gru, lstm, rnn
 
@@ -18,8 +29,6 @@ Layer: TypeAlias = Callable[..., Scenario]
 BOTH_WAYS: dict[str, Any] = {"direction": "bidirectional"}
 DIRECTIONS = ("forward", "reverse", "bidirectional")
 LENGTHS = [2, 4, 1]
-# In a narrower type, rounding could carry a value across ThresholdedRelu's step.
-WIDE = (FLOAT32,)
 
 
 def layer(
@@ -101,7 +110,7 @@ def structure(case: Layer) -> list[Scenario]:
         case("large_batch", (3, 67, 4, 5), sequence_lens=Data(67, low=1, high=3), **BOTH_WAYS),
         case("long_sequence", (261, 2, 3, 4), sequence_lens=[261, 258]),
         case("constant_weights", (4, 3, 19, 17), constant=True, **BOTH_WAYS),
-        case("clip", clip=0.75, types=(FLOAT32, FLOAT64)),
+        case("clip", clip=0.75, types=WIDE_FLOATS),
         case("clip_bidirectional", clip=0.75, **BOTH_WAYS),
         case("clip_no_bias", given="", clip=0.625),
         case("clip_never_reached", clip=50),
@@ -114,7 +123,8 @@ def structure(case: Layer) -> list[Scenario]:
 def activations(case: Layer, usual: Sequence[str]) -> list[Scenario]:
     """Every function in every role, with its parameters given and left to their defaults."""
     scenarios = []
-    single = partial(case, types=WIDE, since=14)  # version 7 gets the mixtures below
+    # In a narrower type, rounding could carry a value across ThresholdedRelu's step.
+    single = partial(case, types=SINGLE, since=14)  # version 7 gets the mixtures below
     for role, standard in enumerate(usual):
         for name, (_, defaults) in ACTIVATIONS.items():
             names = [*usual[:role], name, *usual[role + 1 :]]
@@ -214,7 +224,7 @@ operator(
         LSTM("y_c_only", outputs=[2]),
         LSTM("y_c_only_lengths", outputs=[2], sequence_lens=LENGTHS, **BOTH_WAYS),
         LSTM("y_and_y_c", outputs=[0, 2]),
-        LSTM("large_cell", initial_c=Data(1, 3, 5, low=-60, high=60), types=WIDE),
+        LSTM("large_cell", initial_c=Data(1, 3, 5, low=-60, high=60), types=SINGLE),
         PEEPING("peepholes", types=FLOATS),
         PEEPING("peepholes_only", given="p"),
         PEEPING("peepholes_bidirectional", **BOTH_WAYS),

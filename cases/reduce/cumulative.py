@@ -15,15 +15,19 @@ from ..sweep import (
     HALVES,
     IEEE,
     SHAPES,
+    SINGLE,
     SUM,
+    WIDE_SIGNED,
     Data,
+    Recipe,
     Result,
     Scenario,
     Values,
     exact,
+    fixed,
     operator,
 )
-from .reductions import INFINITIES, NANS, WIDE_INTEGERS, WIDE_TYPES, Recipe, near_one, positive
+from .terms import INFINITIES, NANS, WIDE_INTEGERS, WIDE_TYPES, near_one, positive
 
 
 def running(step: np.ufunc, x: Array, axis: Array, exclusive: int, reverse: int) -> Array:
@@ -74,23 +78,23 @@ def cumulative(
             ]
         ),
         *(
-            Scenario(f"{way}_long_rows", bulk(2, 4099), 1, exclusive=e, reverse=r, types=FLOATS[:1])
+            Scenario(f"{way}_long_rows", bulk(2, 4099), 1, exclusive=e, reverse=r, types=SINGLE)
             for way, (e, r) in directions.items()
         ),
         Scenario("exclusive_reverse", x, 2, exclusive=1, reverse=1, types=(*WIDE_TYPES, *FLOATS)),
-        Scenario("most_negative_axis", x, -3, types={"axis": [t.INT32, t.INT64]}),
-        Scenario("constant_axis", x, Values(2, constant=True)),
+        Scenario("most_negative_axis", x, -3, types={"axis": WIDE_SIGNED}),
+        Scenario("constant_axis", x, fixed(2)),
         Scenario("length_1", data(1), 0),
         Scenario("rank_6", data(*SHAPES["rank_6"]), 2),
         Scenario("empty_other_axis", data(2, 0, 3), 2),
-        Scenario("many_columns", bulk(*SHAPES["large"]), 0, types=FLOATS[:1]),
+        Scenario("many_columns", bulk(*SHAPES["large"]), 0, types=SINGLE),
         Scenario("accumulator", bulk(2, 4099), 1, types=HALVES, tags=ACCUMULATOR),
         Scenario("special_values", INFINITIES + NANS, 1, types=FLOATS, tags=IEEE),
         # Taking an element back out of the inclusive result fails on these.
         Scenario("special_values_exclusive", INFINITIES + NANS, 1, exclusive=1, tags=IEEE),
         *more,
     ]
-    rows = Scenario("", bulk(2048, 1024), Values(1, constant=True), tags=ACCUMULATOR)
+    rows = Scenario("", bulk(2048, 1024), fixed(1), tags=ACCUMULATOR)
     operator(name, oracle, SUM, scenarios, benchmarks=[rows])
 
 
@@ -139,7 +143,7 @@ operator(
         Scenario("empty_other_axis", Data(2, 0, 3)),
         Scenario("length_1", Data(1)),
         Scenario("rank_6", Data(*SHAPES["rank_6"]), axis=2),
-        Scenario("many_columns", Data(*SHAPES["large"]), types=FLOATS[:1]),
+        Scenario("many_columns", Data(*SHAPES["large"]), types=SINGLE),
         Scenario("long_rows", Data(2, 4099), axis=1, types=FLOATS),
         Scenario("special_values", PREFIXES, axis=1, types=FLOATS),
         # Shifting by the whole row's maximum loses the early prefixes.

@@ -1,15 +1,14 @@
 """The ten Reduce operators. `reduction` sweeps axes, shapes, types and special values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from math import inf, nan, prod
+from math import nan
 from typing import Any
 
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import Array, ElementType
-from pytest_onnx_light.core.rounding import round_to
+from pytest_onnx_light.core.element_types import ElementType
 
 from ..sweep import (
     ACCUMULATOR,
@@ -18,119 +17,31 @@ from ..sweep import (
     FLOATS,
     HALVES,
     IEEE,
+    IEEE_FLOATS,
     INTEGERS,
     ODD_MATRIX,
     SHAPES,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
     Accuracy,
     Data,
     Extreme,
-    Result,
+    Recipe,
     Scenario,
     Special,
     Values,
     exact,
+    fixed,
     operator,
 )
-
-Recipe = Callable[..., Data]
-# Gets the terms of each output element along the last axis, their type, and the version.
-Rule = Callable[[Array, ElementType, int], Result]
-
-
-def over_axes(rule: Rule) -> Callable[..., Result]:
-    def oracle(
-        data: Array,
-        axes: Any = (),
-        *,
-        keepdims: int,
-        noop_with_empty_axes: int = 0,
-        types: dict[str, ElementType],
-        version: int,
-    ) -> Result:
-        reduced = sorted(int(axis) % data.ndim for axis in axes)
-        if not reduced and not noop_with_empty_axes:
-            reduced = list(range(data.ndim))
-        kept = [axis for axis in range(data.ndim) if axis not in reduced]
-        shape = [n if a in kept else 1 for a, n in enumerate(data.shape) if keepdims or a in kept]
-        count = prod(data.shape[axis] for axis in reduced)
-        return rule(data.transpose(kept + reduced).reshape(*shape, count), types["data"], version)
-
-    return oracle
-
-
-def summed(terms: Array) -> Result:
-    if terms.dtype.kind != "f":
-        return Result(np.asarray(exact(terms).sum(-1), object))
-    return Result(terms.sum(-1), scale=abs(terms).sum(-1), terms=terms.shape[-1])
-
-
-def mean(x: Array, *_: Any) -> Result:
-    total, count = summed(x), x.shape[-1]
-    if x.dtype.kind == "f":
-        return Result(total.value / count, scale=total.scale / count, terms=count)
-    # How a mean of integers is rounded is not specified.
-    down, up = total.value // count, -(-total.value // count)
-    return Result(np.asarray(down, object), alternative=np.asarray(up, object))
-
-
-def product(x: Array, *_: Any) -> Result:
-    if x.dtype.kind != "f":
-        return Result(np.asarray(exact(x).prod(-1), object))
-    return Result(x.prod(-1), scale=x.prod(-1), terms=x.shape[-1])
-
-
-def l2(x: Array, type_: ElementType, version: int) -> Result:
-    squares = (x.astype(float) ** 2).sum(-1)
-    norm, other = np.sqrt(squares), None
-    if type_ is t.FLOAT64 and version >= 18:  # the function body takes the root in float32
-        other = round_to(np.sqrt(round_to(squares, t.FLOAT32)), t.FLOAT32)
-    return Result(norm, scale=norm, terms=x.shape[-1], alternative=other)
-
-
-def log_sum(x: Array, *_: Any) -> Result:
-    """A relative error in the sum is an absolute one in its logarithm."""
-    total = summed(x.astype(float))
-    return Result(np.log(total.value), scale=total.scale / total.value, terms=total.terms)
-
-
-def log_sum_exp(x: Array, *_: Any) -> Result:
-    top = x.astype(float).max(-1, initial=-inf)
-    shift = np.where(np.isfinite(top), top, 0)
-    y = shift + np.log(np.exp(x - shift[..., None]).sum(-1))
-    return Result(y, scale=1, terms=x.shape[-1])
-
-
-def extremum(choose: np.ufunc, sign: int) -> Rule:
-    """The text is silent on NaN, and with vector instructions the result depends on its place."""
-
-    def rule(x: Array, type_: ElementType, _: int) -> Result:
-        worst = -sign * inf if type_.is_float else type_.lowest if sign > 0 else type_.highest
-        return Result(choose.reduce(x, -1, initial=worst), judged=(x == x).all(-1))
-
-    return rule
-
-
-INFINITIES = [
-    [1, inf, 2, 3],
-    [1, 2, 3, -inf],
-    [inf, 1, -inf, 2],
-    [-inf, 0.5, 0.25, 2],
-    [inf, inf, inf, inf],
-    [-inf, -inf, -inf, -inf],
-    [0, 0, 0, 0],
-    [2, 0, inf, 1],
-    [1, 2, 3, 4],
-]
-NANS = [[nan, 1, 2, 3], [3, nan, 1, 2], [2, 3, 1, nan], [2, 4, 1, 3]]
-# Past 2^24 and 2^53, where a float accumulator drops the last bit; unsigned, past the sign bit.
-WIDE_INTEGERS = Values(lambda type_: [[type_.highest - 12, 2, 7], [3, type_.highest // 3, 2]])
-WIDE_TYPES = (t.INT32, t.INT64, t.UINT32, t.UINT64)
+from .rules import Rule, extremum, l2, log_sum, log_sum_exp, mean, over_axes, product, summed
+from .terms import INFINITIES, NANS, WIDE_INTEGERS, WIDE_TYPES, near_one, positive
 
 
 def axis_scenarios(data: Recipe) -> list[Scenario]:
     """Negative axes are defined from version 11, and the empty set in every version from 13."""
-    x, x4, none = data(3, 4, 5), data(2, 3, 4, 5), Values([], constant=True)
+    x, x4, none = data(3, 4, 5), data(2, 3, 4, 5), fixed([])
     return [
         Scenario("", x, axes=[1]),
         Scenario("first_axis", x, axes=[0], keepdims=0),
@@ -142,7 +53,7 @@ def axis_scenarios(data: Recipe) -> list[Scenario]:
         Scenario("no_axes", x),
         Scenario("no_axes_to_scalar", x, keepdims=0),
         Scenario("empty_axes", x, [], keepdims=0),
-        Scenario("constant_axes", x4, Values([-2, 0], constant=True)),
+        Scenario("constant_axes", x4, fixed([-2, 0])),
         Scenario("noop_no_axes", x, noop_with_empty_axes=1),
         Scenario("noop_empty_axes", x, none, noop_with_empty_axes=1, keepdims=0),
         Scenario("noop_with_axes_given", x, [1], noop_with_empty_axes=1),
@@ -176,26 +87,18 @@ def reduction(
     bulk = bulk or data
     scenarios = [
         *axis_scenarios(data),
-        Scenario("long_rows", bulk(3, 4099), axes=[1], types=FLOATS[:2]),
-        Scenario("many_columns", bulk(*SHAPES["large"]), axes=[0], types=FLOATS[:1]),
-        Scenario("large_middle_axis", bulk(5, 131, 67), axes=[1], keepdims=0, types=FLOATS[:1]),
-        Scenario("large_to_scalar", bulk(257, 263), keepdims=0, types=FLOATS[:1]),
-        Scenario("infinities", INFINITIES, axes=[1], types=FLOATS[:3], tags=IEEE),
+        Scenario("long_rows", bulk(3, 4099), axes=[1], types=WIDE_FLOATS),
+        Scenario("many_columns", bulk(*SHAPES["large"]), axes=[0], types=SINGLE),
+        Scenario("large_middle_axis", bulk(5, 131, 67), axes=[1], keepdims=0, types=SINGLE),
+        Scenario("large_to_scalar", bulk(257, 263), keepdims=0, types=SINGLE),
+        Scenario("infinities", INFINITIES, axes=[1], types=IEEE_FLOATS, tags=IEEE),
         Scenario("nan", NANS, axes=[1], tags=IEEE),
         Scenario("nan_in_columns", Special(5, 67, only=[nan], share=0.03, low=1), axes=[0]),
         *more,
     ]
     tags = () if accuracy is EXACT else ACCUMULATOR
-    benchmark = Scenario("", bulk(timed_rows, 1024), axes=Values([1], constant=True), tags=tags)
+    benchmark = Scenario("", bulk(timed_rows, 1024), axes=fixed([1]), tags=tags)
     operator(name, over_axes(rule), accuracy, scenarios, benchmarks=[benchmark, *timed])
-
-
-def positive(*shape: int) -> Data:
-    return Data(*shape, low=0.25, high=5)
-
-
-def near_one(*shape: int) -> Data:
-    return Data(*shape, low=0.97, high=1.03)
 
 
 def accumulator(data: Recipe = positive) -> list[Scenario]:
@@ -213,7 +116,7 @@ def wide_integers(values: Values = WIDE_INTEGERS) -> Scenario:
 
 def other_layouts(tags: Sequence[str]) -> list[Scenario]:
     return [
-        Scenario(label, Data(*shape), axes=Values(axes, constant=True), tags=tags)
+        Scenario(label, Data(*shape), axes=fixed(axes), tags=tags)
         for label, shape, axes in [
             ("columns", (8192, 1024), [0]),
             ("spatial", (32, 255, 31, 33), [2, 3]),
@@ -241,7 +144,7 @@ def roots(type_: ElementType) -> list[list[int]]:
 
 
 SUMS = [*empty_sets((t.FLOAT32, t.INT32)), *accumulator()]
-LOGARITHMS = [*empty_sets(FLOATS[:3]), *accumulator()]
+LOGARITHMS = [*empty_sets(IEEE_FLOATS), *accumulator()]
 
 reduction(
     "ReduceSum",
@@ -273,7 +176,7 @@ reduction(
             types=[t.FLOAT16],
             tags=ACCUMULATOR,
         ),
-        Scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), axes=[1], types=FLOATS[:1]),
+        Scenario("tiny_values", Data(3, 5, low=-1e-15, high=1e-15), axes=[1], types=SINGLE),
     ],
 )
 reduction(
@@ -316,7 +219,7 @@ reduction(
     [
         *LOGARITHMS,
         Scenario("negative_terms", [[5, -1, -2], [-3, 0, 9], [0.25, -0.125, 0]], axes=[1]),
-        Scenario("tiny_values", Data(3, 5, low=1e-20, high=1e-19), axes=[1], types=FLOATS[:1]),
+        Scenario("tiny_values", Data(3, 5, low=1e-20, high=1e-19), axes=[1], types=SINGLE),
     ],
     positive,
 )
@@ -335,7 +238,7 @@ reduction(
             tags=IEEE,
         ),
         Scenario(
-            "past_float64_exp", [[1000, 998], [-1000, -999]], axes=[1], types=FLOATS[:2], tags=IEEE
+            "past_float64_exp", [[1000, 998], [-1000, -999]], axes=[1], types=WIDE_FLOATS, tags=IEEE
         ),
         Scenario(
             "large_magnitudes_in_columns", [[200, -200, 1], [201, -202, 2]], axes=[0], tags=IEEE

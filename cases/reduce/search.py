@@ -1,8 +1,7 @@
-"""Operators that find elements by their order: ArgMax, ArgMin, TopK and Unique."""
+"""Operators that find elements by their order: ArgMax, ArgMin and TopK."""
 
 from collections.abc import Callable
 from functools import partial
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,21 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from ..sweep import (
     EVERY,
     EXACT,
-    FLOATS,
     IEEE,
+    IEEE_FLOATS,
     SHAPES,
-    Computed,
-    Context,
+    SINGLE,
     Data,
     Extreme,
     Result,
     Scenario,
     Values,
+    distinct,
+    fixed,
     operator,
 )
-from .reductions import INFINITIES, NANS
+from .terms import INFINITIES, NANS, tied
 
-distinct = partial(Data, distinct=True)
-tied = partial(Data, low=0, high=2, step=1)
 BOTH_KINDS = (t.FLOAT32, t.INT32)
 SIGNED_ZEROS = [[0.0, -0.0, 0.0], [-0.0, 0.0, -0.0]]
 
@@ -72,7 +70,7 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
         Scenario("one_sign", Data(6, 5, low=low, high=high), axis=1, types=BOTH_KINDS),
         Scenario("every_position", Values(lambda _: sign * np.eye(67) + 1), axis=1),
         Scenario("many_columns", Data(*SHAPES["large"])),
-        Scenario("long_rows", Data(5, 4099), axis=1, types=FLOATS[:1]),
+        Scenario("long_rows", Data(5, 4099), axis=1, types=SINGLE),
         Scenario("large_index", Values(late_peak), types=[t.FLOAT32, t.FLOAT16]),
         Scenario("large_index_in_narrow_lanes", Values(late_peak), types=[t.INT8, t.INT16]),
         Scenario("extremes", Values(neighbouring_extremes), axis=1, types=EVERY),
@@ -86,7 +84,7 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
             tie(f"ties_{which}_middle_axis", tied(2, 9, 19), axis=1, keepdims=0),
             tie(f"ties_{which}_long_rows", Data(3, 4099, step=0.125), axis=-1),
             tie(f"ties_{which}_vector", tied(37)),
-            tie(f"infinities_{which}", INFINITIES, axis=1, types=FLOATS[:3], tags=IEEE),
+            tie(f"infinities_{which}", INFINITIES, axis=1, types=IEEE_FLOATS, tags=IEEE),
             tie(f"signed_zeros_{which}", SIGNED_ZEROS, axis=1, tags=IEEE),
             tie(
                 f"all_at_limit_{which}",
@@ -149,94 +147,13 @@ operator(
         *top_k_scenarios("smallest_", 0),
         Scenario("largest_and_sorted", distinct(3, 7), k=[4], largest=1, sorted=1),
         Scenario("most_negative_axis", distinct(4, 5, 6), k=[2], axis=-3, since=11),
-        Scenario("constant_k", distinct(3, 7), Values([2], constant=True)),
+        Scenario("constant_k", distinct(3, 7), fixed([2])),
         Scenario("all_negative", Data(3, 7, low=-9, high=-1), k=[3], types=BOTH_KINDS),
         Scenario("length_1", Data(1), k=[1]),
         Scenario("rank_6", distinct(*SHAPES["rank_6"]), k=[2], axis=2),
         Scenario("empty", Data(2, 0, 3), k=[2]),
         Scenario("many_columns", Data(*SHAPES["large"]), k=[5], axis=0),
-        Scenario(
-            "large_index", Values(lambda _: np.arange(70001) % 69999), k=[3], types=FLOATS[:1]
-        ),
+        Scenario("large_index", Values(lambda _: np.arange(70001) % 69999), k=[3], types=SINGLE),
     ],
-    benchmarks=[Scenario("", Data(64, 32000), Values([50], constant=True))],
-)
-
-
-def unique(x: Array, *, sorted: int, axis: int | None = None) -> tuple[Array, ...]:
-    x, axis = (x.reshape(-1), 0) if axis is None else (x, axis)
-    keys = [tuple(np.ravel(part).tolist()) for part in np.moveaxis(x, axis, 0)[:, None]]
-    first: dict[tuple[Any, ...], int] = {}
-    for position, key in enumerate(keys):
-        first.setdefault(key, position)
-    order = list(first)
-    if sorted:
-        order.sort()
-    place = {key: position for position, key in enumerate(order)}
-    indices = np.array([first[key] for key in order], np.int64)
-    inverse = np.array([place[key] for key in keys], np.int64)
-    return x.take(indices, axis), indices, inverse, np.bincount(inverse)
-
-
-def repeated_slices(*shape: int, axis: int) -> Computed:
-    """Slices that often repeat, and whose order may depend on a late element."""
-
-    def make(context: Context) -> Array:
-        pool = context.draws.integers(shape, -1, 0)
-        picks = context.draws.choice([shape[axis]], np.arange(shape[axis] * 2 // 3))
-        return pool.take(picks, axis)
-
-    return Computed(make)
-
-
-COARSE = Data(3, 4, 5, step=0.5)
-ORDERED = [type_ for type_ in EVERY if type_.kind != "complex"]
-EACH_TWICE = Values(lambda type_: np.tile(Extreme().listed(type_)[::-1], 2))
-every_output = partial(Scenario, outputs=4, types=FLOATS[:1])
-
-operator(
-    "Unique",
-    unique,
-    EXACT,
-    [
-        # Unsorted, since complex numbers have no order.
-        every_output("", COARSE, sorted=0, types=None),
-        every_output("sorted", COARSE, types=ORDERED),
-        every_output("extremes", EACH_TWICE, sorted=1, types=ORDERED),
-        Scenario("values_only", COARSE, types=FLOATS[:1]),
-        Scenario("values_only_unsorted", COARSE, sorted=0),
-        Scenario("indices_only", COARSE, outputs=2, types=FLOATS[:1]),
-        Scenario("inverse_indices_only", COARSE, outputs=[0, 2], types=FLOATS[:1]),
-        Scenario("counts_only", COARSE, outputs=[0, 3], sorted=0),
-        *(
-            every_output(label + order, repeated_slices(*shape, axis=axis), axis=axis, sorted=flag)
-            for order, flag in [("", None), ("_unsorted", 0)]
-            for label, shape, axis in [
-                ("first_axis", (12, 3), 0),
-                ("middle_axis", (2, 15, 3), 1),
-                ("last_axis", (3, 2, 15), 2),
-                ("negative_axis", (2, 3, 15), -1),
-                ("most_negative_axis", (12, 2, 3), -3),
-                ("axis_of_vector", (9,), 0),
-                ("rank_6", (2, 1, 9, 2, 1, 3), 2),
-            ]
-        ),
-        every_output("rows", tied(20, 2), axis=0, types=[t.INT64, t.INT8, t.FLOAT64]),
-        every_output(
-            "rows_of_strings",
-            [["b", "a"], ["a", "bc"], ["ab", "c"], ["b", "a"]],
-            axis=0,
-            types=None,
-        ),
-        every_output("all_equal", [[2, 2, 2], [2, 2, 2]]),
-        every_output("all_distinct", distinct(4, 5)),
-        every_output("empty", Data(0)),
-        every_output("rank_0", Data()),
-        every_output("length_1", Data(1)),
-        every_output("large", Data(4099, step=1 / 128)),
-        every_output("large_counts", tied(1031), sorted=0),
-        every_output("infinities", [inf, 1, -inf, inf, -inf, 0], tags=IEEE),
-        every_output("signed_zeros", [0.0, 1, -0.0, -1, 0.0], tags=IEEE),
-    ],
-    benchmarks=[every_output("", Data(1 << 16, step=1 / 256), types=None)],
+    benchmarks=[Scenario("", Data(64, 32000), fixed([50]))],
 )

@@ -21,10 +21,11 @@ from ..sweep import (
     Scenario,
     SequenceOf,
     Special,
+    distinct,
     operator,
 )
 from ..sweep.modelling import declare
-from ..tensor.moving import WIDTHS_AND_STRING, distinct, with_values
+from ..tensor.moving import WIDTHS_AND_STRING, with_values
 
 TENSOR = distinct(3, 5)
 ITEMS = SequenceOf(distinct(2, 3), distinct(5), distinct())

@@ -7,14 +7,26 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EXACT, MOVED, Data, Result, Scenario, SequenceOf, Special, TypeOf, operator
+from ..sweep import (
+    EXACT,
+    MOVED,
+    Data,
+    Result,
+    Scenario,
+    SequenceOf,
+    Special,
+    TypeOf,
+    distinct,
+    fixed,
+    operator,
+)
 from ..tensor.joining import parts
-from ..tensor.moving import INDEX_TYPES, WIDTHS_AND_STRING, distinct, fixed, with_values
+from ..tensor.moving import INDEX_TYPES, WIDTHS_AND_STRING, with_values
 
 # No two items have one shape, so that a wrong position shows in any type.
 ITEMS = SequenceOf(distinct(2, 3), distinct(7), distinct(3, 5, 2), distinct(4, 1))
 ODD_ITEMS = SequenceOf(Data(), Data(2, 0), Data(37, 131))
-SINGLE = SequenceOf(distinct(3, 2))
+ONE_ITEM = SequenceOf(distinct(3, 2))
 LONG = SequenceOf(*[Data(2)] * 300)
 HEAVY = SequenceOf(*[Data(256, 1024)] * 16)
 BOTH = {"position": INDEX_TYPES}
@@ -55,7 +67,7 @@ operator(
     [
         Scenario("", ITEMS),
         Scenario("empty", SequenceOf()),
-        Scenario("one_item", SINGLE),
+        Scenario("one_item", ONE_ITEM),
         Scenario("rank_0_empty_and_large", ODD_ITEMS),
         Scenario("special_values", SequenceOf(Special(), Special())),
         Scenario("long", LONG),
@@ -68,7 +80,7 @@ operator(
     [
         *with_values(Scenario("", ITEMS, 2)),
         *at_positions(range(-4, 4), ITEMS),
-        Scenario("one_item", SINGLE, -1),
+        Scenario("one_item", ONE_ITEM, -1),
         *(Scenario(label, ODD_ITEMS, p) for p, label in enumerate(("rank_0", "empty", "large"))),
         Scenario("long", LONG, 257),
     ],
@@ -89,8 +101,8 @@ operator(
         *with_values(Scenario("", ITEMS, 1)),
         *at_positions(range(-4, 4), ITEMS),
         Scenario("no_position", ITEMS),
-        Scenario("only_item", SINGLE, 0),
-        Scenario("only_item_no_position", SINGLE),
+        Scenario("only_item", ONE_ITEM, 0),
+        Scenario("only_item_no_position", ONE_ITEM),
         Scenario("rank_0_empty_and_large", SequenceOf(Data(3), *ODD_ITEMS.parts), 0),
         Scenario("long", LONG, 257),
     ],
@@ -185,9 +197,9 @@ operator(
         *(Scenario(f"stacks_axis_minus_{a}", STACKED, axis=-a, new_axis=1) for a in (2, 3, 4)),
         Scenario("stacks_axis_minus_1", STACKED, axis=-1, new_axis=1, types=WIDTHS_AND_STRING),
         Scenario("stacks_rank_0", SequenceOf(*[Data()] * 4), axis=0, new_axis=1),
-        Scenario("stacks_one_item", SINGLE, axis=1, new_axis=1),
+        Scenario("stacks_one_item", ONE_ITEM, axis=1, new_axis=1),
         Scenario("stacks_empty", SequenceOf(*[Data(0, 3)] * 2), axis=1, new_axis=1),
-        Scenario("one_item", SINGLE, axis=1),
+        Scenario("one_item", ONE_ITEM, axis=1),
         Scenario("empty_items", SequenceOf(*parts(1, 0, 2, 0, 3)), axis=1),
         Scenario("large", SequenceOf(Data(37, 515), Data(37, 3), Data(37, 131)), axis=1),
         Scenario("long", LONG, axis=0),

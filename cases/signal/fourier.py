@@ -5,19 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pytest_onnx_light.core.element_types import INT32, INT64, Array
+from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
     FLOATS,
     HALVES,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
+    WIDE_SIGNED,
     Computed,
     Context,
     Data,
     Result,
     Scenario,
-    Values,
+    fixed,
+    initializer,
     operator,
 )
 
@@ -89,7 +93,7 @@ LENGTHS: list[tuple[str, tuple[int, ...], dict[str, Any]]] = [
     ("truncated", (2, 12), {"dft_length": 7}),
     ("default_axis", (2, 3, 4, 5), {}),
     ("middle_axis", (2, 3, 6, 5), {"axis": 2}),
-    ("long", (1, 1024), {"types": FLOATS[:1]}),
+    ("long", (1, 1024), {"types": SINGLE}),
 ]
 IRFFT: dict[str, Any] = {"inverse": 1, "onesided": 1, "release": (1, 21)}
 
@@ -105,7 +109,7 @@ operator(
             for label, shape, options in LENGTHS
         ),
         Scenario("explicit_defaults", Data(2, 6, 2), inverse=0, onesided=0, axis=1),
-        Scenario("padded_to_power_of_2", Data(2, 5, 2), 8, types={"dft_length": [INT32, INT64]}),
+        Scenario("padded_to_power_of_2", Data(2, 5, 2), 8, types={"dft_length": WIDE_SIGNED}),
         Scenario("truncated_to_power_of_2", Data(2, 11, 1), 8),
         Scenario("length_given_unchanged", Data(2, 6, 1), 6),
         Scenario("padded_middle_axis", Data(2, 3, 4, 2), 5, axis=1),
@@ -118,17 +122,17 @@ operator(
         Scenario("length_2", Data(3, 2, 2)),
         Scenario("rank_6", Data(2, 1, 3, 2, 5, 2), axis=2),
         Scenario("empty", Data(0, 4, 2)),
-        Scenario("long_prime", Data(2, 257, 2), types=FLOATS[:1]),
-        Scenario("long_composite", Data(2, 360, 1), types=FLOATS[:2]),
+        Scenario("long_prime", Data(2, 257, 2), types=SINGLE),
+        Scenario("long_composite", Data(2, 360, 1), types=WIDE_FLOATS),
         Scenario("accumulator", Data(1, 256, 1, low=0), types=HALVES, tags=ACCUMULATOR),
-        Scenario("constant_inputs", Data(2, 5, 3, 2), *(Values(v, constant=True) for v in (4, 1))),
+        Scenario("constant_inputs", Data(2, 5, 3, 2), *(fixed(v) for v in (4, 1))),
         Scenario("to_real", half_spectrum(3, 5), **IRFFT, types=FLOATS),
         Scenario("to_real_even_bins", half_spectrum(2, 4), **IRFFT),
         Scenario("to_real_odd_length", half_spectrum(2, 5, n=9), 9, **IRFFT),
         Scenario("to_real_padded", half_spectrum(2, 4, n=12), 12, **IRFFT),
         Scenario("to_real_truncated", half_spectrum(2, 8, n=6), 6, **IRFFT),
         Scenario("to_real_middle_axis", half_spectrum(2, 6, 3), axis=1, **IRFFT),
-        Scenario("to_real_long", half_spectrum(1, 513), **IRFFT, types=FLOATS[:1]),
+        Scenario("to_real_long", half_spectrum(1, 513), **IRFFT, types=SINGLE),
     ],
     benchmarks=[Scenario("", Data(128, 1024, 2), tags=ACCUMULATOR)],
 )
@@ -148,7 +152,7 @@ operator(
         Scenario("odd_frame_length", REAL, 4, None, 7),
         Scenario("two_sided", REAL, 3, Data(8), onesided=0),
         Scenario("two_sided_frame_length", REAL, 4, None, 5, onesided=0),
-        Scenario("complex", COMPLEX, 3, Data(8), onesided=0, types=FLOATS[:2]),
+        Scenario("complex", COMPLEX, 3, Data(8), onesided=0, types=WIDE_FLOATS),
         Scenario("complex_odd_window", COMPLEX, 4, Data(5), 5, onesided=0),
         Scenario("complex_frame_length", COMPLEX, 3, None, 6, onesided=0),
         Scenario("step_1", Data(3, 11, 1), 1, Data(4)),
@@ -159,13 +163,13 @@ operator(
         Scenario("frame_length_1", Data(2, 5, 1), 2, Data(1)),
         Scenario("batch_1", Data(1, 24, 1), 5, Data(8)),
         Scenario("empty", Data(0, 16, 1), 4, Data(8)),
-        Scenario("long", Data(1, 4099, 1), 160, Data(400, low=0, high=1), types=FLOATS[:1]),
+        Scenario("long", Data(1, 4099, 1), 160, Data(400, low=0, high=1), types=SINGLE),
         # The shape inference of earlier releases takes the default to be two-sided.
         Scenario(
             "constant_inputs",
             REAL,
-            Values(3, constant=True),
-            Data(8, constant=True),
+            fixed(3),
+            initializer(8),
             release=(1, 24),
         ),
     ],
@@ -173,7 +177,7 @@ operator(
         Scenario(
             "",
             Data(1, 48000, 1),
-            Values(160, constant=True),
+            fixed(160),
             Data(512, low=0, high=1, constant=True),
             tags=ACCUMULATOR,
         )

@@ -5,7 +5,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ARITHMETIC, Result, Scenario, TypeOf, Values, operator
+from ..sweep import ARITHMETIC, Result, Scenario, TypeOf, Values, fixed, operator
 
 
 def triangles(corners: Array, rows: int) -> tuple[Array, Array]:
@@ -49,7 +49,7 @@ operator(
         Scenario("more_bands_than_bins", 20, 16, 8000, 0, 3900),
         Scenario("speech", 80, 400, 16000, 20, 7600),
         Scenario("music", 64, 2048, 44100, 30, 20000),
-        Scenario("constant_inputs", *(Values(v, constant=True) for v in (6, 64, 8000, 50, 3500))),
+        Scenario("constant_inputs", *(fixed(v) for v in (6, 64, 8000, 50, 3500))),
     ],
     benchmarks=[
         Scenario(

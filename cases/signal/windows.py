@@ -7,7 +7,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, SUM, Result, Scenario, TypeOf, Values, operator
+from ..sweep import FLOATS, SUM, Result, Scenario, TypeOf, fixed, operator
 
 
 def cosine_sum(size: Array, periodic: int, output_datatype: int, *weights: float) -> Result:
@@ -59,7 +59,7 @@ def window(name: str, oracle: Callable[..., Result], *more: Scenario) -> None:
         Scenario("symmetric_length_2", 2, periodic=0),
         Scenario("long", 4099),
         Scenario("symmetric_long", 4099, periodic=0, output_datatype=t.FLOAT16.code),
-        Scenario("constant_size", Values(6, constant=True)),
+        Scenario("constant_size", fixed(6)),
         *more,
     ]
     operator(

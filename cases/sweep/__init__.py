@@ -1,6 +1,7 @@
 """The machinery that turns an operator's record into cases. Families import from here."""
 
-from .accuracy import ARITHMETIC, EXACT, FUNCTION, MOVED, SUM, Accuracy, Result, exact
+from .accuracy import ARITHMETIC, EXACT, FUNCTION, MOVED, SUM, Accuracy, Result, exact, wrapped
+from .notable import every_value, subnormals
 from .operands import (
     Computed,
     Context,
@@ -14,22 +15,29 @@ from .operands import (
     TypeOf,
     Values,
 )
+from .recipes import Recipe, distinct, drawn, fixed, initializer, zeros
 from .records import operator
 from .scenario import (
     ACCUMULATOR,
     BENCHMARK_SIZE,
     BROADCASTS,
     EVERY,
+    FLOAT8,
     FLOATS,
     HALVES,
     IEEE,
+    IEEE_FLOATS,
     INTEGERS,
     ODD_MATRIX,
     ODD_SIZE,
     SHAPES,
     SIGNED,
+    SINGLE,
     SUBNORMAL,
+    WIDE_FLOATS,
+    WIDE_SIGNED,
     Scenario,
+    phrase,
 )
 
 __all__ = [
@@ -39,18 +47,23 @@ __all__ = [
     "BROADCASTS",
     "EVERY",
     "EXACT",
+    "FLOAT8",
     "FLOATS",
     "FUNCTION",
     "HALVES",
     "IEEE",
+    "IEEE_FLOATS",
     "INTEGERS",
     "MOVED",
     "ODD_MATRIX",
     "ODD_SIZE",
     "SHAPES",
     "SIGNED",
+    "SINGLE",
     "SUBNORMAL",
     "SUM",
+    "WIDE_FLOATS",
+    "WIDE_SIGNED",
     "Accuracy",
     "Computed",
     "Context",
@@ -59,12 +72,22 @@ __all__ = [
     "MapOf",
     "Operand",
     "OptionalOf",
+    "Recipe",
     "Result",
     "Scenario",
     "SequenceOf",
     "Special",
     "TypeOf",
     "Values",
+    "distinct",
+    "drawn",
+    "every_value",
     "exact",
+    "fixed",
+    "initializer",
     "operator",
+    "phrase",
+    "subnormals",
+    "wrapped",
+    "zeros",
 ]

@@ -67,6 +67,11 @@ def exact(values: Array) -> Array:
     return values.astype(object) if values.dtype.kind in "iu" else values
 
 
+def wrapped(values: Array, type_: ElementType) -> Array:
+    """Integers cut to the type's width, in two's complement."""
+    return np.asarray((exact(values) - type_.lowest) % (1 << type_.bits) + type_.lowest, object)
+
+
 def _fit_integers(values: Array, type_: ElementType) -> tuple[Array, Array]:
     """Whole values in the type, with 0 for those it cannot hold, and which it can."""
     if values.dtype.kind == "f":

@@ -4,7 +4,9 @@ import math
 from functools import cache
 from typing import Any
 
-from pytest_onnx_light.core.element_types import ElementType
+import numpy as np
+
+from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import round_to
 
 WORDS = ("ash", "Birch", "cedar", "elm", "fir", "hazel", "larch", "Maple", "oak", "pine", "yew")
@@ -16,6 +18,16 @@ def special_values(type_: ElementType) -> list[float]:
     groups = {"nan": [math.nan], "inf": [math.inf, -math.inf], "-0": [-0.0]}
     values = [v for flag, group in groups.items() if flag in type_.specials for v in group]
     return values + [v for v in (0.0, 1.0, -1.0) if v >= type_.lowest]
+
+
+def subnormals(type_: ElementType) -> list[float]:
+    sizes = [type_.least_positive, 3 * type_.least_positive, type_.least_normal * 0.75]
+    return sizes + [-size for size in sizes]
+
+
+def every_value(type_: ElementType) -> Array:
+    """Of a type of 8 bits or fewer."""
+    return widen(np.arange(1 << type_.bits, dtype=np.uint8).view(type_.dtype))
 
 
 @cache

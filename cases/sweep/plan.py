@@ -19,7 +19,7 @@ from pytest_onnx_light.core.schemas import OLDEST_OPSET, Schema, find_schema, ne
 from .binding import Binding, Fit, fit
 from .building import build
 from .operands import Operand
-from .scenario import HALVES, Record, Scenario
+from .scenario import HALVES, Record, Scenario, phrase
 
 HOME_OPSET = 21
 # The newest texts that the oracles were written from. A later version may mean something else.
@@ -92,7 +92,7 @@ def _fits(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[tup
 
 
 def _stem(record: Record, *words: str) -> str:
-    return "_".join(filter(None, ("test_cc", record.name.lower(), *words)))
+    return phrase("test_cc", record.name.lower(), *words)
 
 
 def _usual(fits: list[tuple[Fit, int]]) -> Binding:

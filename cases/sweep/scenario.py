@@ -15,8 +15,13 @@ Types: TypeAlias = Sequence[ElementType] | Mapping[str, ElementType | Sequence[E
 
 EVERY = t.ELEMENT_TYPES
 HALVES = (t.FLOAT16, t.BFLOAT16)
-FLOATS = (t.FLOAT32, t.FLOAT64, *HALVES)
-SIGNED = (t.INT32, t.INT64, t.INT8, t.INT16)
+SINGLE = (t.FLOAT32,)
+WIDE_FLOATS = (t.FLOAT32, t.FLOAT64)
+IEEE_FLOATS = (*WIDE_FLOATS, t.FLOAT16)
+FLOATS = (*WIDE_FLOATS, *HALVES)
+FLOAT8 = (t.FLOAT8E4M3FN, t.FLOAT8E4M3FNUZ, t.FLOAT8E5M2, t.FLOAT8E5M2FNUZ)
+WIDE_SIGNED = (t.INT32, t.INT64)
+SIGNED = (*WIDE_SIGNED, t.INT8, t.INT16)
 INTEGERS = (*SIGNED, t.UINT8, t.UINT16, t.UINT32, t.UINT64)
 
 IEEE = ("ieee",)
@@ -52,6 +57,11 @@ BROADCASTS = {
     "broadcast_rank_6": ((2, 1, 3, 1, 2, 5), (1, 4, 1, 3, 2, 1)),
     "broadcast_large": ((67, 1, 131), (3, 131)),
 }
+
+
+def phrase(*words: str) -> str:
+    """A name from those words that are not empty."""
+    return "_".join(filter(None, words))
 
 
 class Scenario:

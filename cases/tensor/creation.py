@@ -22,7 +22,9 @@ from ..sweep import (
     IEEE,
     MOVED,
     SHAPES,
+    SINGLE,
     SUM,
+    WIDE_FLOATS,
     Computed,
     Context,
     Data,
@@ -31,9 +33,12 @@ from ..sweep import (
     Special,
     TypeOf,
     Values,
+    distinct,
+    drawn,
+    fixed,
     operator,
 )
-from .moving import INT64_MAX, INT64_MIN, WIDTHS, distinct, with_values
+from .moving import INT64_MAX, INT64_MIN, WIDTHS, with_values
 
 
 def constant(**attributes: Any) -> Array:
@@ -166,7 +171,6 @@ def range_(start: Array, limit: Array, delta: Array, stash_type: int = 1) -> Res
     return Result(values, scale=max(abs(start), abs(limit)), terms=count)
 
 
-WIDE = (t.FLOAT32, t.FLOAT64)
 operator(
     "Range",
     range_,
@@ -184,8 +188,8 @@ operator(
         Scenario("length_1", 5, 6, 10, types=(t.FLOAT32, t.INT64)),
         Scenario("fractions", -1.25, 2.125, 0.375, types=FLOATS),
         Scenario("fractions_descending", 1.5, -0.8125, -0.25, types=FLOATS),
-        Scenario("inexact_delta", 0.3, 1.65, 0.1, types=WIDE, accuracy=SUM),
-        Scenario("limit_just_past_a_step", 0, 4 + 2**-12, 1, types=WIDE),
+        Scenario("inexact_delta", 0.3, 1.65, 0.1, types=WIDE_FLOATS, accuracy=SUM),
+        Scenario("limit_just_past_a_step", 0, 4 + 2**-12, 1, types=WIDE_FLOATS),
         Scenario("long", -5, 70002, 1, types=(t.FLOAT32, t.INT32, t.INT64)),
         Scenario("past_2_pow_24", 2**24 + 1, 2**24 + 12, 2, types=(t.INT32, t.INT64, t.FLOAT64)),
         Scenario("past_2_pow_53", 2**53 + 1, 2**53 + 12, 2, types=[t.INT64]),
@@ -201,7 +205,7 @@ operator(
         Scenario("steps_below_precision", 0, 2560, 1, types=HALVES),
         Scenario("stash_type_float", 1, 640, 0.25, stash_type=1, types=HALVES),
         Scenario(
-            "stash_type_has_no_effect", 4097, 4104, 1, stash_type=t.FLOAT16.code, types=[t.FLOAT32]
+            "stash_type_has_no_effect", 4097, 4104, 1, stash_type=t.FLOAT16.code, types=SINGLE
         ),
     ],
     benchmarks=[
@@ -219,24 +223,20 @@ def one_hot(indices: Array, depth: Array, values: Array, axis: int) -> Array:
     return np.asarray(values[np.moveaxis(hot, -1, axis).astype(np.intp)])
 
 
-def classes(*shape: int, depth: int) -> Computed:
-    return Computed(lambda context: context.draws.choice(shape, np.arange(depth)))
-
-
 OFF_ON = [-2, 7]
 operator(
     "OneHot",
     one_hot,
     MOVED,
     [
-        Scenario("", classes(3, 4, depth=5), 5, distinct(2)),
-        *(Scenario(f"axis_{a}", classes(2, 3, 4, depth=5), 5, OFF_ON, axis=a) for a in range(4)),
+        Scenario("", drawn(range(5), 3, 4), 5, distinct(2)),
+        *(Scenario(f"axis_{a}", drawn(range(5), 2, 3, 4), 5, OFF_ON, axis=a) for a in range(4)),
         *(
-            Scenario(f"axis_minus_{a}", classes(2, 3, 4, depth=5), 5, OFF_ON, axis=-a, since=11)
+            Scenario(f"axis_minus_{a}", drawn(range(5), 2, 3, 4), 5, OFF_ON, axis=-a, since=11)
             for a in range(1, 5)
         ),
         *(
-            Scenario(label, classes(*shape, depth=3), 3, OFF_ON)
+            Scenario(label, drawn(range(3), *shape), 3, OFF_ON)
             for label, shape in SHAPES.items()
             if shape
         ),  # onnx rejects indices of rank 0
@@ -260,7 +260,7 @@ operator(
         Scenario("unsigned_high_bit", [255, 128, 2, 200], 201, OFF_ON, types=[t.UINT8]),
         # Fractions under a half, on which truncation and rounding to nearest agree.
         Scenario(
-            "fractional_indices", [0.25, 2.25, -1.25, -0.25], 4, OFF_ON, since=11, types=[t.FLOAT32]
+            "fractional_indices", [0.25, 2.25, -1.25, -0.25], 4, OFF_ON, since=11, types=SINGLE
         ),
         Scenario("fractional_depth", [0, 3, 4], 4.25, OFF_ON, types={"depth": t.FLOAT32}),
         Scenario("zero_is_on", [1, 0, 2], 3, [1, 0]),
@@ -269,7 +269,7 @@ operator(
         Scenario("values_far_apart", [1, 0, 2], 3, [-1e9, 0.1]),
         Scenario("extremes", [1, 0], 3, [INT64_MIN + 1, 2**53 + 1], types={"values": t.INT64}),
     ],
-    benchmarks=[Scenario("", classes(4096, depth=1000), Values(1000, constant=True), [0, 1])],
+    benchmarks=[Scenario("", drawn(range(1000), 4096), fixed(1000), [0, 1])],
     defaults={"indices": t.INT64, "depth": t.INT64},
     changed=[11],
 )

@@ -4,9 +4,9 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import MOVED, Data, Scenario, operator
+from ..sweep import MOVED, Data, Scenario, distinct, initializer, operator
 from .indices import along, tuples
-from .moving import INDEX_TYPES, WIDTHS, WIDTHS_AND_STRING, distinct, with_values
+from .moving import INDEX_TYPES, WIDTHS, WIDTHS_AND_STRING, with_values
 
 BLOCK = distinct(4, 5, 6)
 BOTH = {"indices": INDEX_TYPES}
@@ -40,7 +40,7 @@ operator(
         Scenario("long", Data(70001), WIDE_INDICES, types=BOTH),
     ],
     benchmarks=[
-        Scenario("", Data(8192, 768, constant=True), along(0, 16, 512)),
+        Scenario("", initializer(8192, 768), along(0, 16, 512)),
         Scenario("last_axis", Data(1024, 1031), along(1, 777), axis=1),
     ],
     changed=[11],

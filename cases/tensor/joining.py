@@ -6,8 +6,8 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import MOVED, Data, Scenario, operator
-from .moving import WIDTHS, WIDTHS_AND_STRING, distinct, fixed, with_values
+from ..sweep import MOVED, Data, Scenario, distinct, fixed, operator
+from .moving import WIDTHS, WIDTHS_AND_STRING, with_values
 
 
 def parts(axis: int, *lengths: int) -> list[Data]:

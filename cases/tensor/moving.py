@@ -7,7 +7,7 @@ from typing import Any
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import ElementType
 
-from ..sweep import Data, Extreme, Scenario, SequenceOf, Special, Values
+from ..sweep import Data, Extreme, Scenario, SequenceOf, Special
 
 # Kernels that move data often have one path for each size of element, and one for strings.
 WIDTHS = (t.FLOAT32, t.UINT8, t.FLOAT16, t.INT64)
@@ -18,16 +18,6 @@ INT32_MAX, INT32_MIN = t.INT32.highest, t.INT32.lowest
 
 # Those whose extremes are lost on a detour through another type.
 _FRAGILE = (t.UINT8, t.INT32, t.INT64, t.UINT64, t.STRING)
-
-
-def distinct(*shape: int, **options: Any) -> Data:
-    """Data in which a misplaced element shows."""
-    return Data(*shape, distinct=True, **options)
-
-
-def fixed(values: Any) -> Values:
-    """A shape or an index that a real model would hold as an initializer."""
-    return Values(values, constant=True)
 
 
 def _refilled(operand: Any, kind: type[Special | Extreme], **options: Any) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import MOVED, SHAPES, Computed, Data, Scenario, operator
-from .moving import WIDTHS, WIDTHS_AND_STRING, distinct, with_values
+from ..sweep import MOVED, SHAPES, Computed, Data, Scenario, distinct, operator
+from .moving import WIDTHS, WIDTHS_AND_STRING, with_values
 
 
 def transposing(perm: tuple[int, ...], *shape: int) -> Scenario:

@@ -15,18 +15,20 @@ from ..sweep import (
     IEEE,
     INTEGERS,
     MOVED,
+    SINGLE,
     SUM,
     Computed,
     Data,
     Extreme,
     Result,
     Scenario,
+    distinct,
     exact,
     operator,
 )
 from .gather import BLOCK, BOTH, WIDE_INDICES, gather_elements, gather_nd
 from .indices import along, tuples
-from .moving import WIDTHS, WIDTHS_AND_STRING, distinct, with_values
+from .moving import WIDTHS, WIDTHS_AND_STRING, with_values
 
 NUMBERS = (*FLOATS, *INTEGERS)
 # The first version that has each.
@@ -74,7 +76,7 @@ def scatter_nd(x: Array, indices: Array, updates: Array, reduction: str = "none"
 def scatter(name: str, *inputs: Any, **options: Any) -> Scenario:
     """A reduction runs only in the types it names: not all that the schema allows can be summed."""
     if options.get("reduction", "none") != "none":
-        options.setdefault("types", [t.FLOAT32])
+        options.setdefault("types", SINGLE)
     return Scenario(name, *inputs, **options)
 
 

@@ -22,9 +22,11 @@ from ..sweep import (
     Scenario,
     Special,
     Values,
+    distinct,
+    fixed,
     operator,
 )
-from .moving import INT64_MAX, INT64_MIN, WIDTHS, WIDTHS_AND_STRING, distinct, with_values
+from .moving import INT64_MAX, INT64_MIN, WIDTHS, WIDTHS_AND_STRING, with_values
 
 ROWS = distinct(3, 4, 5)
 WHERE_SHAPES = {
@@ -57,7 +59,7 @@ operator(
     ],
     benchmarks=[
         Scenario("", *[Data(BENCHMARK_SIZE // 4)] * 3),
-        Scenario("mask", Data(256, 256), Data(2, 12, 256, 256), Values(-1e4, constant=True)),
+        Scenario("mask", Data(256, 256), Data(2, 12, 256, 256), fixed(-1e4)),
     ],
 )
 

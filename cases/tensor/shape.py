@@ -19,9 +19,11 @@ from ..sweep import (
     Scenario,
     SequenceOf,
     Special,
+    distinct,
+    fixed,
     operator,
 )
-from .moving import INT64_MAX, INT64_MIN, distinct, fixed, with_values
+from .moving import INT64_MAX, INT64_MIN, with_values
 
 CUBE = distinct(3, 5, 7)
 RANK_4 = distinct(2, 3, 4, 5)

@@ -16,7 +16,7 @@ from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import narrow
 
-from ..sweep import BROADCASTS, SUM, Result
+from ..sweep import BROADCASTS, SUM, Result, phrase
 from ..sweep.modelling import stamp
 from ..sweep.models import complete
 from ..sweep.records import SOURCES
@@ -131,7 +131,7 @@ def problems() -> Iterator[tuple[str, Problem]]:
 
 def cases(thorough: bool) -> Iterator[TestCase]:
     for label, problem in problems():
-        name = "_".join(filter(None, ("test_cc_gradient", label)))
+        name = phrase("test_cc_gradient", label)
         operators = dict.fromkeys([*(node[1] for node in problem.nodes()), "Gradient"])
         yield TestCase(
             name,

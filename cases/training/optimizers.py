@@ -10,7 +10,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import SHAPES, SUM, Data, Result, Scenario, Special, operator
+from ..sweep import SHAPES, SUM, WIDE_FLOATS, Data, Result, Scenario, Special, operator, zeros
 from . import DOMAIN
 
 Rule = Callable[..., tuple[Result, ...]]
@@ -112,7 +112,7 @@ def optimizer(
         fresh: bool = False,
         **options: Any,
     ) -> Scenario:
-        zeros, squares = partial(Data, low=0, high=0, step=1), partial(Data, low=0.25, high=4)
+        squares = partial(Data, low=0.25, high=4)
         recipes = [
             Data,
             gradient,
@@ -130,13 +130,13 @@ def optimizer(
         *(scenario(f"update_{count}", count=count, **every) for count in (0, 1, 1000)),
         scenario("update_past_int32", count=1 << 32, **every),
         scenario("first_update", count=0, fresh=True),
-        scenario("zero_gradient", fresh=True, gradient=partial(Data, low=0, high=0, step=1)),
+        scenario("zero_gradient", fresh=True, gradient=zeros),
         # Here the default epsilon matters, and so does its place outside the root.
         scenario("tiny_gradient", fresh=True, gradient=partial(Data, low=-1e-5, high=1e-5)),
         scenario("broadcast_gradient", gradient=lambda *shape: Data(shape[-1]), **every),
         scenario("nan_gradient", gradient=partial(Special, only=[np.nan])),
         scenario("two_tensors", [(3, 7), (3, 7)], **every),
-        scenario("three_tensors", [(2, 3), (5,), (4, 1, 2)], types=[t.FLOAT32, t.FLOAT64], **every),
+        scenario("three_tensors", [(2, 3), (5,), (4, 1, 2)], types=WIDE_FLOATS, **every),
         scenario("narrower_rate", types={"R": t.FLOAT32, "inputs": t.FLOAT64}, **every),
         scenario("wider_rate", types={"R": t.FLOAT64, "inputs": t.FLOAT32}, **every),
     ]
@@ -171,7 +171,7 @@ optimizer(
     "v",
     singly_and_together(alpha=0.25, beta=1.5, norm_coefficient=0.375)
     | {
-        "nesterov": NESTEROV | {"types": [t.FLOAT32, t.FLOAT64]},
+        "nesterov": NESTEROV | {"types": WIDE_FLOATS},
         "nesterov_update_0": NESTEROV | {"count": 0},
         "nesterov_two_tensors": NESTEROV | {"shapes": [(2, 3), (5,)]},
     },

@@ -6,10 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ACCUMULATOR, FLOATS, HALVES, SUM, Data, Result, Scenario, Special, operator
+from ..sweep import (
+    ACCUMULATOR,
+    FLOATS,
+    HALVES,
+    SINGLE,
+    SUM,
+    Data,
+    Result,
+    Scenario,
+    Special,
+    operator,
+)
 from .geometry import Windows
 from .layouts import LAYOUTS, PADDED, PLAIN, Layout, layout
 
@@ -54,6 +64,7 @@ def with_bias(linear: Callable[..., Array], maps_axis: int) -> Callable[..., Res
 # A layout, and then the batch, the input and output channels, and the groups.
 Shape = tuple[Layout, int, int, int, int]
 
+TYPICAL: Shape = (PADDED, 2, 3, 4, 1)
 THREE_BY_THREE = layout((13, 19), (3, 3), pads=(1, 1, 1, 1))
 SHAPES: dict[str, Shape] = {
     **{label: (geometry, 2, 3, 4, 1) for label, geometry in LAYOUTS.items()},
@@ -122,7 +133,7 @@ def shared_scenarios(transposed: bool) -> Iterator[Scenario]:
         # ConvTranspose-1 gives SAME's odd pixel to one side in its formula, the other in its text.
         unsettled = transposed and "auto_pad" in shape[0].attributes
         yield scenario(label, shape, since=11 if unsettled else shape[0].since(11))
-    yield scenario("no_bias", (PADDED, 2, 3, 4, 1), bias=False)
+    yield scenario("no_bias", TYPICAL, bias=False)
     yield scenario("groups_pads_and_strides", (PADDED, 2, 4, 6, 2), types=FLOATS[1:])
     for label in ("groups", "depthwise", "many_channels", "channels_in_whole_vectors"):
         yield scenario(f"{label}_constant_weights", SHAPES[label], constant=True)
@@ -140,8 +151,6 @@ def square(size: int, kernel: int, stride: int = 1) -> Layout:
     return layout((size,) * 2, (kernel,) * 2, pads=(kernel // 2,) * 4, strides=(stride,) * 2)
 
 
-FLOAT32_ONLY: dict[str, Any] = {"types": [t.FLOAT32]}
-
 operator(
     "Conv",
     with_bias(correlate, maps_axis=0),
@@ -152,11 +161,11 @@ operator(
     ],
     benchmarks=[
         timed("", (square(56, 3), 1, 64, 64, 1)),
-        timed("1x1", (square(28, 1), 1, 512, 256, 1), **FLOAT32_ONLY),
-        timed("strided", (square(56, 3, 2), 1, 128, 128, 1), **FLOAT32_ONLY),
-        timed("stem", (square(224, 7, 2), 1, 3, 64, 1), **FLOAT32_ONLY),
-        timed("depthwise", (square(112, 3), 1, 144, 144, 144), **FLOAT32_ONLY),
-        timed("odd", (layout((53, 59), (3, 3), pads=(1,) * 4), 1, 61, 67, 1), **FLOAT32_ONLY),
+        timed("1x1", (square(28, 1), 1, 512, 256, 1), types=SINGLE),
+        timed("strided", (square(56, 3, 2), 1, 128, 128, 1), types=SINGLE),
+        timed("stem", (square(224, 7, 2), 1, 3, 64, 1), types=SINGLE),
+        timed("depthwise", (square(112, 3), 1, 144, 144, 144), types=SINGLE),
+        timed("odd", (layout((53, 59), (3, 3), pads=(1,) * 4), 1, 61, 67, 1), types=SINGLE),
     ],
 )
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ACCUMULATOR, FLOATS, SUM, Data, Result, Scenario, operator
-from .convolution import FORWARD_SHAPES, Shape, grouped, per_channel, square, weigh
+from ..sweep import ACCUMULATOR, SUM, WIDE_FLOATS, Data, Result, Scenario, operator
+from .convolution import FORWARD_SHAPES, TYPICAL, Shape, grouped, per_channel, square, weigh
 from .geometry import Windows
 from .layouts import EXPLICIT, PADDED, PLAIN
 
@@ -96,7 +96,6 @@ def deformed(
     )
 
 
-TYPICAL: Shape = (PADDED, 2, 3, 4, 1)
 MORE_SHAPES = ("kernel_shape", "groups", "depthwise_multiplier", "length_1", "empty_batch")
 
 operator(
@@ -116,7 +115,7 @@ operator(
         deformed("zero_offsets", (PLAIN, 2, 3, 4, 1), reach=0),
         deformed("whole_offsets", (PLAIN, 2, 3, 4, 1), step=1),
         deformed("far_offsets", TYPICAL, reach=9),
-        deformed("fine_offsets", TYPICAL, step=None, types=FLOATS[:2]),
+        deformed("fine_offsets", TYPICAL, step=None, types=WIDE_FLOATS),
         deformed("many_channels", (square(3, 3), 1, 67, 3, 1)),
         deformed("large", (square(35, 3), 1, 1, 2, 1)),
     ],

@@ -12,6 +12,7 @@ from pytest_onnx_light.core.element_types import Array
 from ..sweep import (
     FLOATS,
     MOVED,
+    SINGLE,
     SUM,
     Computed,
     Context,
@@ -116,15 +117,15 @@ operator(
         # Strings and booleans have no sum, and strings no zero: these blocks tile the image.
         fold("", TILED, accuracy=MOVED),
         *(
-            fold(label, geometry, types=FLOATS[:1])
+            fold(label, geometry, types=SINGLE)
             for label, geometry in EXPLICIT.items()
             if len(geometry.sizes) > 1
         ),
         fold("overlapping", PADDED, types=(*FLOATS, t.INT8, t.INT32, t.UINT64, t.COMPLEX64)),
-        fold("rank_6", layout((3, 4, 2, 5), (2, 3, 1, 2)), types=FLOATS[:1]),
+        fold("rank_6", layout((3, 4, 2, 5), (2, 3, 1, 2)), types=SINGLE),
         fold("empty_batch", TILED, (0, 3)),
         fold("length_1", layout((1, 1), (1, 1)), (1, 1)),
-        fold("large", layout((37, 67), (3, 3), pads=(1, 1, 1, 1)), (1, 2), types=FLOATS[:1]),
+        fold("large", layout((37, 67), (3, 3), pads=(1, 1, 1, 1)), (1, 2), types=SINGLE),
         fold("extremes", TILED, data=Extreme, types=(t.INT32, t.INT64, t.UINT64)),
         fold("special_values", TILED, data=Special),
     ],

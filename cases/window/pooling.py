@@ -1,6 +1,6 @@
-"""AveragePool, MaxPool and LpPool, and their global forms."""
+"""AveragePool, MaxPool and LpPool."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..sweep import (
     HALVES,
     IEEE,
     SUM,
+    WIDE_FLOATS,
     Accuracy,
     Data,
     Extreme,
@@ -23,7 +24,9 @@ from ..sweep import (
     Scenario,
     Special,
     Values,
+    distinct,
     operator,
+    zeros,
 )
 from .geometry import Windows
 from .layouts import LAYOUTS, PADDED, PLAIN, Layout, layout
@@ -74,7 +77,7 @@ def lp_pool(x: Array, *, p: int, **geometry: Any) -> Result:
 
 
 def pool(name: str, geometry: Layout, data: Any = None, **options: Any) -> Scenario:
-    data = data or Data(2, 3, *geometry.sizes, distinct=True)
+    data = data or distinct(2, 3, *geometry.sizes)
     return Scenario(name, data, kernel_shape=geometry.kernel, **geometry.attributes | options)
 
 
@@ -184,7 +187,7 @@ operator(
             "odd_tail", OVERLAPPING, Data(1, 2, 37, 67, low=-128, high=255), types=(t.INT8, t.UINT8)
         ),
         pool("lowest_value", PAIRS, LOWEST, types=EVERY, since=12),
-        pool("minus_infinity", PAIRS, MINUS_INFINITY, tags=IEEE, types=FLOATS[:2], since=12),
+        pool("minus_infinity", PAIRS, MINUS_INFINITY, tags=IEEE, types=WIDE_FLOATS, since=12),
         pool("indices", PLAIN, outputs=2, types=EVERY),
         *(pool(f"indices_{label}", POOLED[label], outputs=2, since=12) for label in INDEXED),
         pool(
@@ -196,7 +199,7 @@ operator(
             since=12,
         ),
         pool("indices_past_65536", HALVING, Data(2, 27, *HALVING.sizes), outputs=2, since=12),
-        pool("column_major", PADDED, Data(1, 1, 7, 8, distinct=True), outputs=2, storage_order=1),
+        pool("column_major", PADDED, distinct(1, 1, 7, 8), outputs=2, storage_order=1),
         *(
             pool(f"column_major_{label}", POOLED[label], outputs=2, storage_order=1, since=12)
             for label in ("strides", "1d", "3d_pads_and_strides")
@@ -220,70 +223,8 @@ operator(
         pool("p_3_in_1d", LAYOUTS["1d_dilations"], p=3),
         pool("p_1_in_3d", LAYOUTS["3d_pads_and_strides"], p=1, since=18),
         pool("p_3_kernel_1x1", LAYOUTS["kernel_1x1"], p=3, types=FLOATS, since=18),
-        pool("zeros", PLAIN, Data(2, 3, 6, 7, low=0, high=0, step=1), since=18),
+        pool("zeros", PLAIN, zeros(2, 3, 6, 7), since=18),
         pool("long_sums", WIDE, positive(1, 2, *WIDE.sizes), since=18, **LONG_SUMS),
     ],
     benchmarks=[pool("", layout((56, 56), (3, 3), strides=(2, 2)), Data(1, 24, 56, 56))],
-)
-
-
-def global_pool(
-    name: str,
-    reduce: Callable[..., Result],
-    accuracy: Accuracy,
-    more: Sequence[Scenario],
-    batch: int = 16,
-    tags: Sequence[str] = ACCUMULATOR,
-) -> None:
-    def oracle(x: Array, **attributes: Any) -> Result:
-        """The pixels lie on a last axis, after one of length 1 for each spatial axis."""
-        pixels = int(np.prod(x.shape[2:]))
-        return reduce(x.reshape(*x.shape[:2], *[1] * (x.ndim - 2), pixels), **attributes)
-
-    shapes = {
-        "": (2, 3, 4, 5),
-        "1d": (2, 3, 7),
-        "3d": (2, 3, 4, 5, 6),
-        "rank_6": (2, 3, 2, 1, 4, 5),
-        "one_pixel": (2, 3, 1, 1),
-        "empty_batch": (0, 3, 4, 5),
-        "large": (2, 3, 67, 71),
-        "many_channels": (2, 261, 7, 7),
-        "channels_in_whole_vectors": (2, 32, 3, 5),
-    }
-    scenarios = [
-        *(Scenario(label, Data(*shape)) for label, shape in shapes.items()),
-        Scenario("all_negative", negative(2, 3, 4, 5)),
-        Scenario("special_values", Special(3, 7, 2, 3, share=0.1)),
-        *more,
-    ]
-    benchmark = Scenario("", Data(batch, 256, 28, 28), tags=tags)
-    operator(name, oracle, accuracy, scenarios, benchmarks=[benchmark])
-
-
-LONG_GLOBAL_SUMS = Scenario("long_sums", positive(1, 2, 67, 71), **LONG_SUMS)
-
-global_pool(
-    "GlobalAveragePool",
-    lambda x: Result(x.mean(-1), abs(x).mean(-1), x.shape[-1]),
-    SUM,
-    [LONG_GLOBAL_SUMS, Scenario("past_65536_pixels", Data(1, 1, 257, 259, low=0, high=1))],
-)
-global_pool(
-    "GlobalMaxPool",
-    lambda x: Result(x.max(-1), judged=~np.isnan(x).any(-1)),
-    EXACT,
-    [
-        Scenario("at_each_place", Values(lambda _: np.eye(35).reshape(1, 35, 5, 7))),
-        Scenario("lowest_value", LOWEST, types=FLOATS),
-        Scenario("minus_infinity", MINUS_INFINITY, tags=IEEE),
-    ],
-    tags=(),
-)
-global_pool(
-    "GlobalLpPool",
-    lambda x, p: norm(x, -1, p, x.shape[-1]),
-    NORM,
-    [LONG_GLOBAL_SUMS, *(Scenario(f"p_{p}", Data(2, 3, 4, 5), p=p) for p in OTHER_NORMS)],
-    batch=1,
 )

@@ -20,8 +20,8 @@ from ..quantization.codes import (
     requantize,
 )
 from ..sweep import EXACT, Data, Result, Scenario, Values, operator
-from .convolution import FORWARD_SHAPES, Shape, correlate, grouped, per_channel, square
-from .layouts import PADDED, PLAIN
+from .convolution import FORWARD_SHAPES, TYPICAL, Shape, correlate, grouped, per_channel, square
+from .layouts import PLAIN
 
 
 def centred(x: Array, w: Array, x_zero: Array | None, w_zero: Array | None) -> tuple[Array, Array]:
@@ -93,7 +93,6 @@ def qlinear(
     )
 
 
-TYPICAL: Shape = (PADDED, 2, 3, 4, 1)
 PER_CHANNEL: dict[str, Shape] = {
     "per_channel": TYPICAL,
     "per_channel_equal_counts": (PLAIN, 2, 2, 2, 1),
