@@ -15,6 +15,10 @@ if(SANITIZE)
   add_compile_options(-fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_compile_definitions(OL_SANITIZED)
   add_link_options(-fsanitize=${SANITIZE})
+  if(SANITIZE MATCHES "fuzzer")
+    # Tracing comparisons makes kernels many times slower, and only guides mutations of raw bytes.
+    add_compile_options(-fno-sanitize-coverage=trace-cmp)
+  endif()
 endif()
 
 # Contraction is off so that a*b+c rounds the same way on every machine; fast kernels ask for
