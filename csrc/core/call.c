@@ -21,8 +21,7 @@ static _Noreturn void out_of_memory(Call *call, int64_t bytes) {
     abandon(call, OL_NO_MEMORY);
 }
 
-/* Hands a new value's reference to the call. */
-static Value *own(Call *call, Value *value, int64_t bytes) {
+Value *own(Call *call, Value *value, int64_t bytes) {
     bool owned = value && value_append(&call->owned, value);
     ol_release(value);
     if (!owned)
@@ -117,12 +116,21 @@ Value *new_container(Call *call, ol_kind kind) {
     return own(call, ol_container(kind, 0, NULL), sizeof(Value));
 }
 
+/* The pool counts only elements, and a small tensor takes far more than those. */
+void require_room_for_items(Call *call, int64_t count) {
+    const int64_t each = 2 * sizeof(Value);
+    if (count > ol_get_memory_limit() / each)
+        out_of_memory(call, min_int(count, INT64_MAX / each) * each);
+}
+
 void append(Call *call, Value *container, const Value *item) {
+    require_room_for_items(call, container->count + 1);
     if (!value_append(container, item))
         out_of_memory(call, 2 * container->owned_bytes);
 }
 
 const Value *extended(Call *call, const Value *sequence, const Value *item) {
+    require_room_for_items(call, sequence->count + 1);
     return own(call, value_new_extended(sequence, item),
                sequence->count * (int64_t)sizeof(Value *));
 }

@@ -80,6 +80,8 @@ const Tensor *reshaped(Call *call, const Tensor *tensor, Shape shape);
 const Tensor *converted(Call *call, const Tensor *tensor, Type type);
 Value *new_container(Call *call, ol_kind kind);
 void append(Call *call, Value *container, const Value *item);
+/* Fails, before any is made, if so many items would not fit the memory limit. */
+void require_room_for_items(Call *call, int64_t count);
 /* A new sequence with one more item. A loop that keeps extending its result takes linear time. */
 const Value *extended(Call *call, const Value *sequence, const Value *item);
 /* Gives up, early, a value that this call made. */

@@ -41,3 +41,15 @@ static inline void set_double(Tensor *tensor, int64_t index, double x) {
 static inline void set_int(Tensor *tensor, int64_t index, int64_t x) {
     store_ints(tensor->type, &x, 1, element(tensor, index));
 }
+
+/* For the two types that kernels compute in, float32 and double: these compile to a move. */
+static inline double real_at(Type type, const void *data, int64_t index) {
+    return type == TYPE_FLOAT ? ((const float *)data)[index] : ((const double *)data)[index];
+}
+
+static inline void put_real(Type type, void *data, int64_t index, double x) {
+    if (type == TYPE_FLOAT)
+        ((float *)data)[index] = (float)x;
+    else
+        ((double *)data)[index] = x;
+}

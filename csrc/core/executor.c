@@ -153,11 +153,12 @@ const Value *run_subgraph(Call *call, const Graph *graph, const Value *inputs) {
 
 static void call_host(Call *call) {
     const ol_hooks *hooks = call->run->hooks;
-    const Tensor *result = hooks->host(hooks->context, call->node->id,
-                                       (ol_value *const *)call->inputs, call->input_count);
+    Tensor *result = hooks->host(hooks->context, call->node->id, (ol_value *const *)call->inputs,
+                                 call->input_count);
     if (!result)
         abandon(call, OL_STOPPED);
-    call->outputs[0] = result;
+    own(call, result, byte_size(result));
+    set_output(call, 0, result);
     String *strings = result->data; /* whose bytes the host only lends */
     for (int64_t i = 0; result->type == TYPE_STRING && i < result->count; i++)
         strings[i] = new_string(call, strings[i].bytes, strings[i].length);
@@ -166,6 +167,30 @@ static void call_host(Call *call) {
 const ol_kernel *ol_host_kernel(void) {
     static const ol_kernel kernel = {"host", .run = call_host};
     return &kernel;
+}
+
+static int node_that_makes(const Graph *graph, int slot) {
+    for (const ol_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        for (int i = 0; i < node->outputs.count; i++)
+            if (node->outputs.slots[i] == slot)
+                return node->id;
+    return -1;
+}
+
+/* Shapes are not held to their declarations, which exporters often leave stale. */
+static void check_output_types(Run *run, const Graph *graph) {
+    for (int i = 0; i < graph->outputs.count; i++) {
+        const Value *value = read_slot(run, graph->outputs.slots[i]);
+        int type = graph->declared[i].type;
+        if (type <= TYPE_UNDEFINED || type >= TYPE_COUNT || (int)value->type == type)
+            continue;
+        snprintf(run->message, MESSAGE_SIZE, "the graph declares its output %d as %s, but it is %s",
+                 i, type_name((Type)type),
+                 value->kind == OL_TENSOR ? type_name(value->type) : "no tensor");
+        run->outcome.status = OL_INVALID;
+        run->outcome.node = node_that_makes(graph, graph->outputs.slots[i]);
+        return;
+    }
 }
 
 /* The frame lets go first, so that a result held by nothing else need not be copied. */
@@ -202,7 +227,8 @@ ol_outcome *ol_run(const ol_plan *plan, ol_value *const *feeds, const ol_hooks *
     run->outcome = (ol_outcome){OL_OK, -1, run->message, (Value **)run->frame + plan->slot_count};
     for (int i = 0; i < plan->feeds.count; i++)
         write_slot(run, plan->feeds.slots[i], feeds[i]);
-    run_nodes(run, plan->graph);
+    if (run_nodes(run, plan->graph))
+        check_output_types(run, plan->graph);
     collect_results(run);
     return &run->outcome;
 }

@@ -21,6 +21,8 @@ struct Run {
 /* Ends the call. The first failure of a run is the one reported. */
 _Noreturn void abandon(Call *call, ol_status status);
 
+/* Hands a new value's reference to the call. NULL stands for a failure to allocate `bytes`. */
+Value *own(Call *call, Value *value, int64_t bytes);
 /* Stores what output_doubles and output_ints handed out. */
 void store_pending(Call *call);
 void release_owned(Call *call);

@@ -30,6 +30,21 @@ void push_dim(Call *call, Shape *shape, int64_t dim) {
     shape->dims[shape->rank++] = dim;
 }
 
+Shape with_axis(Call *call, Shape shape, int axis, int64_t dim) {
+    push_dim(call, &shape, dim);
+    for (int i = shape.rank - 1; i > axis; i--)
+        shape.dims[i] = shape.dims[i - 1];
+    shape.dims[axis] = dim;
+    return shape;
+}
+
+Shape without_axis(Shape shape, int axis) {
+    shape.rank--;
+    for (int i = axis; i < shape.rank; i++)
+        shape.dims[i] = shape.dims[i + 1];
+    return shape;
+}
+
 Shape shape_of_ints(Call *call, Ints dims) {
     Shape shape = SCALAR;
     for (int64_t i = 0; i < dims.count; i++)
@@ -71,6 +86,11 @@ bool next_index(const Shape *shape, int64_t *index) {
     return false;
 }
 
+void index_at(const Shape *shape, int64_t position, int64_t *index) {
+    for (int i = shape->rank - 1; i >= 0; position /= shape->dims[i--])
+        index[i] = position % shape->dims[i];
+}
+
 int64_t checked_add(Call *call, int64_t a, int64_t b) {
     int64_t sum;
     require(call, !__builtin_add_overflow(a, b, &sum), "%" PRId64 " + %" PRId64 " overflows", a, b);
@@ -94,6 +114,18 @@ int64_t normalize_index(Call *call, int64_t index, int64_t size) {
     require(call, index >= -size && index < size,
             "index %" PRId64 " is out of range for size %" PRId64, index, size);
     return index < 0 ? index + size : index;
+}
+
+const int64_t *sequence_lengths(Call *call, const Tensor *lengths, int64_t batch, int64_t longest,
+                                const char *name) {
+    if (!lengths)
+        return NULL;
+    require_shape(call, lengths, SHAPE(batch), name);
+    const int64_t *at = as_ints(call, lengths);
+    for (int64_t i = 0; i < batch; i++)
+        require(call, at[i] >= 0 && at[i] <= longest,
+                "%s has %" PRId64 ", which is outside [0, %" PRId64 "]", name, at[i], longest);
+    return at;
 }
 
 uint64_t axis_set(Call *call, Ints axes, int rank) {

@@ -18,6 +18,9 @@ bool same_shape(Shape a, Shape b);
 int64_t shape_count(Call *call, Shape shape);
 Shape shape_of_ints(Call *call, Ints dims);
 void push_dim(Call *call, Shape *shape, int64_t dim);
+/* `axis` must be in [0, rank] for the first, and below the rank for the second. */
+Shape with_axis(Call *call, Shape shape, int axis, int64_t dim);
+Shape without_axis(Shape shape, int axis);
 void require_rank(Call *call, const Tensor *tensor, int rank, const char *name);
 void require_shape(Call *call, const Tensor *tensor, Shape shape, const char *name);
 
@@ -27,7 +30,11 @@ int64_t dims_product(const Tensor *tensor, int begin, int end);
 void contiguous_strides(Shape shape, int64_t *strides);
 /* Steps a row-major index, from all zeros; false once it has wrapped back to them. */
 bool next_index(const Shape *shape, int64_t *index);
+/* The index of a row-major position in a shape that has elements. */
+void index_at(const Shape *shape, int64_t position, int64_t *index);
 
+/* For a positive b. */
+static inline int64_t ceil_divide(int64_t a, int64_t b) { return a / b + (a % b > 0); }
 int64_t checked_add(Call *call, int64_t a, int64_t b);
 int64_t checked_mul(Call *call, int64_t a, int64_t b);
 
@@ -35,6 +42,9 @@ int64_t checked_mul(Call *call, int64_t a, int64_t b);
 int normalize_axis(Call *call, int64_t axis, int rank);
 /* From [-size, size) to [0, size). */
 int64_t normalize_index(Call *call, int64_t index, int64_t size);
+/* One length in [0, longest] for each of a batch's sequences. NULL gives NULL. */
+const int64_t *sequence_lengths(Call *call, const Tensor *lengths, int64_t batch, int64_t longest,
+                                const char *name);
 /* A bit for each axis; fails on a repeated one. */
 uint64_t axis_set(Call *call, Ints axes, int rank);
 

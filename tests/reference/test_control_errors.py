@@ -69,7 +69,7 @@ def test_bad_node_names_the_cause(parse_model, nodes, message):
         ('"", v, v', "must have a batch axis and a sequence axis"),
         ('"", w, m', "input 1 must have the batch size 2"),
         ("w, v, m", "sequence_lens must have shape (2)"),
-        ("v, v, m", "sequence_lens has 2, which is not from 0 to 1"),
+        ("v, v, m", "sequence_lens has 2, which is outside [0, 1]"),
     ],
 )
 def test_bad_batched_scan_names_the_cause(parse_model, inputs, message):

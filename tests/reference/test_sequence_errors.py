@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from pytest_onnx_light import ReferenceEvaluator, Unsupported
+from pytest_onnx_light import ReferenceEvaluator
 
 PRELUDE = """
     a = Constant<value = float[2] {1, 2}>()
@@ -46,6 +46,6 @@ def test_scalar_split_must_be_positive(run_node):
         run_node("SplitToSequence", [1.0], 0)
 
 
-def test_countless_empty_parts_are_declined(run_node):
-    with pytest.raises(Unsupported, match="too long"):
+def test_countless_empty_parts_are_refused(run_node):
+    with pytest.raises(MemoryError, match=r"node 0.*cannot allocate"):
         run_node("SplitToSequence", np.zeros((2**40, 0)))

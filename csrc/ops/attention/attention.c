@@ -66,17 +66,15 @@ static void add_bias(const Job *job, Query query, Range keys, void *scores) {
         job->fast->add(scores, element(job->bias, first), keys.end - keys.begin);
         return;
     }
-    Tensor row = {.type = job->type, .data = scores};
     for (int64_t j = 0; j < keys.end - keys.begin; j++)
-        set_double(&row, j, get_double(&row, j) + get_double(job->bias, first + j * strides[3]));
+        put_real(job->type, scores, j,
+                 real_at(job->type, scores, j) +
+                     real_at(job->type, job->bias->data, first + j * strides[3]));
 }
 
 static void exclude(Tensor *row, int64_t begin, int64_t end) {
     for (int64_t j = begin; j < end; j++)
-        if (row->type == TYPE_FLOAT)
-            ((float *)row->data)[j] = -INFINITY;
-        else
-            ((double *)row->data)[j] = -INFINITY;
+        put_real(row->type, row->data, j, -INFINITY);
 }
 
 static void round_to_precision(const Job *job, Tensor *row) {
@@ -236,15 +234,9 @@ static void read_mask(Call *call, Job *job, Shape scores) {
 
 static void read_lengths(Call *call, Job *job) {
     const Tensor *lengths = optional_input(call, NONPAD_KV_SEQLEN);
-    if (!lengths)
-        return;
-    require(call, !optional_input(call, PAST_KEY), "nonpad_kv_seqlen cannot be used with past_key");
-    require_shape(call, lengths, SHAPE(job->q.batch), "nonpad_kv_seqlen");
-    job->lengths = as_ints(call, lengths);
-    for (int64_t i = 0; i < lengths->count; i++)
-        require(call, job->lengths[i] >= 0 && job->lengths[i] <= job->k.length,
-                "nonpad_kv_seqlen has %" PRId64 ", which is outside [0, %" PRId64 "]",
-                job->lengths[i], job->k.length);
+    require(call, !lengths || !optional_input(call, PAST_KEY),
+            "nonpad_kv_seqlen cannot be used with past_key");
+    job->lengths = sequence_lengths(call, lengths, job->q.batch, job->k.length, "nonpad_kv_seqlen");
 }
 
 static int64_t window_size(Call *call, const char *name) {
@@ -271,7 +263,7 @@ static void attend_all(Call *call, Job *job) {
     const Heads *q = &job->q;
     int64_t rows = min_int(QUERY_BLOCK, q->length);
     job->fast = job->type == TYPE_FLOAT ? FAST(fast_attention) : NULL;
-    job->blocks = (q->length + QUERY_BLOCK - 1) / QUERY_BLOCK;
+    job->blocks = ceil_divide(q->length, QUERY_BLOCK);
     job->queries = new_tensor(call, job->type, SHAPE(call->threads, rows, q->size));
     job->scores = new_tensor(call, job->type, SHAPE(call->threads, rows, job->k.length));
     job->workspaces = product_workspaces(call);

@@ -19,6 +19,9 @@ Heads heads_of(Call *call, const Tensor *tensor, const char *name, const char *c
     if (tensor->rank == 3)
         return packed_heads(call, tensor, name, attr_int(call, count));
     const int64_t *dims = tensor->dims;
+    int64_t stated = count ? attr_int_or(call, count, 0) : 0;
+    require(call, stated == 0 || stated == dims[1], "%s is %" PRId64 ", but %s has shape %s", count,
+            stated, name, shape_text(tensor->shape).text);
     return (Heads){tensor, dims[0], dims[1], dims[2], dims[3], dims[2] * dims[3], dims[3]};
 }
 
@@ -50,10 +53,8 @@ Type softmax_precision(Call *call, Type absent) {
 }
 
 void softmax_row(Type type, void *row, int64_t count, double if_masked) {
-    Tensor view = {.type = type, .data = row};
     int64_t masked = 0;
-    while (masked < count &&
-           (type == TYPE_FLOAT ? ((float *)row)[masked] : ((double *)row)[masked]) == -INFINITY)
+    while (masked < count && real_at(type, row, masked) == -INFINITY)
         masked++;
     const FastSoftmax *fast = FAST(fast_softmax);
     if (fast && type == TYPE_FLOAT && masked < count) {
@@ -62,14 +63,14 @@ void softmax_row(Type type, void *row, int64_t count, double if_masked) {
     }
     double highest = -INFINITY, sum = 0;
     for (int64_t j = 0; j < count; j++) {
-        double x = get_double(&view, j);
+        double x = real_at(type, row, j);
         highest = x > highest || isnan(x) ? x : highest;
     }
     for (int64_t j = 0; j < count; j++) {
-        double weight = exp(get_double(&view, j) - highest);
-        set_double(&view, j, weight);
+        double weight = exp(real_at(type, row, j) - highest);
+        put_real(type, row, j, weight);
         sum += weight;
     }
     for (int64_t j = 0; j < count; j++)
-        set_double(&view, j, masked == count ? if_masked : get_double(&view, j) / sum);
+        put_real(type, row, j, masked == count ? if_masked : real_at(type, row, j) / sum);
 }

@@ -15,18 +15,7 @@ const Value *run_trip(Call *call, const Graph *body, const Value *inputs) {
     return outputs;
 }
 
-static Shape layer_shape(const Tensor *x) {
-    Shape shape = {x->rank - 1};
-    memcpy(shape.dims, x->dims + 1, (size_t)shape.rank * sizeof *shape.dims);
-    return shape;
-}
-
-static Shape stack_shape(Call *call, int64_t count, Shape layer) {
-    Shape shape = SHAPE(count);
-    for (int i = 0; i < layer.rank; i++)
-        push_dim(call, &shape, layer.dims[i]);
-    return shape;
-}
+static Shape layer_shape(const Tensor *x) { return without_axis(x->shape, 0); }
 
 void push(Call *call, Stack *stack, const Value *item) {
     require(call, item->kind == OL_TENSOR, "a scan output must be a tensor");
@@ -36,7 +25,7 @@ void push(Call *call, Stack *stack, const Value *item) {
             shape_text(layer_shape(old)).text, type_name(item->type), shape_text(item->shape).text);
     if (!old || stack->count == old->dims[0]) {
         int64_t capacity = old ? 2 * stack->count : max_int(stack->expected, 1);
-        stack->room = new_tensor(call, item->type, stack_shape(call, capacity, item->shape));
+        stack->room = new_tensor(call, item->type, with_axis(call, item->shape, 0, capacity));
         if (old) {
             memcpy(stack->room->data, old->data, (size_t)byte_size(old));
             discard(call, old);

@@ -107,9 +107,8 @@ static void scan_axes(Call *call) {
 /* Spreads the trips of all entries over (batch, longest, ...), with zeros past each entry's end. */
 static const Tensor *padded_entries(Call *call, const Tensor *trips, const int64_t *lengths,
                                     int64_t batch, int64_t longest) {
-    Shape shape = SHAPE(batch, longest);
-    for (int i = 1; i < trips->rank; i++)
-        push_dim(call, &shape, trips->dims[i]);
+    Shape shape = with_axis(call, trips->shape, 0, batch);
+    shape.dims[1] = longest;
     Tensor *y = new_zeros(call, trips->type, shape);
     int64_t inner = dims_product(trips, 1, trips->rank);
     for (int64_t b = 0, done = 0; y->count && b < batch; b++) {
@@ -134,15 +133,11 @@ static void scan_batch(Call *call) {
         require(call, i < scan.states || (x->rank >= 2 && x->dims[1] == longest),
                 "input %d must have the sequence length %" PRId64, 1 + i, longest);
     }
-    if (given)
-        require_shape(call, given, SHAPE(batch), "sequence_lens");
-    const int64_t *lengths = as_ints(call, given);
+    const int64_t *lengths = sequence_lengths(call, given, batch, longest, "sequence_lens");
     const Tensor **operands = SCRATCH(call, const Tensor *, count);
     Stack *finals = SCRATCH(call, Stack, scan.states), *stacks = SCRATCH(call, Stack, scan.outputs);
     for (int64_t b = 0; longest && b < batch; b++) {
         int64_t length = lengths ? lengths[b] : longest;
-        require(call, length >= 0 && length <= longest,
-                "sequence_lens has %" PRId64 ", which is not from 0 to %" PRId64, length, longest);
         for (int i = 0; i < count; i++)
             operands[i] = layer_of(call, input(call, 1 + i), b);
         const Value *state = run_scan(call, &scan, operands, length, stacks);

@@ -1,7 +1,7 @@
 /* GridSample. A grid's coordinates run from -1 to 1, innermost axis first. */
 #include "ops/image/taps.h"
+#include "ops/tensor/copy.h"
 #include <math.h>
-#include <string.h>
 
 typedef enum { ZEROS, BORDER, REFLECTION } Padding;
 
@@ -86,7 +86,7 @@ static void find_samples(const GridJob *job, int64_t first, int64_t count, Sampl
 }
 
 /* Where there is no tap, cleared bytes are zero in every type, and the empty string. */
-static inline void copy_samples(const Samples *samples, size_t size, const char *x, char *y) {
+SIZED copy_samples(size_t size, const Samples *samples, const char *x, char *y) {
     for (int64_t i = 0, t = 0; i < samples->count; i++)
         if (t < samples->ends[i])
             memcpy(y + i * size, x + samples->taps[t++].index * size, size);
@@ -110,10 +110,7 @@ static void sample_batches(void *context, int64_t begin, int64_t end, int worker
             continue;
         }
         for (int64_t c = 0; c < channels; c++, x += x_step * size, y += y_step * size)
-            if (size == 4)
-                copy_samples(samples, 4, x, y);
-            else
-                copy_samples(samples, (size_t)size, x, y);
+            WITH_SIZE(copy_samples, (size_t)size, samples, x, y);
     }
 }
 
@@ -124,7 +121,7 @@ static void run_sampling(Call *call, GridJob *job) {
     job->plane = dims_product(job->x, 2, 2 + job->axes);
     job->positions = dims_product(job->y, 2, 2 + job->axes);
     job->batch = min_int(job->positions, max_int(1, BATCH_TAPS / max_int(taps, 4)));
-    job->batches = (job->positions + job->batch - 1) / job->batch;
+    job->batches = ceil_divide(job->positions, job->batch);
     job->samples = SCRATCH(call, Samples, call->threads);
     for (int i = 0; i < call->threads; i++)
         job->samples[i] = new_samples(call, job->batch * job->parts, taps);

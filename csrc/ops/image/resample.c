@@ -1,7 +1,7 @@
 /* Carries out a Resizing. Every filter is separable, so it takes one axis at a time. */
 #include "ops/image/resize.h"
+#include "ops/tensor/copy.h"
 #include <math.h>
-#include <string.h>
 
 enum { SHORT_ROW = 8 };
 
@@ -94,22 +94,15 @@ typedef struct {
     Samples columns; /* for pick_images */
 } Pass;
 
-static inline void pick_elements(const Samples *samples, size_t size, const char *x, char *y) {
+SIZED pick_elements(size_t size, const Samples *samples, const char *x, char *y) {
     const Tap *taps = samples->taps;
     for (int64_t i = 0, count = samples->count; i < count; i++)
         memcpy(y + i * size, x + taps[i].index * size, size);
 }
 
-/* Every position must have its tap. A constant size makes each copy a move. */
+/* Every position must have its tap. */
 static void pick_row(const Samples *samples, size_t size, const char *x, char *y) {
-    if (size == 4)
-        pick_elements(samples, 4, x, y);
-    else if (size == 2)
-        pick_elements(samples, 2, x, y);
-    else if (size == 1)
-        pick_elements(samples, 1, x, y);
-    else
-        pick_elements(samples, size, x, y);
+    WITH_SIZE(pick_elements, size, samples, x, y);
 }
 
 static void pick_along_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {

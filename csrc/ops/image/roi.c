@@ -26,18 +26,6 @@ typedef struct {
 
 enum { MOST_POINTS_PER_BIN = 1 << 12 };
 
-static inline double pixel(const Tensor *x, int64_t index) {
-    return x->type == TYPE_FLOAT ? ((const float *)x->data)[index]
-                                 : ((const double *)x->data)[index];
-}
-
-static inline void put(Tensor *y, int64_t index, double value) {
-    if (y->type == TYPE_FLOAT)
-        ((float *)y->data)[index] = (float)value;
-    else
-        ((double *)y->data)[index] = value;
-}
-
 static RoiJob start_job(Call *call, int64_t roi_length, int64_t height, int64_t width) {
     const Tensor *x = input(call, 0), *rois = input(call, 1);
     require_rank(call, x, 4, "X");
@@ -95,10 +83,10 @@ static inline double point_value(const RoiJob *job, int64_t plane, Point row, Po
     const Tensor *x = job->x;
     int64_t top = plane + row.low * x->dims[3], bottom = plane + row.high * x->dims[3];
     double down = row.fraction, right = column.fraction;
-    double a = (1 - down) * (1 - right) * pixel(x, top + column.low);
-    double b = (1 - down) * right * pixel(x, top + column.high);
-    double c = down * (1 - right) * pixel(x, bottom + column.low);
-    double d = down * right * pixel(x, bottom + column.high);
+    double a = (1 - down) * (1 - right) * real_at(x->type, x->data, top + column.low);
+    double b = (1 - down) * right * real_at(x->type, x->data, top + column.high);
+    double c = down * (1 - right) * real_at(x->type, x->data, bottom + column.low);
+    double d = down * right * real_at(x->type, x->data, bottom + column.high);
     return job->take_max ? maximum(maximum(a, b), maximum(c, d)) : (a + b) + (c + d);
 }
 
@@ -128,7 +116,7 @@ static void align_channels(void *context, int64_t begin, int64_t end, UNUSED int
         int64_t at = (job->roi * dims[1] + c) * dims[2] * dims[3];
         for (int64_t i = 0; i < dims[2]; i++)
             for (int64_t j = 0; j < dims[3]; j++)
-                put(job->y, at++, align_bin(job, plane, i, j));
+                put_real(job->y->type, job->y->data, at++, align_bin(job, plane, i, j));
     }
 }
 
@@ -184,7 +172,7 @@ static double greatest_pixel(const Tensor *x, int64_t plane, Pixels rows, Pixels
     bool unordered = false;
     for (int64_t r = rows.begin; r < rows.end; r++)
         for (int64_t c = columns.begin; c < columns.end; c++) {
-            double value = pixel(x, (plane * x->dims[2] + r) * x->dims[3] + c);
+            double value = real_at(x->type, x->data, (plane * x->dims[2] + r) * x->dims[3] + c);
             greatest = greatest > value ? greatest : value;
             unordered |= isnan(value) != 0;
         }
@@ -199,8 +187,9 @@ static void pool_channels(void *context, int64_t begin, int64_t end, UNUSED int 
             Pixels rows = bin_pixels(corners[1], corners[3], i, dims[2], job->x->dims[2]);
             Pixels columns = bin_pixels(corners[0], corners[2], j, dims[3], job->x->dims[3]);
             for (int64_t c = begin; c < end; c++)
-                put(job->y, ((job->roi * dims[1] + c) * dims[2] + i) * dims[3] + j,
-                    greatest_pixel(job->x, job->image * dims[1] + c, rows, columns));
+                put_real(job->y->type, job->y->data,
+                         ((job->roi * dims[1] + c) * dims[2] + i) * dims[3] + j,
+                         greatest_pixel(job->x, job->image * dims[1] + c, rows, columns));
         }
 }
 

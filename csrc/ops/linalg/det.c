@@ -1,10 +1,14 @@
 #include "core/kernel.h"
 #include <math.h>
 
+/* A larger matrix is shared among the threads, and its elimination can be interrupted. */
+enum { LARGEST_IN_TASK = 1024 };
+
 typedef struct {
     const Tensor *x;
     int64_t size;
     double *y, *workspaces;
+    Call *call; /* unless the matrices are tasks */
 } Job;
 
 /* The row, from `column` down, with the largest element in that column. A NaN wins. */
@@ -23,8 +27,23 @@ static void subtract_row(double *restrict row, const double *restrict pivot, dou
         row[j] -= factor * pivot[j];
 }
 
-/* Gaussian elimination, in place. The exponent is kept apart, so no partial product overflows. */
-static double determinant(double *a, int64_t size) {
+typedef struct {
+    double *pivot;      /* on the diagonal */
+    int64_t size, rest; /* of a whole row, and of its part after the pivot */
+} Elimination;
+
+/* Counts rows from the one below the pivot's. */
+static inline void eliminate_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Elimination e = *(const Elimination *)context;
+    for (int64_t i = begin; i < end; i++) {
+        double *row = e.pivot + (i + 1) * e.size;
+        subtract_row(row + 1, e.pivot + 1, *e.pivot == 0 ? 0 : *row / *e.pivot, e.rest);
+    }
+}
+
+/* Gaussian elimination, in place. The exponent is kept apart, so no partial product overflows.
+ * `call` is NULL within a task. */
+static double determinant(Call *call, double *a, int64_t size) {
     double fraction = 1;
     long exponent = 0;
     for (int64_t k = 0; k < size; k++) {
@@ -37,8 +56,13 @@ static double determinant(double *a, int64_t size) {
         int shift = 0;
         fraction = frexp(fraction * (best == top ? top[k] : -top[k]), &shift);
         exponent += shift;
-        for (double *row = top + size; row < a + size * size; row += size)
-            subtract_row(row + k + 1, top + k + 1, top[k] == 0 ? 0 : row[k] / top[k], size - k - 1);
+        Elimination e = {top + k, size, size - k - 1};
+        if (call) {
+            check_interrupt(call);
+            parallel_for(call, e.rest, e.rest, eliminate_rows, &e);
+        } else {
+            eliminate_rows(&e, 0, e.rest, 0);
+        }
     }
     return fraction == 0 ? 0 : scalbln(fraction, exponent);
 }
@@ -49,7 +73,7 @@ static void determinants(void *context, int64_t begin, int64_t end, int worker) 
     double *a = job->workspaces + worker * count;
     for (int64_t i = begin; i < end; i++) {
         load_doubles(job->x->type, element(job->x, i * count), 1, count, a);
-        job->y[i] = determinant(a, job->size);
+        job->y[i] = determinant(job->call, a, job->size);
     }
 }
 
@@ -63,8 +87,13 @@ static void det(Call *call) {
     int64_t count = shape_count(call, shape);
     if (count == 0)
         return;
-    job.workspaces = SCRATCH(call, double, call->threads *job.size *job.size);
-    parallel_for(call, count, (job.size + 4) * job.size * job.size, determinants, &job);
+    job.call = job.size > LARGEST_IN_TASK ? call : NULL;
+    int64_t workers = job.call ? 1 : call->threads;
+    job.workspaces = new_tensor(call, TYPE_DOUBLE, SHAPE(workers, job.size, job.size))->data;
+    if (job.call)
+        determinants(&job, 0, count, 0);
+    else
+        parallel_for(call, count, (job.size + 4) * job.size * job.size, determinants, &job);
 }
 
 KERNELS({"Det", 11, 22, det})

@@ -53,7 +53,7 @@ static const Value *build(Call *call, const void *targets) {
     Forest *forest = new_forest(call, roots.count, attr(call, "nodes_modes")->count, leaves.count,
                                 leaves.count, member_count);
     if (members)
-        load_doubles(members->type, members->data, 1, member_count, forest->members);
+        load_doubles(TYPE_DOUBLE, as_doubles(call, members), 1, member_count, forest->members);
     read_branches(call, forest, member_count);
     read_links(call, forest, 0, "nodes_falsenodeids", "nodes_falseleafs");
     read_links(call, forest, 1, "nodes_truenodeids", "nodes_trueleafs");

@@ -39,7 +39,7 @@ static Granularity read_granularity(Call *call, const Tensor *x, const Tensor *s
         return (Granularity){split, 1, .block_step = 1};
     }
     Shape shape = x->shape;
-    shape.dims[axis] = split.length / block + (split.length % block != 0);
+    shape.dims[axis] = ceil_divide(split.length, block);
     require_shape(call, scale, shape, "a scale per block");
     return (Granularity){split, block, shape.dims[axis] * split.inner, split.inner, 1};
 }

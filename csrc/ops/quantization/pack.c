@@ -34,8 +34,8 @@ static void read_spelling(Call *call, Packing *p) {
 }
 
 static int64_t words_for(Call *call, const Packing *p, int64_t codes) {
-    int64_t groups = codes / p->group_size + (codes % p->group_size != 0);
-    return checked_add(call, checked_mul(call, groups, p->width), p->word_bits - 1) / p->word_bits;
+    return ceil_divide(checked_mul(call, ceil_divide(codes, p->group_size), p->width),
+                       p->word_bits);
 }
 
 /* A group has up to 63 bits, and up to 31 more may be waiting. */

@@ -29,7 +29,7 @@ static void sample(Call *call, Sampler sampler, Type type) {
         call->input_count ? input(call, 0)->shape : shape_of_ints(call, attr_ints(call, "shape"));
     sampler.y = output(call, 0, type, shape);
     sampler.stream = open_stream(call);
-    parallel_for(call, (sampler.y->count + BLOCK - 1) / BLOCK, 8 * BLOCK, sample_range, &sampler);
+    parallel_for(call, ceil_divide(sampler.y->count, BLOCK), 8 * BLOCK, sample_range, &sampler);
 }
 
 static bool is_wide_real(Type type) { return is_real(type) && TYPES[type].bits >= 16; }

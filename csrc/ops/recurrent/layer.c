@@ -57,19 +57,6 @@ static Tensor *initial_state(Call *call, const Layer *l, int index, const char *
     return state;
 }
 
-static const int64_t *sequence_lengths(Call *call, const Layer *l) {
-    const Tensor *tensor = optional_input(call, SEQUENCE_LENS);
-    if (!tensor)
-        return NULL;
-    require_shape(call, tensor, SHAPE(l->batch), "sequence_lens");
-    const int64_t *lengths = as_ints(call, tensor);
-    for (int64_t i = 0; i < l->batch; i++)
-        require(call, lengths[i] >= 0 && lengths[i] <= l->steps,
-                "sequence_lens has %" PRId64 ", which is outside [0, %" PRId64 "]", lengths[i],
-                l->steps);
-    return lengths;
-}
-
 static void read_attributes(Call *call, Layer *l) {
     /* GRU-1's schema misspells its default. */
     bool misspelt = compare_strings(attr_string(call, "direction"), (String){"foward", 6}) == 0;
@@ -105,7 +92,8 @@ static void read_inputs(Call *call, Layer *l) {
     l->r = checked_input(call, l, R, SHAPE(l->directions, width, l->size), "R");
     l->b = checked_input(call, l, B, SHAPE(l->directions, 2 * width), "B");
     l->p = checked_input(call, l, P, SHAPE(l->directions, 3 * l->size), "P");
-    l->lengths = sequence_lengths(call, l);
+    l->lengths = sequence_lengths(call, optional_input(call, SEQUENCE_LENS), l->batch, l->steps,
+                                  "sequence_lens");
     l->hidden = initial_state(call, l, INITIAL_H, "initial_h");
     l->cell = l->kind == &LSTM ? initial_state(call, l, INITIAL_C, "initial_c") : NULL;
 }

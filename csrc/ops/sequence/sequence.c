@@ -67,10 +67,8 @@ static void sequence_insert(Call *call) {
 
 static Ints chunk_lengths(Call *call, int64_t total, int64_t chunk) {
     require(call, chunk > 0, "a scalar split must be positive, but is %" PRId64, chunk);
-    int64_t count = total / chunk + (total % chunk != 0);
-    /* The memory limit counts elements, and these parts may have none. */
-    if (count > ol_get_memory_limit() / (int64_t)sizeof(Tensor) / 4)
-        decline(call, "a sequence of %" PRId64 " tensors is too long", count);
+    int64_t count = ceil_divide(total, chunk);
+    require_room_for_items(call, count);
     return equal_lengths(call, total, chunk, count);
 }
 
@@ -85,10 +83,7 @@ static void split_to_sequence(Call *call) {
         set_output(call, 0, parts);
         return;
     }
-    Shape shape = SCALAR;
-    for (int i = 0; i < x->rank; i++)
-        if (i != axis)
-            push_dim(call, &shape, x->dims[i]);
+    Shape shape = without_axis(x->shape, axis);
     Value *y = new_container(call, OL_SEQUENCE);
     for (int64_t i = 0; i < parts->count; i++)
         append(call, y, reshaped(call, parts->items[i], shape));
@@ -104,9 +99,7 @@ static void concat_from_sequence(Call *call) {
     bool new_axis = attr_int(call, "new_axis");
     int axis = normalize_axis(call, attr_int(call, "axis"), first->rank + new_axis);
     if (new_axis) {
-        Shape shape = SCALAR;
-        for (int i = 0; i <= first->rank; i++)
-            push_dim(call, &shape, i == axis ? 1 : first->dims[i - (i > axis)]);
+        Shape shape = with_axis(call, first->shape, axis, 1);
         Value *layers = new_container(call, OL_SEQUENCE);
         for (int64_t i = 0; i < x->count; i++) {
             require_shape(call, x->items[i], first->shape, "with new_axis, each tensor");

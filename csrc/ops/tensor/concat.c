@@ -75,7 +75,7 @@ static void split(Call *call) {
     require(call, asked == count, "it makes %" PRId64 " parts, but has %" PRId64 " outputs", asked,
             count);
     if (!lengths.at)
-        lengths = equal_lengths(call, total, (total + count - 1) / count, count);
+        lengths = equal_lengths(call, total, ceil_divide(total, count), count);
     const Value *parts = split_parts(call, x, axis, lengths);
     for (int i = 0; i < count; i++)
         set_output(call, i, parts->items[i]);

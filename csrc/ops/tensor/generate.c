@@ -45,10 +45,7 @@ static void one_hot(Call *call) {
     require(call, depth >= 0, "depth must not be negative, but is %" PRId64, depth);
     require_shape(call, values, SHAPE(2), "values");
     int axis = normalize_axis(call, attr_int(call, "axis"), indices->rank + 1);
-    Shape shape = SCALAR;
-    for (int i = 0; i <= indices->rank; i++)
-        push_dim(call, &shape, i == axis ? depth : indices->dims[i - (i > axis)]);
-    Tensor *y = filled(call, shape, values);
+    Tensor *y = filled(call, with_axis(call, indices->shape, axis, depth), values);
     /* A uint64 that loads as negative is past any depth. */
     bool from_back = call->version >= 11 && !is_unsigned(indices->type);
     const int64_t *at = as_ints(call, indices);

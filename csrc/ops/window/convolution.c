@@ -80,7 +80,7 @@ void convolve_columns(Call *call, const Convolution *conv, ColumnWriter write, v
                      write,
                      context,
                      width,
-                     (outputs + width - 1) / width,
+                     ceil_divide(outputs, width),
                      new_tensor(call, conv->y->type, SHAPE(call->threads, depth, width)),
                      product_workspaces(call)};
     parallel_for(call, conv->batch * conv->groups * job.blocks,

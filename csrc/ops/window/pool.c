@@ -11,8 +11,7 @@ static void find_covers(Call *call, PoolJob *job) {
         for (int64_t o = 0; o < axis->output; o++) {
             int64_t start = o * axis->stride - axis->begin;
             Span taps = span_inside(start, axis->dilation, axis->kernel, axis->input);
-            /* What ceil_mode lets hang over the pads counts as padding, as in the official cases.
-             */
+            /* What ceil_mode lets overhang counts as padding, as in the official cases. */
             job->covers[a][o] = (Cover){taps.count ? start + taps.first * axis->dilation : 0,
                                         taps.count, count_pads ? axis->kernel : taps.count};
         }
@@ -84,15 +83,14 @@ void pool_range(void *context, int64_t begin, int64_t end, int worker) {
     const PoolJob *job = context;
     int64_t *places = job->places + worker * job->most, index[MAX_RANK] = {0};
     double *values = job->values + worker * job->most;
-    bool narrow = job->y->type == TYPE_FLOAT;
-    for (int64_t a = job->y->rank - 1, rest = begin; a >= 0; rest /= job->y->dims[a--])
-        index[a] = rest % job->y->dims[a];
+    Type type = job->y->type;
+    index_at(&job->y->shape, begin, index);
     for (int64_t at = begin; at < end; at++, next_index(&job->y->shape, index)) {
         int64_t plane = index[0] * job->y->dims[1] + index[1];
         int64_t count = list_places(job, job->window.rank, index + 2, places);
         const void *x = element(job->x, plane * job->window.inputs);
         for (int64_t i = 0; i < count; i++)
-            values[i] = narrow ? ((const float *)x)[places[i]] : ((const double *)x)[places[i]];
+            values[i] = real_at(type, x, places[i]);
         double y = 0;
         if (job->pooling == AVERAGE) {
             for (int64_t i = 0; i < count; i++)
@@ -106,10 +104,7 @@ void pool_range(void *context, int64_t begin, int64_t end, int worker) {
             if (job->indices)
                 job->indices[at] = best < 0 ? -1 : flat_index(job, plane, places[best]);
         }
-        if (narrow)
-            ((float *)job->y->data)[at] = (float)y;
-        else
-            ((double *)job->y->data)[at] = y;
+        put_real(type, job->y->data, at, y);
     }
 }
 

@@ -24,8 +24,7 @@ static void pool_by_rows(void *context, int64_t begin, int64_t end, int worker) 
     const FastStencil *fast = job->staging.fast;
     int outer = job->window.rank - 1;
     int64_t *rows = job->places + worker * job->most, index[MAX_RANK] = {0};
-    for (int64_t a = job->y->rank - 1, rest = begin; a >= 0; rest /= job->y->dims[a--])
-        index[a] = rest % job->y->dims[a];
+    index_at(&job->y->shape, begin, index);
     for (int64_t at = begin; at < end; at++, next_index(&job->y->shape, index)) {
         const float *x = element(job->x, at / job->window.outputs * job->window.inputs);
         Cover cover = job->covers[outer][index[2 + outer]];

@@ -13,8 +13,6 @@ typedef struct {
     float *workspaces;
 } StagedJob;
 
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 static const float *channel_of(const Convolution *conv, int64_t channel) {
     return element(conv->x, channel * conv->window.inputs);
 }
@@ -88,7 +86,7 @@ static void multiply_block(const StagedJob *job, int64_t group, int64_t row, int
     p.panels = panels;
 
     Piece pieces[PANELS_IN_BLOCK][PANEL];
-    int64_t counts[PANELS_IN_BLOCK], depth = divide_up(p.k, divide_up(p.k, MAX_DEPTH));
+    int64_t counts[PANELS_IN_BLOCK], depth = ceil_divide(p.k, ceil_divide(p.k, MAX_DEPTH));
     for (int64_t j = 0; j < p.n; j += PANEL)
         counts[j / PANEL] =
             cut_outputs(staging, column + j, min_int(PANEL, p.n - j), PANEL, pieces[j / PANEL]);
@@ -125,14 +123,14 @@ static void convolve_by_panels(Call *call, StagedJob *job) {
     job->staging.fast->fill(element(job->stages, size), OVERRUN, 0);
     parallel_for(call, channels, job->staging.copy.size / 2, stage_channels, job);
 
-    int64_t panels = divide_up(conv->window.outputs, PANEL);
-    job->columns = divide_up(panels, divide_up(panels, PANELS_IN_BLOCK)) * PANEL;
-    job->column_blocks = divide_up(conv->window.outputs, job->columns);
+    int64_t panels = ceil_divide(conv->window.outputs, PANEL);
+    job->columns = ceil_divide(panels, ceil_divide(panels, PANELS_IN_BLOCK)) * PANEL;
+    job->column_blocks = ceil_divide(conv->window.outputs, job->columns);
     /* Each block of rows writes the same panels again, so rows are cut only to occupy threads. */
     int64_t wanted = call->threads > 1 ? call->threads * TASKS_PER_THREAD : 1;
-    int64_t cuts = min_int(divide_up(wanted, groups * job->column_blocks), call->threads);
-    job->rows = divide_up(conv->filters, cuts * TILE_ROWS) * TILE_ROWS;
-    job->row_blocks = divide_up(conv->filters, job->rows);
+    int64_t cuts = min_int(ceil_divide(wanted, groups * job->column_blocks), call->threads);
+    job->rows = ceil_divide(conv->filters, cuts * TILE_ROWS) * TILE_ROWS;
+    job->row_blocks = ceil_divide(conv->filters, job->rows);
     job->workspaces = product_workspaces(call);
     parallel_for(call, groups * job->column_blocks * job->row_blocks,
                  job->rows * job->columns * job->staging.taps / 8, multiply_blocks, job);

@@ -82,8 +82,7 @@ int64_t cut_outputs(const Staging *staging, int64_t first, int64_t count, int64_
 Bands cut_into_bands(Call *call, const Staging *staging) {
     int64_t outputs = staging->window->outputs, lanes = staging->fast->lanes;
     int64_t count = cut_outputs(staging, 0, outputs, lanes, NULL);
-    Bands bands = {SCRATCH(call, Piece, count), count,
-                   (count + PIECES_IN_BAND - 1) / PIECES_IN_BAND};
+    Bands bands = {SCRATCH(call, Piece, count), count, ceil_divide(count, PIECES_IN_BAND)};
     cut_outputs(staging, 0, outputs, lanes, bands.pieces);
     return bands;
 }

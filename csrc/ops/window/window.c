@@ -70,7 +70,6 @@ static void split_padding(WindowAxis *axis, int64_t total, bool extra_at_end) {
 }
 
 static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
-static int64_t ceil_divide(int64_t a, int64_t b) { return a / b + (a % b > 0); }
 
 Window read_window(Call *call, Ints input, Ints kernel) {
     Window window = read_attributes(call, input.count, kernel);
