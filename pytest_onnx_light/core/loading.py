@@ -1,6 +1,8 @@
 """Reading a model from wherever the user has it."""
 
 import os
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -20,13 +22,48 @@ def load_model(source: ModelSource, external_data: bool = True) -> onnx.ModelPro
         raise TypeError(f"expected a ModelProto, bytes or a path, not {type(source).__name__}")
     path = Path(source)
     model = _parse(path.read_bytes(), str(path))
-    if external_data:
-        try:
-            # onnx refuses a location outside the model's folder.
-            onnx.load_external_data_for_model(model, str(path.absolute().parent))
-        except (onnx.checker.ValidationError, OSError, ValueError) as error:
-            raise ValueError(f"{path}: cannot load its external data: {error}") from None
+    for tensor in _tensors(model) if external_data else ():
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+            try:
+                _read_external_data(tensor, path.absolute().parent)
+            except (onnx.checker.ValidationError, OSError, TypeError, ValueError) as error:
+                problem = f"cannot load its external data for {tensor.name!r}: {error}"
+                raise ValueError(f"{path}: {problem}") from None
     return model
+
+
+def _tensors(
+    owner: onnx.ModelProto | onnx.FunctionProto | onnx.GraphProto,
+) -> Iterator[onnx.TensorProto]:
+    if isinstance(owner, onnx.ModelProto):
+        yield from chain(_tensors(owner.graph), *map(_tensors, owner.functions))
+        return
+    attributes = [attribute for node in owner.node for attribute in node.attribute]
+    if isinstance(owner, onnx.GraphProto):
+        yield from owner.initializer
+        sparse = list(owner.sparse_initializer)
+    else:
+        attributes, sparse = [*attributes, *owner.attribute_proto], []
+    for attribute in attributes:
+        if attribute.type == attribute.TENSOR:
+            yield attribute.t
+        elif attribute.type == attribute.SPARSE_TENSOR:
+            sparse.append(attribute.sparse_tensor)
+        elif attribute.type == attribute.GRAPH:
+            yield from _tensors(attribute.g)
+        else:
+            yield from chain(attribute.tensors, *map(_tensors, attribute.graphs))
+    yield from (part for each in sparse for part in (each.values, each.indices))
+
+
+def _read_external_data(tensor: onnx.TensorProto, folder: Path) -> None:
+    # Older releases of onnx follow a link out of the folder.
+    for location in (entry.value for entry in tensor.external_data if entry.key == "location"):
+        if not Path(os.path.realpath(folder / location)).is_relative_to(folder.resolve()):
+            raise ValueError(f"{location!r} is outside the model's folder")
+    onnx.external_data_helper.load_external_data_for_tensor(tensor, str(folder))
+    tensor.data_location = onnx.TensorProto.DEFAULT
+    del tensor.external_data[:]
 
 
 def _parse(data: bytes, origin: str) -> onnx.ModelProto:

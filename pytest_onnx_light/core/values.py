@@ -1,5 +1,8 @@
 """Values as the runtime contract has them: arrays, lists, dicts and None."""
 
+import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -7,8 +10,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from .element_types import BY_CODE, STRING, Array, element_type, type_of
-from .packing import pack, unpack
+from .element_types import BOOL, BY_CODE, STRING, Array, ElementType, element_type, type_of
+from .packing import pack, packed_size, unpack
 
 Value: TypeAlias = Any
 
@@ -41,7 +44,9 @@ def is_identical(a: Value, b: Value) -> bool:
     if isinstance(a, np.ndarray):
         if a.dtype != b.dtype or a.shape != b.shape:
             return False
-        return bool(a.tolist() == b.tolist() if a.dtype == object else a.tobytes() == b.tobytes())
+        if a.dtype == object:
+            return bool(a.ravel().tolist() == b.ravel().tolist())
+        return bool(a.tobytes() == b.tobytes())
     if isinstance(a, list):
         return len(a) == len(b) and all(map(is_identical, a, b))
     if isinstance(a, dict):
@@ -64,34 +69,73 @@ def normalise(value: Value) -> Value:
     return np.array(texts, object).reshape(array.shape)
 
 
+def _checked_shape(dims: Sequence[int]) -> tuple[int, ...]:
+    if any(dim < 0 for dim in dims):
+        raise ValueError(f"its shape {tuple(dims)} has a negative dimension")
+    return tuple(dims)
+
+
+def _check_listed(tensor: onnx.TensorProto, type_: ElementType) -> None:
+    """numpy_helper would drop the entries or the bits that are too many."""
+    field, shape = onnx.helper.tensor_dtype_to_field(type_.code), tuple(tensor.dims)
+    entries, wanted = getattr(tensor, field), math.prod(shape)
+    if type_.kind == "complex":
+        wanted *= 2
+    elif type_.bits in (2, 4):
+        wanted = packed_size(type_.code, shape)
+    if len(entries) != wanted:
+        raise ValueError(f"{type_}{shape} takes {wanted} of {field}, but there are {len(entries)}")
+    if entries and field in ("int32_data", "uint64_data"):
+        # Writers differ on the sign of a bit pattern.
+        span = 1 << max(type_.bits, 8)
+        if min(entries) < -span // 2 or max(entries) >= span:
+            raise ValueError(f"its {field} has a number that does not fit {type_}")
+
+
 def tensor_to_array(tensor: onnx.TensorProto) -> Array:
     """Decode a tensor whose data is in memory. Raises ValueError if it is malformed."""
-    shape = tuple(tensor.dims)
-    if tensor.data_type not in BY_CODE:
+    if (type_ := BY_CODE.get(tensor.data_type)) is None:
         raise ValueError(f"{tensor.data_type} is not an element type")
-    if any(dim < 0 for dim in shape):
-        raise ValueError(f"its shape {shape} has a negative dimension")
+    shape = _checked_shape(tensor.dims)
     if tensor.data_location == onnx.TensorProto.EXTERNAL:
         raise ValueError("its data is in an external file: load the model from its path")
-    if tensor.data_type == STRING.code:
+    if tensor.HasField("segment"):
+        raise ValueError("it is only a segment of a tensor")
+    if type_ is STRING:
+        _check_listed(tensor, type_)
         # numpy_helper goes through a fixed-width array, which drops trailing NULs.
-        return np.array([text.decode() for text in tensor.string_data], object).reshape(shape)
+        return np.array(list(map(decode_text, tensor.string_data)), object).reshape(shape)
     if tensor.HasField("raw_data"):
-        return unpack(tensor.raw_data, tensor.data_type, shape)
-    return numpy_helper.to_array(tensor)
+        array = unpack(tensor.raw_data, tensor.data_type, shape)
+    else:
+        _check_listed(tensor, type_)
+        array = numpy_helper.to_array(tensor)
+    return array.view(np.uint8).astype(bool) if type_ is BOOL else array
+
+
+def decode_text(text: str | bytes) -> str:
+    """protobuf gives even a name as bytes when it is not UTF-8."""
+    if isinstance(text, str):
+        return text
+    with suppress(UnicodeDecodeError):
+        return text.decode()
+    raise ValueError(f"{text[:80]!r} is not UTF-8")
 
 
 def sparse_to_array(sparse: onnx.SparseTensorProto) -> Array:
     values, indices = tensor_to_array(sparse.values), tensor_to_array(sparse.indices)
-    shape = tuple(sparse.dims)
-    dense = np.full(shape, "", object) if values.dtype == object else np.zeros(shape, values.dtype)
+    shape = _checked_shape(sparse.dims)
     if values.ndim != 1 or indices.shape not in (values.shape, (len(values), len(shape))):
         raise ValueError(f"its values {values.shape} and indices {indices.shape} do not match")
     if indices.dtype != np.int64:
         raise ValueError(f"its indices are {indices.dtype}, not int64")
+    dense = np.full(shape, "", object) if values.dtype == object else np.zeros(shape, values.dtype)
     if ((indices < 0) | (indices >= (dense.size if indices.ndim == 1 else shape))).any():
         raise ValueError(f"an index is outside its shape {shape}")
-    flat = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)
+    steps = np.array(dense.strides, np.int64) // dense.itemsize
+    flat = indices if indices.ndim == 1 else indices @ steps
+    if len(np.unique(flat)) < len(flat):
+        raise ValueError("an index is given twice")
     dense.reshape(-1)[flat] = values
     return dense
 

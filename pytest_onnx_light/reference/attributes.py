@@ -6,7 +6,28 @@ from onnx import AttributeProto
 
 from ..core.element_types import Array
 from ..core.schemas import Schema
-from ..core.values import sparse_to_array, tensor_to_array
+from .limits import decode_constant
+
+_FIELDS = {
+    AttributeProto.INT: "i",
+    AttributeProto.INTS: "ints",
+    AttributeProto.FLOAT: "f",
+    AttributeProto.FLOATS: "floats",
+    AttributeProto.STRING: "s",
+    AttributeProto.STRINGS: "strings",
+    AttributeProto.TENSOR: "t",
+    AttributeProto.SPARSE_TENSOR: "sparse_tensor",
+    AttributeProto.GRAPH: "g",
+}
+
+# The specification gives these a meaning for 0 and 1 only, and readers differ on the rest: onnx's
+# shape inference takes keepdims=2 for false, and its reference for true.
+_FLAGS = frozenset({
+    "align_corners", "allowzero", "antialias", "ceil_mode", "count_include_pad", "exclude_outside",
+    "exclusive", "input_forget", "interleaved", "inverse", "is_causal", "keepdims",
+    "largest", "new_axis", "noop_with_empty_axes", "onesided", "periodic", "reverse", "saturate",
+    "select_last_index", "training_mode", "upper",
+})  # fmt: skip
 
 
 def check_node(
@@ -27,15 +48,23 @@ def check_node(
         if not (present or parameter.optional):
             raise ValueError(f"input {position} ({parameter.name}) cannot be omitted")
     for name, attribute in attributes.items():
-        if name not in schema.attribute_types:
-            if name.startswith("__"):  # reserved for tools' own notes
-                continue
+        if name in schema.attribute_types:
+            _check_attribute(name, attribute, schema.attribute_types[name])
+        elif not name.startswith("__"):  # reserved for tools' own notes
             raise ValueError(f"version {schema.version} has no attribute {name!r}")
-        if attribute.type != (wanted := schema.attribute_types[name]):
-            wanted_name, given = map(AttributeProto.AttributeType.Name, (wanted, attribute.type))
-            raise ValueError(f"attribute {name!r} must be {wanted_name}, but is {given}")
     if missing := schema.required - attributes.keys():
         raise ValueError(f"attribute {min(missing)!r} is missing")
+
+
+def _check_attribute(name: str, attribute: AttributeProto, type_: int) -> None:
+    if attribute.type != type_:
+        wanted, given = map(AttributeProto.AttributeType.Name, (type_, attribute.type))
+        raise ValueError(f"attribute {name!r} must be {wanted}, but is {given}")
+    for field, _ in attribute.ListFields():
+        if field.name != _FIELDS.get(attribute.type) and field.name in _FIELDS.values():
+            raise ValueError(f"attribute {name!r} has its value in the wrong field, {field.name}")
+    if name in _FLAGS and attribute.i not in (0, 1):
+        raise ValueError(f"{name} must be 0 or 1, but is {attribute.i}")
 
 
 def attribute_to_array(attribute: AttributeProto) -> Array | None:
@@ -54,7 +83,7 @@ def attribute_to_array(attribute: AttributeProto) -> Array | None:
         case AttributeProto.STRINGS:
             return np.array(list(attribute.strings), object)
         case AttributeProto.TENSOR:
-            return tensor_to_array(attribute.t)
+            return decode_constant(attribute.t)
         case AttributeProto.SPARSE_TENSOR:
-            return sparse_to_array(attribute.sparse_tensor)
+            return decode_constant(attribute.sparse_tensor)
     return None

@@ -11,6 +11,9 @@ from ..core.errors import Unsupported
 from ..core.graphs import declared_element_type, declared_shape, inner_type
 from ..core.pretty import pretty_type
 from ..core.values import Value, describe
+from .native import lib
+
+MAX_RANK = lib.OL_MAX_RANK
 
 # Returns the value in the form that marshal.to_c takes, or raises TypeError or ValueError.
 Check: TypeAlias = Callable[[Value], Value]
@@ -82,6 +85,8 @@ def _tensor_check(type_: onnx.TypeProto, what: str, complaint: Callable[[Value],
             value = np.asarray(value)
         if value.dtype is not dtype and element and element_type(value.dtype) is not element:
             raise TypeError(complaint(value))
+        if value.ndim > MAX_RANK:
+            raise Unsupported(f"{what} has rank {value.ndim}, past the limit of {MAX_RANK}")
         if value.dtype.kind == "O":
             _require_strings(value.flat, f"the elements of {what}")
         if shape is not None:

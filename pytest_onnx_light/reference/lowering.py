@@ -4,33 +4,31 @@ from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any
 
 import onnx
-import onnx.inliner
-from google.protobuf.message import EncodeError
 
 from ..core.element_types import Array
 from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, opsets_of
 from ..core.pretty import node_signature
 from ..core.schemas import Schema, find_schema, newest_opset, versions
-from ..core.values import sparse_to_array, tensor_to_array
+from ..core.values import decode_text
 from .attributes import attribute_to_array, check_node
 from .gradient import differentiate
 from .host import HOST_KERNELS, OWN_SCHEMAS
 from .kernels import find_kernel
-from .program import OMITTED, Block, Program, Step
-
-MAX_NESTING = 64  # of subgraphs and function calls together
-MAX_STEPS = 2_000_000  # functions that call each other twice grow exponentially
-_INFERENCE_ERRORS = (
-    onnx.checker.ValidationError,
-    onnx.shape_inference.InferenceError,
-    EncodeError,
-    RuntimeError,
-    ValueError,
+from .limits import (
+    MAX_NESTING,
+    MAX_NODES,
+    FunctionKey,
+    called,
+    check_type_nesting,
+    decode_constant,
+    inlined_size,
 )
+from .program import OMITTED, Block, Program, Step
+from .scan_outputs import complete_scan_outputs
 
 
 class InvalidModel(ValueError):
@@ -39,6 +37,22 @@ class InvalidModel(ValueError):
 
 class _Declined(Unsupported):
     """An Unsupported that already names its node."""
+
+
+class _TooLarge(MemoryError):
+    """A MemoryError that already names its node."""
+
+
+_REFUSALS = (Unsupported, MemoryError, ValueError, TypeError)
+
+
+def _placed(error: Exception, place: str) -> Exception:
+    """The error with the innermost place that it came through."""
+    if isinstance(error, InvalidModel | _Declined | _TooLarge):
+        return error
+    if isinstance(error, Unsupported):
+        return _Declined(f"{place}: {error}")
+    return (_TooLarge if isinstance(error, MemoryError) else InvalidModel)(f"{place}: {error}")
 
 
 def node_label(node: onnx.NodeProto, place: str) -> str:
@@ -56,7 +70,7 @@ class Scope:
     depth: int = 0
     # In a function body: the caller's attributes, each with the scope in which it was written.
     arguments: "dict[str, tuple[onnx.AttributeProto, Scope]]" = field(default_factory=dict)
-    calling: tuple[tuple[str, str, str], ...] = ()
+    calling: tuple[FunctionKey, ...] = ()
 
 
 Attributes = dict[str, tuple[onnx.AttributeProto, Scope]]
@@ -64,37 +78,8 @@ Attributes = dict[str, tuple[onnx.AttributeProto, Scope]]
 
 def lower(model: onnx.ModelProto) -> Program:
     program = _Lowering(model).program
-    if not all(map(_declares_scan_outputs, _loops(program))):
-        _infer_scan_outputs(model, program)
+    complete_scan_outputs(model, program, lambda inferred: _Lowering(inferred).program)
     return program
-
-
-def _loops(program: Program) -> list[Step]:
-    return [step for step in program.steps if step.schema.name in ("Loop", "Scan")]
-
-
-def _body(loop: Step) -> Block:
-    return cast(Block, loop.attributes["body"])
-
-
-def _declares_scan_outputs(loop: Step) -> bool:
-    """After zero trips, only the declared types can say what the scan outputs are."""
-    body = _body(loop)
-    unreturned = int(cast(Array, loop.attributes.get("num_scan_inputs", 1)))
-    types = body.output_types[len(body.inputs) - unreturned :]
-    return all(t.tensor_type.elem_type and t.tensor_type.HasField("shape") for t in types)
-
-
-def _infer_scan_outputs(model: onnx.ModelProto, program: Program) -> None:
-    try:
-        # Inference writes its findings into subgraphs, but not into functions.
-        flat = onnx.inliner.inline_local_functions(model) if model.functions else model
-        inferred = _loops(_Lowering(onnx.shape_inference.infer_shapes(flat)).program)
-    except _INFERENCE_ERRORS:
-        return  # the model still runs, unless a loop makes zero trips
-    if len(inferred) == len(loops := _loops(program)):
-        for loop, twin in zip(loops, inferred, strict=True):
-            _body(loop).output_types = _body(twin).output_types
 
 
 class _Lowering:
@@ -107,11 +92,15 @@ class _Lowering:
         }
         if not model.HasField("graph"):
             raise InvalidModel("the model has no graph")
+        if self.functions and (size := inlined_size(model.graph, self.functions)) > MAX_NODES:
+            raise Unsupported(f"the model inlines to {size} nodes, past the limit of {MAX_NODES}")
+        for info in model.graph.input:
+            check_type_nesting(info)
         scope = Scope(ChainMap(self.program.named), opsets_of(model), self.program.main)
         self.add_graph(model.graph, scope)
 
     def define(self, name: str, scope: Scope, slot: int | None = None) -> int:
-        if name in scope.names.maps[0]:
+        if decode_text(name) in scope.names.maps[0]:
             raise ValueError(f"{name!r} is defined twice")
         if slot is None:
             slot = len(self.program.slot_names)
@@ -126,19 +115,20 @@ class _Lowering:
             block.inputs = [self.define(info.name, scope) for info in graph.input]
             for tensor in graph.initializer:
                 place = f"initializer {tensor.name!r}"
-                self.add_constant(tensor.name, tensor_to_array(tensor), scope)
+                self.add_constant(tensor.name, decode_constant(tensor), scope)
             for sparse in graph.sparse_initializer:
                 place = f"initializer {sparse.values.name!r}"
-                self.add_constant(sparse.values.name, sparse_to_array(sparse), scope)
-        except (ValueError, TypeError) as error:
-            raise InvalidModel(f"{place}: {error}") from None
+                self.add_constant(sparse.values.name, decode_constant(sparse), scope)
+        except _REFUSALS as error:
+            raise _placed(error, place + scope.suffix) from None
         if scope.depth:  # IR 3 lists a subgraph's initializers among its inputs
             while block.inputs and block.inputs[-1] in self.program.constants:
                 block.inputs.pop()
         self.add_nodes(graph.node, scope)
         for info in graph.output:
             if scope.names.get(info.name, OMITTED) == OMITTED:
-                raise InvalidModel(f"graph {graph.name!r}: no node makes its output {info.name!r}")
+                place = f"graph {graph.name!r}{scope.suffix}"
+                raise InvalidModel(f"{place}: no node makes its output {info.name!r}")
             block.outputs.append(scope.names[info.name])
             block.output_types.append(info.type)
         return block
@@ -154,21 +144,17 @@ class _Lowering:
             place = f"node {position}{scope.suffix}"
             try:
                 self.add_node(node, place, scope)
-            except (InvalidModel, _Declined):
-                raise
-            except Unsupported as error:
-                raise _Declined(f"{node_label(node, place)}: {error}") from None
-            except (ValueError, TypeError) as error:
-                raise InvalidModel(f"{node_label(node, place)}: {error}") from None
+            except _REFUSALS as error:
+                raise _placed(error, node_label(node, place)) from None
 
     def add_node(self, node: onnx.NodeProto, place: str, scope: Scope) -> None:
         self.visited += 1
-        if scope.depth > MAX_NESTING or self.visited > MAX_STEPS:
-            raise Unsupported(f"past the limits of {MAX_NESTING} levels and {MAX_STEPS} nodes")
+        if scope.depth > MAX_NESTING or self.visited > MAX_NODES:
+            raise Unsupported(f"past the limits of {MAX_NESTING} levels and {MAX_NODES} nodes")
         inputs = [self.read(name, scope) for name in node.input]
         attributes = self.resolve_attributes(node, scope)
         domain = canonical_domain(node.domain)
-        if function := self.functions.get((domain, node.op_type, node.overload)):
+        if function := self.functions.get(called(node)):
             self.inline(function, node, inputs, attributes, place, scope)
             return
         schema = self.schema_of(node, scope)
@@ -199,7 +185,7 @@ class _Lowering:
         scope: Scope,
     ) -> None:
         xs, zs = (list(given[key].strings) if key in given else [] for key in ("xs", "zs"))
-        y, *variables = (self.read(name.decode(), scope) for name in (given["y"].s, *xs, *zs))
+        y, *variables = (self.read(decode_text(name), scope) for name in (given["y"].s, *xs, *zs))
         if OMITTED in (y, *variables) or len(set(variables)) < len(variables):
             raise ValueError("y must name a value, and xs and zs distinct ones")
         if len(inputs) != len(variables) or len(node.output) > len(xs):
@@ -236,10 +222,12 @@ class _Lowering:
     def resolve_attributes(self, node: onnx.NodeProto, scope: Scope) -> Attributes:
         attributes: Attributes = {}
         for attribute in node.attribute:
-            if attribute.name in attributes:
+            if decode_text(attribute.name) in attributes:
                 raise ValueError(f"attribute {attribute.name!r} is given twice")
             if not attribute.ref_attr_name:
                 attributes[attribute.name] = attribute, scope
+            elif not scope.calling:
+                raise ValueError(f"attribute {attribute.name!r} is a reference outside a function")
             elif attribute.ref_attr_name in scope.arguments:
                 attributes[attribute.name] = scope.arguments[attribute.ref_attr_name]
         return attributes

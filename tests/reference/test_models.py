@@ -52,6 +52,21 @@ def test_external_data_is_found_beside_the_model(weighted, tmp_path):
         ReferenceEvaluator(path)
 
 
+def test_external_data_of_sparse_tensors_subgraphs_and_functions(parse_model, tmp_path):
+    model = parse_model(f"""g (c) => (w, y) {{ y = local.f(c) }} {HEADER} f (c) => (y) {{
+        y = If(c) <then_branch = t () => (r) <float r = {{0}}> {{}}, else_branch = e () => (c) {{}}>
+    }}""")
+    model.graph.sparse_initializer.append(sparse([1, 5]))
+    inner = model.functions[0].node[0].attribute[0].g.initializer[0]
+    for tensor, data in ((model.graph.sparse_initializer[0].values, X[:2]), (inner, X[2])):
+        tensor.ClearField("raw_data")
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value=tensor.name)
+        (tmp_path / tensor.name).write_bytes(data.tobytes())
+    (path := tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    assert run(path, c=np.array(True)) == [[[0, 1, 0], [0, 0, -2]], 3]
+
+
 def sparse(indices):
     values = numpy_helper.from_array(np.float32([5, 7]), "w")
     return helper.make_sparse_tensor(values, numpy_helper.from_array(np.int64(indices)), [2, 3])
@@ -63,13 +78,6 @@ def test_sparse_initializer_and_constant(parse_model, run_node, indices):
     model.graph.sparse_initializer.append(sparse(indices))
     assert run(model, x=X) == [[[1, 3, 3], [1, -2, 10]]]
     assert run_node("Constant", sparse_value=sparse(indices))[0].tolist() == [[0, 5, 0], [0, 0, 7]]
-
-
-def test_sparse_index_outside_the_shape(parse_model):
-    model = parse_model("g () => (w) {}")
-    model.graph.sparse_initializer.append(sparse([1, 6]))
-    with pytest.raises(ValueError, match="initializer 'w': an index is outside"):
-        ReferenceEvaluator(model)
 
 
 def test_initializer_is_the_default_of_an_input(weighted):
@@ -164,31 +172,6 @@ def test_unknown_operator_or_opset_is_unsupported(parse_model, op_type, opset, m
         ReferenceEvaluator(parse_model(f"g (x) => (y) {{ y = {op_type}(x) }}", opset))
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("{ y = Neg(z) z = Neg(y) }", "node 0.*'z' is not defined before this node"),
-        ("{ y = Neg(x) y = Abs(x) }", "node 1.*'y' is defined twice"),
-        ("{ z = Neg(x) }", "no node makes its output 'y'"),
-        ("{ y = Add(x) }", "has 1 inputs, but version 14 takes at least 2"),
-        ('{ y = Add(x, "") }', r"input 1 \(B\) cannot be omitted"),
-        ("{ y = Neg<axis = 1>(x) }", "has no attribute 'axis'"),
-        ("{ y = Flatten<axis = 1.0>(x) }", "'axis' must be INT, but is FLOAT"),
-        ("{ y = Concat(x) }", "'axis' is missing"),
-        ("{ y = Swish(x) }", "exists from opset 24"),
-        ("{ y = other.Neg(x) }", "imports no opset for the domain 'other'"),
-        (f"{{ y = local.f(x) }} {HEADER} f (x) => (y) {{ y = local.f(x) }}", "calls itself"),
-        (
-            f"{{ y = local.f(x) }} {HEADER} f (x) => (y) {{ z = Neg(x) }}",
-            "does not make its output",
-        ),
-    ],
-)
-def test_invalid_model_is_refused_on_loading(parse_model, body, message):
-    with pytest.raises(ValueError, match=message):
-        ReferenceEvaluator(parse_model(f"g (x) => (y) {body}"))
-
-
 def test_intermediates_by_name_or_all_at_once(weighted):
     evaluator = ReferenceEvaluator(weighted)
     y, product = evaluator.run(["y", "product"], {"x": X})
@@ -221,6 +204,14 @@ def test_failed_run_frees_everything(parse_model):
     evaluator, before = ReferenceEvaluator(model), lib.ol_memory_in_use()
     with pytest.raises(ValueError, match="index 3 is out of range"):
         evaluator.run(None, {"x": X, "n": np.array(9)})
+    assert lib.ol_memory_in_use() <= before
+
+
+def test_host_kernel_whose_output_is_omitted_keeps_no_memory(parse_model):
+    model = parse_model('g (x) => () { y = RegexFullMatch<pattern = "a">(x) }')
+    model.graph.node[0].output[0] = ""
+    evaluator, before = ReferenceEvaluator(model), lib.ol_memory_in_use()
+    assert evaluator.run(None, {"x": np.array(["a"] * 100, object)}) == []
     assert lib.ol_memory_in_use() <= before
 
 

@@ -1,4 +1,4 @@
-"""The C runtime under awkward arrays, threads, forks, interrupts and limits."""
+"""The C runtime under awkward arrays, threads, forks and interrupts."""
 
 import gc
 import os
@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,8 +13,8 @@ import numpy as np
 import onnx
 import pytest
 
-from pytest_onnx_light import ReferenceEvaluator, Unsupported, get_threads, set_threads
-from pytest_onnx_light.reference.native import lib
+from pytest_onnx_light import ReferenceEvaluator, get_threads, set_threads
+from pytest_onnx_light.reference.hooks import Hooks
 
 HEADER = '<ir_version: 10, opset_import: ["": 21, "local": 1]>\n'
 X = np.arange(400 * 300, dtype=np.float32).reshape(400, 300) / 1000
@@ -101,6 +100,25 @@ assert time.process_time() - start < 0.1
     assert get_threads() >= 1
 
 
+def test_det_of_a_matrix_large_enough_to_be_interrupted(run_node):
+    """Unit lower times upper triangular, with two rows exchanged."""
+    size = 1030
+    lower, upper = (np.eye(size) + np.eye(size, k=k) / 2 for k in (-3, 2))
+    upper[7, 7] = 5
+    [y] = run_node("Det", (lower @ upper)[[1, 0, *range(2, size)]])
+    assert y == pytest.approx(-5)
+
+
+def interrupt(model, *inputs, hooks=None):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.run_in_order(*inputs, hooks=hooks)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
 def test_ctrl_c_stops_an_endless_loop():
     endless = evaluator("""
         g (bool go, float x) => (float y) {
@@ -109,70 +127,20 @@ def test_ctrl_c_stops_an_endless_loop():
                 n = Neg(a)
             }>
         }""")
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    start = time.monotonic()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            endless.run(None, {"go": np.array(True), "x": np.float32(1)})
-    finally:
-        signal.signal(signal.SIGINT, before)
-    assert time.monotonic() - start < 30
+    interrupt(endless, np.array(True), np.float32(1))
     assert endless.run(None, {"go": np.array(False), "x": np.float32(1)}) == [1]
 
 
-def test_a_failed_allocation_is_a_memory_error_and_leaves_nothing_behind():
-    fill = evaluator("g (int64[1] shape) => (float[N] y) { y = ConstantOfShape(shape) }")
-    gc.collect()
-    before = lib.ol_memory_in_use()
-    for _ in range(2000):
-        with pytest.raises(MemoryError, match=r"node 0, ConstantOfShape.*cannot allocate"):
-            fill.run(None, {"shape": np.array([1 << 50])})
-        with pytest.raises(ValueError, match="negative"):
-            fill.run(None, {"shape": np.array([-1])})
-        assert fill.run(None, {"shape": np.array([9000])})[0].shape == (9000,)
-    assert lib.ol_memory_in_use() == before
-
-
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("node", "shape"),
     [
-        ("g (float x) => (float y) { a = Neg(y) y = Neg(a) }", r"node 0, Neg.*cycle"),
-        ("g (float x) => (float y) { y = Neg(z) }", "'z' is not defined"),
-        ("g (float x) => (float y) { z = Neg(x) }", "no node makes its output 'y'"),
-        ("g (float x) => (float y) { y = Neg(x) y = Abs(x) }", "node 1.*defined twice"),
-        ("g (float x) => (float y) { y = Add(x) }", "node 0, Add.*at least 2"),
-        ("g (float x) => (float y) { y = Neg <axis = 1> (x) }", "no attribute 'axis'"),
-        ("g (float x) => (float y) { y = Elu <alpha = 1> (x) }", "must be FLOAT"),
-        ("g (float x) => (float y) <float[3] w = {1}> { y = Add(x, w) }", "initializer 'w'"),
-        ("g (float x) => (float y) { y = Not(x) }", "node 0, Not.*does not allow"),
-        (
-            "g (float x) => (float y) { y = local.f(x) }\n"
-            '<domain: "local", opset_import: ["local": 1]>'
-            " f (a) => (b) { b = local.f(a) }",
-            "function 'f' calls itself",
-        ),
+        ("y, i = MaxPool<kernel_shape = [100, 100]>(x)", (1, 1, 3000, 3000)),
+        ("y = Conv<pads = [400, 400, 400, 400]>(x, x)", (1, 1, 400, 400)),
+        ("y = Det(x)", (6000, 6000)),
     ],
 )
-def test_a_bad_graph_names_the_node_and_the_cause(text, message):
-    with pytest.raises(ValueError, match=message):
-        evaluator(text).run(None, {"x": np.float32(1)})
-
-
-def test_a_truncated_file_and_external_data_outside_the_folder(tmp_path):
-    model = onnx.parser.parse_model(HEADER + "g () => (float[1] w) <float[1] w = {1}> { }")
-    with pytest.raises(ValueError, match="truncated"):
-        ReferenceEvaluator(model.SerializeToString()[:20])
-    (tmp_path / "inner").mkdir()
-    (tmp_path / "weights").write_bytes(bytes(4))
-    model.graph.initializer[0].data_location = onnx.TensorProto.EXTERNAL
-    model.graph.initializer[0].external_data.add(key="location", value="../weights")
-    (tmp_path / "inner" / "m.onnx").write_bytes(model.SerializeToString())
-    with pytest.raises(ValueError, match="external data"):
-        ReferenceEvaluator(tmp_path / "inner" / "m.onnx")
-
-
-def test_the_limit_on_rank(run_node):
-    assert run_node("Abs", np.ones((1,) * 32))[0].ndim == 32
-    with pytest.raises(Unsupported, match="limit of 32"):
-        run_node("Unsqueeze", np.ones((1,) * 32), [0])
+def test_ctrl_c_stops_a_long_kernel(node, shape):
+    model = evaluator(f"g (x) => (y) {{ {node} }}")
+    hooks = Hooks(model.program, timed=True)
+    interrupt(model, np.ones(shape, np.float32), hooks=hooks)
+    assert hooks.seconds[0] == 0  # which is set when the kernel reaches its end

@@ -49,7 +49,7 @@ def test_bad_node_names_the_cause(run_node, op_type, inputs, options, message):
     ("module", "op_type", "x", "options"),
     [("re2", "RegexFullMatch", ["a"], {"pattern": "a"}), ("PIL.Image", "ImageDecoder", STREAM, {})],
 )
-def test_missing_library_names_the_extra(run_node, monkeypatch, module, op_type, x, options):
+def test_missing_library_names_its_package(run_node, monkeypatch, module, op_type, x, options):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(Unsupported, match=re.escape("pytest-onnx-light[all]")):
+    with pytest.raises(Unsupported, match=r"node 0.*pip install (google-re2|Pillow)"):
         run_node(op_type, x, **options)

@@ -1,0 +1,66 @@
+"""The limits that a model is held to before anything large is built from it."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import onnx
+
+from ..core.element_types import BY_CODE, Array
+from ..core.errors import Unsupported
+from ..core.graphs import canonical_domain, inner_type, subgraphs
+from ..core.values import sparse_to_array, tensor_to_array
+from .native import lib
+
+MAX_NESTING = 64  # of subgraphs and function calls together
+MAX_NODES = 2_000_000  # functions that call each other twice grow exponentially
+MAX_COUNT = 1 << 56  # as checked_count in csrc/core/value.h
+
+FunctionKey = tuple[str, str, str]
+
+
+def called(node: onnx.NodeProto) -> FunctionKey:
+    return canonical_domain(node.domain), node.op_type, node.overload
+
+
+def inlined_size(
+    graph: onnx.GraphProto, functions: Mapping[FunctionKey, onnx.FunctionProto]
+) -> int:
+    """The number of nodes once functions are inlined, in time linear in the model's own size.
+
+    Recursion, and nesting past the limit, add nothing: lowering reports them with their node.
+    """
+    sizes: dict[FunctionKey, int] = {}
+
+    def size_of(nodes: Sequence[onnx.NodeProto], depth: int) -> int:
+        size = len(nodes)
+        for node in nodes if depth < MAX_NESTING else ():
+            if (key := called(node)) in functions and key not in sizes:
+                sizes[key] = 0
+                sizes[key] = size_of(functions[key].node, depth + 1)
+            size += sizes.get(key, 0) + sum(size_of(g.node, depth + 1) for g in subgraphs(node))
+        return size
+
+    return size_of(graph.node, 0)
+
+
+def check_type_nesting(info: onnx.ValueInfoProto) -> None:
+    type_: onnx.TypeProto | None = info.type
+    for _ in range(MAX_NESTING):
+        if type_ is None:
+            return
+        type_ = inner_type(type_)
+    raise Unsupported(f"the type of input {info.name!r} is nested past the limit of {MAX_NESTING}")
+
+
+def decode_constant(tensor: onnx.TensorProto | onnx.SparseTensorProto) -> Array:
+    if len(tensor.dims) > lib.OL_MAX_RANK:
+        raise Unsupported(f"rank {len(tensor.dims)} is past the limit of {lib.OL_MAX_RANK}")
+    if (count := math.prod(max(dim, 1) for dim in tensor.dims)) > MAX_COUNT:
+        raise ValueError(f"its shape {tuple(tensor.dims)} is too large")
+    if isinstance(tensor, onnx.TensorProto):
+        return tensor_to_array(tensor)
+    type_ = BY_CODE.get(tensor.values.data_type)
+    size = count * type_.dtype.itemsize if type_ and min(tensor.dims, default=1) > 0 else 0
+    if size > lib.ol_get_memory_limit():
+        raise MemoryError(f"cannot allocate {size} bytes for its dense form")
+    return sparse_to_array(tensor)
