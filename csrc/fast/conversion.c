@@ -1,20 +1,17 @@
 #include "fast/conversion.h"
 #include "core/convert.h"
-#include "fast/partial.h"
+#include "fast/rounding.h"
 #include <math.h>
 
 typedef uint32_t FloatBits __attribute__((may_alias));
 typedef void (*Conversion)(const void *restrict from, void *restrict to, int64_t count);
 
 INLINE void convert_as(Type from, const void *x, Type to, void *y, int64_t count) {
-    int64_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        fetch_ahead(from, x, i);
-        fetch_ahead(to, y, i);
-        store_as(to, y, i, load_as(from, x, i));
-    }
-    if (i < count)
-        store_part(to, y, i, count - i, load_part(from, x, i, count - i));
+    EACH_VECTOR(0, count, {
+        fetch_ahead(from, x, at);
+        fetch_ahead(to, y, at);
+        store_some(to, y, at, some, load_some(from, x, at, some));
+    });
 }
 
 #define HEAD(name) static void name(const void *restrict from, void *restrict to, int64_t count)
@@ -31,16 +28,14 @@ INLINE Floats truncated(Floats x, float low, float high) {
     return (Floats)(high > 0x1p30F ? whole | ((x >= 0x1p31F) & 0x7F) : whole);
 }
 
-INLINE void truncate_all(const void *from, void *to, int64_t count, float low, float high) {
-    int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        store_as(TYPE_FLOAT, to, i, truncated(load_as(TYPE_FLOAT, from, i), low, high));
-    if (i < count)
-        store_part(TYPE_FLOAT, to, i, count - i,
-                   truncated(load_part(TYPE_FLOAT, from, i, count - i), low, high));
+HEAD(float_to_int32) {
+    EACH_VECTOR(0, count, {
+        fetch_ahead(TYPE_FLOAT, from, at);
+        fetch_ahead(TYPE_FLOAT, to, at);
+        Floats x = load_some(TYPE_FLOAT, from, at, some);
+        store_some(TYPE_FLOAT, to, at, some, truncated(x, -0x1p31F, 0x1.fffffep30F));
+    });
 }
-
-HEAD(float_to_int32) { truncate_all(from, to, count, -0x1p31F, 0x1.fffffep30F); }
 
 INLINE int64_t to_int64(double x) {
     return __builtin_expect(fabs(x) < 0x1p63, 1) ? (int64_t)x
@@ -49,10 +44,33 @@ INLINE int64_t to_int64(double x) {
                                                  : 0;
 }
 
-INLINE int32_t to_range(double x, double low, double high) {
-    x = x == x ? x : 0;
-    x = x > low ? x : low;
-    return (int32_t)(x < high ? x : high);
+INLINE Doubles within(Doubles x, double low, double high) {
+    x = (Doubles)((LongMask)x & (LongMask)(x == x));
+#ifdef __AVX2__
+    return _mm256_min_pd(_mm256_max_pd(x, splat_double(low)), splat_double(high));
+#else
+    x = pick_doubles((LongMask)(x > low), x, splat_double(low));
+    return pick_doubles((LongMask)(x < high), x, splat_double(high));
+#endif
+}
+
+/* As `truncated`: the result is the bits of int32. */
+INLINE Floats truncated_wide(Wide x, double low, double high) {
+    x = (Wide){within(x.low, low, high), within(x.high, low, high)};
+#ifdef __AVX2__
+    return (Floats)_mm256_set_m128i(_mm256_cvttpd_epi32(x.high), _mm256_cvttpd_epi32(x.low));
+#else
+    return (Floats)(Mask){(int32_t)x.low[0], (int32_t)x.low[1], (int32_t)x.high[0],
+                          (int32_t)x.high[1]};
+#endif
+}
+
+HEAD(double_to_int32) {
+    EACH_VECTOR(0, count, {
+        fetch_ahead(TYPE_DOUBLE, from, at);
+        Wide x = load_wide(TYPE_DOUBLE, from, at, some);
+        store_some(TYPE_FLOAT, to, at, some, truncated_wide(x, INT32_MIN, INT32_MAX));
+    });
 }
 
 /* The float that rounds to a 16-bit float as x itself would. */
@@ -76,54 +94,108 @@ INLINE uint32_t rounded_to_odd(double x) {
     LOOP(name##_to_double, T, double, value)                                                       \
     LOOP(name##_to_int64, T, int64_t, value)                                                       \
     LOOP(name##_to_int32, T, int32_t, value)                                                       \
+    LOOP(name##_to_short, T, uint16_t, value)                                                      \
     LOOP(name##_to_byte, T, uint8_t, value)                                                        \
     LOOP(name##_to_bool, T, uint8_t, x != 0)
 
 FROM_INTEGER(int64, int64_t, x)
 FROM_INTEGER(int32, int32_t, x)
+FROM_INTEGER(uint32, uint32_t, x)
+FROM_INTEGER(int16, int16_t, x)
+FROM_INTEGER(uint16, uint16_t, x)
 FROM_INTEGER(int8, int8_t, x)
 FROM_INTEGER(uint8, uint8_t, x)
 FROM_INTEGER(truth, uint8_t, x != 0)
 LOOP(float_to_double, float, double, x)
-LOOP(float_to_int64, float, int64_t, to_int64(x))
+LOOP(any_float_to_int64, float, int64_t, to_int64(x))
 LOOP(float_to_bool, float, uint8_t, x != 0)
 LOOP(double_to_float, double, float, x)
 LOOP(double_to_int64, double, int64_t, to_int64(x))
-LOOP(double_to_int32, double, int32_t, to_range(x, INT32_MIN, INT32_MAX))
-LOOP(double_to_int8, double, int8_t, to_range(x, INT8_MIN, INT8_MAX))
-LOOP(double_to_uint8, double, uint8_t, to_range(x, 0, UINT8_MAX))
 LOOP(double_to_bool, double, uint8_t, x != 0)
 LOOP(double_to_odd, double, FloatBits, rounded_to_odd(x))
 LOOP(int32_to_odd, int32_t, FloatBits, rounded_to_odd(x))
 LOOP(int64_to_odd, int64_t, FloatBits, rounded_to_odd(integer_rounded_to_odd(x, false)))
 
-INLINE void float_to_byte(const float *from, uint8_t *to, int64_t count, float low, float high) {
-    int32_t block[BLOCK];
-    for (int64_t at = 0; at < count; at += BLOCK) {
-        int64_t length = min_int(BLOCK, count - at);
-        truncate_all(from + at, block, length, low, high);
-        int32_to_byte(block, to + at, length);
-    }
+/* Only floats within int32 convert as vectors. */
+HEAD(float_to_int64) {
+    EACH_VECTOR(0, count, {
+        Floats x = load_some(TYPE_FLOAT, from, at, some);
+        fetch_ahead(TYPE_FLOAT, from, at);
+        fetch_ahead(TYPE_DOUBLE, to, at);
+        if (some < LANES || any_lane(~(magnitude(x) < 0x1p31F))) {
+            any_float_to_int64((const float *)from + at, (int64_t *)to + at, some);
+        } else {
+            typedef int64_t Longs __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
+            *(Longs *)((int64_t *)to + at) =
+                __builtin_convertvector(__builtin_convertvector(x, Mask), Longs);
+        }
+    });
 }
 
-HEAD(float_to_int8) { float_to_byte(from, to, count, INT8_MIN, INT8_MAX); }
-HEAD(float_to_uint8) { float_to_byte(from, to, count, 0, UINT8_MAX); }
+/* The low `size` bytes of each lane, which holds an int32 within the target's range. */
+INLINE void store_narrow(char *to, int64_t size, int64_t count, Bits x) {
+    Halves halves = narrow(x & (size == 2 ? 0xFFFF : 0xFF));
+#ifdef __AVX2__
+    if (size == 1)
+        halves = (Halves)_mm_packus_epi16((__m128i)halves, (__m128i)halves);
+#else
+    for (int64_t i = 0; size == 1 && i < LANES; i++)
+        ((uint8_t *)&halves)[i] = (uint8_t)x[i];
+#endif
+    memcpy(to, &halves, (size_t)(count * size));
+}
 
-#define ROW(name, int8, uint8)                                                                     \
-    [TYPE_INT64] = name##_to_int64, [TYPE_INT32] = name##_to_int32,                                \
-    [TYPE_INT8] = name##_to_##int8, [TYPE_UINT8] = name##_to_##uint8, [TYPE_BOOL] = name##_to_bool
+INLINE void through_int32(Type type, const void *from, char *to, int64_t count, int32_t low,
+                          int32_t high) {
+    int64_t size = high > UINT8_MAX ? 2 : 1;
+    EACH_VECTOR(0, count, {
+        fetch_ahead(type, from, at);
+        Floats whole = type == TYPE_FLOAT
+                           ? truncated(load_some(type, from, at, some), (float)low, (float)high)
+                           : truncated_wide(load_wide(type, from, at, some), low, high);
+        store_narrow(to + at * size, size, some, (Bits)whole);
+    });
+}
 
+#define NARROW(name, low, high)                                                                    \
+    HEAD(float_to_##name) { through_int32(TYPE_FLOAT, from, to, count, low, high); }               \
+    HEAD(double_to_##name) { through_int32(TYPE_DOUBLE, from, to, count, low, high); }
+
+NARROW(int8, INT8_MIN, INT8_MAX)
+NARROW(uint8, 0, UINT8_MAX)
+NARROW(int16, INT16_MIN, INT16_MAX)
+NARROW(uint16, 0, UINT16_MAX)
+
+#define ROW(name)                                                                                  \
+    [TYPE_INT64] = name##_to_int64, [TYPE_INT32] = name##_to_int32, [TYPE_BOOL] = name##_to_bool
+
+#define REAL_ROW(name)                                                                             \
+    ROW(name), [TYPE_INT16] = name##_to_int16, [TYPE_UINT16] = name##_to_uint16,                   \
+               [TYPE_INT8] = name##_to_int8, [TYPE_UINT8] = name##_to_uint8
+
+/* An integer wraps, so a signed target and an unsigned one get the same bits. */
 #define INTEGER_ROW(name)                                                                          \
-    {ROW(name, byte, byte), [TYPE_FLOAT] = name##_to_float, [TYPE_DOUBLE] = name##_to_double}
+    {ROW(name),                                                                                    \
+     [TYPE_UINT64] = name##_to_int64,                                                              \
+     [TYPE_UINT32] = name##_to_int32,                                                              \
+     [TYPE_INT16] = name##_to_short,                                                               \
+     [TYPE_UINT16] = name##_to_short,                                                              \
+     [TYPE_INT8] = name##_to_byte,                                                                 \
+     [TYPE_UINT8] = name##_to_byte,                                                                \
+     [TYPE_FLOAT] = name##_to_float,                                                               \
+     [TYPE_DOUBLE] = name##_to_double}
 
 static const Conversion DIRECT[TYPE_COUNT][TYPE_COUNT] = {
-    [TYPE_FLOAT] = {ROW(float, int8, uint8), [TYPE_DOUBLE] = float_to_double,
+    [TYPE_FLOAT] = {REAL_ROW(float), [TYPE_DOUBLE] = float_to_double,
                     [TYPE_FLOAT16] = float_to_float16, [TYPE_BFLOAT16] = float_to_bfloat16},
-    [TYPE_DOUBLE] = {ROW(double, int8, uint8), [TYPE_FLOAT] = double_to_float},
+    [TYPE_DOUBLE] = {REAL_ROW(double), [TYPE_FLOAT] = double_to_float},
     [TYPE_FLOAT16] = {[TYPE_FLOAT] = float16_to_float},
     [TYPE_BFLOAT16] = {[TYPE_FLOAT] = bfloat16_to_float},
     [TYPE_INT64] = INTEGER_ROW(int64),
     [TYPE_INT32] = INTEGER_ROW(int32),
+    [TYPE_UINT32] = INTEGER_ROW(uint32),
+    [TYPE_INT16] = INTEGER_ROW(int16),
+    [TYPE_UINT16] = INTEGER_ROW(uint16),
     [TYPE_INT8] = INTEGER_ROW(int8),
     [TYPE_UINT8] = INTEGER_ROW(uint8),
     [TYPE_BOOL] = INTEGER_ROW(truth),
@@ -134,8 +206,8 @@ static Conversion toward_float(Type from, Type to) {
     if (from == TYPE_DOUBLE)
         return double_to_odd;
     /* An integer that float32 cannot hold is infinite in float16 either way. */
-    if (to == TYPE_BFLOAT16 && (from == TYPE_INT32 || from == TYPE_INT64))
-        return from == TYPE_INT32 ? int32_to_odd : int64_to_odd;
+    if (to == TYPE_BFLOAT16 && is_integer(from) && type_size(from) >= 4)
+        return from == TYPE_INT32 ? int32_to_odd : from == TYPE_INT64 ? int64_to_odd : NULL;
     return DIRECT[from][TYPE_FLOAT];
 }
 

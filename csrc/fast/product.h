@@ -22,7 +22,7 @@ typedef struct {
     /* Writes the panels of a k x n matrix, one after the other. */
     void (*pack)(const float *b, int64_t row_step, int64_t column_step, int64_t k, int64_t n,
                  float *panels);
-    /* b is in panels that start b_step apart, and k is at most MAX_DEPTH. */
+    /* b is in panels that start b_step apart, and past one panel k is at most MAX_DEPTH. */
     void (*by_panels)(const FloatProduct *product);
     /* For a few rows of a, which do not repay packing. b's rows are contiguous, b_step apart. */
     void (*by_rows)(const FloatProduct *product);

@@ -141,17 +141,17 @@ INLINE void fold_rows(Type type, Fold fold, Bundle b, const double *centres, dou
 }
 
 /* Takes `rows` terms, from element `start` on, into the totals of a vector of columns. */
-INLINE Wide fold_band(Type type, Fold fold, Bundle b, int64_t start, int64_t some, int rows,
+INLINE Wide fold_band(Type type, Fold fold, Bundle b, int64_t start, int64_t some, int64_t rows,
                       Wide centre, Wide total) {
     if (compares_floats(type, fold)) {
         Floats best = load_some(type, b.x, start, some);
 #pragma GCC unroll 4
-        for (int k = 1; k < rows; k++)
+        for (int64_t k = 1; k < rows; k++)
             best = extreme_float(fold, best, load_some(type, b.x, start + k * b.step, some));
         return combine_wide(fold, total, to_wide(best));
     }
 #pragma GCC unroll 4
-    for (int k = 0; k < rows; k++)
+    for (int64_t k = 0; k < rows; k++)
         total = combine_wide(fold, total,
                              term(fold, load_wide(type, b.x, start + k * b.step, some), centre));
     return total;
@@ -171,6 +171,13 @@ INLINE void fold_bands(Type type, Fold fold, Bundle b, int64_t begin, int64_t en
 INLINE void fold_as(Type type, Fold fold, Bundle b, const double *centres, double *totals) {
     if (b.step == 1) {
         fold_rows(type, fold, b, centres, totals);
+        return;
+    }
+    if (b.count < LANES) { /* the totals stay in registers */
+        Wide centre = centres ? load_wide(TYPE_DOUBLE, centres, 0, b.count) : splat_wide(0);
+        store_wide(TYPE_DOUBLE, totals, 0, LANES,
+                   fold_band(type, fold, b, 0, b.count, b.length, centre,
+                             splat_wide(fold_identity(fold))));
         return;
     }
     for (int64_t at = 0; at < b.count; at += LANES)

@@ -5,6 +5,7 @@
 enum {
     STRETCH = 32 * LANES, /* the terms of a row that are summed in float, before going to double */
     BAND = 8,             /* the same for a column */
+    SHORT_ROW = 30,
     BATCH = 32,
     TOGETHER = 4,
     ROOM = 4096, /* floats on the stack, for the exponentials of a batch of rows */
@@ -107,6 +108,31 @@ INLINE void softmax_batch(Type type, Bundle b, int64_t first, int64_t count, int
     }
 }
 
+/* Up to LANES rows of float32, a lane for each. Missing ones repeat the last. */
+INLINE void softmax_across(const float *x, int64_t rows, int64_t length, float *y) {
+    Floats terms[SHORT_ROW], top = splat(-INFINITY), sum = splat(0);
+    for (int64_t k = 0; k < length; k++) {
+        Floats term;
+        UNROLLED for (int i = 0; i < LANES; i++) {
+            term[i] = x[(i < rows ? i : rows - 1) * length + k];
+        }
+        terms[k] = term;
+        top = at_least(top, term);
+    }
+    for (int64_t k = 0; k < length; k++) {
+        terms[k] = magnified_exp(terms[k] - top);
+        sum += terms[k];
+    }
+    Floats factor = 1 / sum;
+    for (int64_t k = 0; k < length; k++) {
+        Floats term = terms[k] * factor;
+        UNROLLED for (int i = 0; i < LANES; i++) {
+            if (i < rows)
+                y[i * length + k] = term[i];
+        }
+    }
+}
+
 /* The terms of exactly 1 are counted apart, so that a logarithm near 0 keeps its digits. */
 INLINE void add_log_term(Floats distance, Floats *rest, Floats *ones) {
     Mask is_top = distance == 0;
@@ -125,8 +151,8 @@ INLINE void log_softmax_row(Type type, const void *x, void *y, int64_t length) {
         int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
         Floats rest = splat(0), ones = splat(0);
         EACH_VECTOR(begin, end, {
-            __builtin_prefetch((const char *)x + (length + at) * stored_size(type));
-            __builtin_prefetch((const char *)y + at * stored_size(type));
+            fetch(x, (length + at) * stored_size(type));
+            fetch(y, at * stored_size(type));
             add_log_term(first_lanes(load_some(type, x, at, some) - top, some, -INFINITY), &rest,
                          &ones);
         });
@@ -140,6 +166,12 @@ INLINE void log_softmax_row(Type type, const void *x, void *y, int64_t length) {
 
 INLINE void softmax_rows(Type type, Bundle b, bool logarithm, void *y) {
     int64_t pitch = (b.length + LANES - 1) / LANES * LANES, bytes = b.length * stored_size(type);
+    if (!logarithm && type == TYPE_FLOAT && b.length <= SHORT_ROW) {
+        EACH_VECTOR(0, b.count,
+                    softmax_across((const float *)b.x + at * b.length, some, b.length,
+                                   (float *)y + at * b.length));
+        return;
+    }
     if (!logarithm && pitch <= ROOM) {
         int64_t batch = pitch * BATCH <= ROOM / 4 ? BATCH : (ROOM / 4 + pitch - 1) / pitch;
         float room[ROOM];

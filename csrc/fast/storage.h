@@ -8,11 +8,14 @@ INLINE int64_t stored_size(Type type) {
     return type == TYPE_DOUBLE ? 8 : type == TYPE_FLOAT ? 4 : 2;
 }
 
+/* The address may be past the end of x. */
+INLINE void fetch(const void *x, int64_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)x + (uintptr_t)bytes)); // NOLINT(*-int-to-ptr)
+}
+
 /* The processor's own prefetching stops at each page, and falls behind a loop that computes. */
 INLINE void fetch_ahead(Type type, const void *x, int64_t index) {
-    enum { DISTANCE = 1024 };
-    __builtin_prefetch(
-        (const void *)((uintptr_t)x + (uintptr_t)(index * stored_size(type)) + DISTANCE));
+    fetch(x, index * stored_size(type) + 1024);
 }
 
 INLINE Bits widen(Halves x) {

@@ -27,7 +27,7 @@ LIMITS = UNARY | BINARY | {"PRelu": 0, "Clip": 0, "Cast": 0}
 FLOATS = [np.float32, np.float16, bfloat16]
 SIGNED = [np.int8, np.int16, np.int32, np.int64]
 UNSIGNED = [np.uint8, np.uint16, np.uint32, np.uint64]
-CAST = [*FLOATS, np.float64, np.int64, np.int32, np.int8, np.uint8, np.bool_]
+CAST = [*FLOATS, np.float64, *SIGNED, *UNSIGNED, np.bool_]
 EDGES = [np.nan, np.inf, 0, 1e-45, 1e-38, 0.5, 1, 2, 2.5, 3, 3.92, 88.72, 88.73, 89.4, 103.9, 104.1]
 EDGES += [np.pi / 2, np.pi, 255.5, 2**17, 2**23 + 1, 2**31, 2**63, 3.4e38]
 
@@ -236,3 +236,11 @@ def test_lengths_alignments_and_broadcasts(twins, data, loop):
         return values[start : start + int(np.prod(shape))].reshape(shape)
 
     check(twins, op_type, *map(part_of, operands(op_type, dtype)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int64, np.int8])
+@pytest.mark.parametrize("length", [2, 33, 50, 500, 1025])
+def test_a_row_repeated_many_times(twins, dtype, length):
+    a, b = (np.resize(x[3000:], (40_000 // length, length)) for x in operands("Sub", dtype))
+    check(twins, "Sub", a, b[0])
+    check(twins, "Less", b[0], a)

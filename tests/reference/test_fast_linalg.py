@@ -41,7 +41,9 @@ def test_batches(twins, m, n, k, batch, dtype, constants):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("m", "n", "k"), [(150, 131, 600), (2, 2100, 700), (2100, 1, 700)])
+@pytest.mark.parametrize(
+    ("m", "n", "k"), [(150, 131, 600), (2, 2100, 700), (2100, 1, 700), (50, 5, 4500), (70, 20, 600)]
+)
 def test_rounding_is_small_and_the_same_on_any_threads(twins, m, n, k, dtype):
     random = np.random.default_rng(0)
     a, b = random.normal(size=(m, k)).astype(dtype), random.normal(size=(k, n)).astype(dtype)

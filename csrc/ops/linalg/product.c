@@ -2,11 +2,12 @@
 
 enum {
     PACKED_COLUMNS = PRODUCT_WORKSPACE / MAX_DEPTH, /* a block of b that stays in the L2 cache */
+    ONE_PANEL_DEPTH = 8 * MAX_DEPTH, /* reading a is then the work, and long rows read best */
     PLAIN_COLUMNS = 64,
     TASKS_PER_THREAD = 4,
 };
 
-typedef enum { PLAIN, BY_PANELS, BY_ROWS, BY_COLUMNS, IN_DOUBLES } Method;
+typedef enum { PLAIN, BY_PANELS, BY_ONE_PANEL, BY_ROWS, BY_COLUMNS, IN_DOUBLES } Method;
 
 typedef struct {
     Product product;
@@ -118,9 +119,10 @@ static FloatProduct in_floats(const Product *p, int64_t b_step) {
                           .y_step = p->y_step};
 }
 
-/* Sums in slices of one depth, which depends on k alone, and adds each slice to y. */
-static void multiply_by_panels(const FastProduct *fast, const Product *p, float *workspace) {
-    int64_t depth = divide_up(p->k, divide_up(p->k, MAX_DEPTH));
+/* Sums in slices of one depth, which depends on k and `most` alone, and adds each slice to y. */
+static void multiply_by_panels(const FastProduct *fast, const Product *p, int64_t most,
+                               float *workspace) {
+    int64_t depth = divide_up(p->k, divide_up(p->k, most));
     FloatProduct slice = in_floats(p, p->k * PANEL);
     for (int64_t l = 0; l < p->k; l += depth) {
         slice.k = min_int(depth, p->k - l);
@@ -176,8 +178,10 @@ static void multiply_by(Method method, const Product *p, float *workspace) {
     } else if (method == BY_PANELS) {
         for (int64_t j = 0; j < p->n; j += PACKED_COLUMNS) {
             Product block = block_of(*p, 0, j, p->m, PACKED_COLUMNS);
-            multiply_by_panels(fast, &block, workspace);
+            multiply_by_panels(fast, &block, MAX_DEPTH, workspace);
         }
+    } else if (method == BY_ONE_PANEL) {
+        multiply_by_panels(fast, p, ONE_PANEL_DEPTH, workspace);
     } else {
         FloatProduct thin = in_floats(p, method == BY_ROWS ? p->b.row_step : p->b.column_step);
         (method == BY_ROWS ? fast->by_rows : fast->by_columns)(&thin);
@@ -249,6 +253,9 @@ void multiply_batch(Call *call, const Product *product, const Layout *batch) {
     Layout layout = *batch;
     Job job = {*product, &layout, .y_batch_step = product->m * product->y_step};
     job.method = choose_method(&job.product);
+    bool by_panels = job.method == BY_PANELS;
+    if (by_panels && job.product.n <= PANEL && job.product.a.column_step == 1)
+        job.method = BY_ONE_PANEL;
     if (job.product.m != product->m)
         for (int axis = 0; axis < layout.shape.rank; axis++) {
             layout.strides[0][axis] = batch->strides[1][axis];
@@ -257,14 +264,13 @@ void multiply_batch(Call *call, const Product *product, const Layout *batch) {
     coalesce(&layout);
     cut_into_blocks(&job, count, call->threads);
     Tensor *workspaces = NULL;
-    if (job.method == BY_PANELS && !product->panels) {
+    if (by_panels && !product->panels) {
         workspaces = new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, PRODUCT_WORKSPACE));
         job.workspaces = workspaces->data;
     }
     int64_t cost = checked_mul(call, job.rows * job.columns, product->k + 1);
     parallel_for(call, count * job.row_blocks * job.column_blocks,
-                 job.method == PLAIN ? cost : cost / (job.method == BY_PANELS ? 16 : 8),
-                 multiply_blocks, &job);
+                 job.method == PLAIN ? cost : cost / (by_panels ? 16 : 8), multiply_blocks, &job);
     if (workspaces)
         discard(call, workspaces);
 }

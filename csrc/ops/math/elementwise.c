@@ -1,9 +1,10 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/tables.h"
-#include <string.h>
+#include "ops/tensor/copy.h"
 
 /* In the units of parallel_for. A row shorter than SHORT_ROW is not worth a call of its own. */
 enum { SCALAR_COST = 16, VECTOR_COST = 1, SHORT_ROW = CHUNK };
+enum { TILE = 2048 }; /* elements */
 
 enum { CACHE_BYTES = 40 << 20 }; /* somewhat past a usual last level */
 
@@ -24,6 +25,7 @@ typedef struct {
     LoopSetting setting;
     const FastElementwise *fast;
     BinaryLoop loop;
+    const Tensor *tiled; /* the operand that is one row, repeated to TILE and a row more */
 } BinaryJob;
 
 static void unary_block(const UnaryJob *job, int64_t at, int64_t count) {
@@ -117,9 +119,15 @@ static void binary_range(void *context, int64_t begin, int64_t end, UNUSED int w
         binary_block(job, &w);
 }
 
-static inline void copy_run(char *to, const char *from, int64_t step, int64_t count, int64_t size) {
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + i * step * size, (size_t)size);
+enum { SPILL = 32 };
+
+/* Writes SPILL bytes at a time, and so a little past the run's end. */
+SIZED fill_run(size_t size, char *to, const char *item, int64_t count) {
+    char pattern[SPILL];
+    for (size_t at = 0; at + size <= SPILL; at += size)
+        memcpy(pattern + at, item, size);
+    for (size_t at = 0; at < count * size; at += SPILL)
+        memcpy(to + at, pattern, SPILL);
 }
 
 /* Elements begin..end-1 of operand k as it is once broadcast, copied to `room` if need be. */
@@ -133,10 +141,8 @@ static const void *spread(const BinaryJob *job, int k, int64_t begin, int64_t en
         const char *from = element(x, w.offset[k]);
         if (w.step[k])
             memcpy(to, from, (size_t)(w.length * size));
-        else if (size == 4) /* a constant size makes each copy one move */
-            copy_run(to, from, 0, w.length, 4);
         else
-            copy_run(to, from, 0, w.length, size);
+            WITH_SIZE(fill_run, size, to, from, w.length);
     }
     return room;
 }
@@ -144,12 +150,38 @@ static const void *spread(const BinaryJob *job, int k, int64_t begin, int64_t en
 /* Joins short rows into blocks for a vector loop. */
 static void short_rows_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const BinaryJob *job = context;
-    _Alignas(double) char a[BLOCK * sizeof(double)], b[BLOCK * sizeof(double)];
+    _Alignas(double) char a[BLOCK * sizeof(double) + SPILL], b[BLOCK * sizeof(double) + SPILL];
     for (int64_t at = begin; at < end; at += BLOCK) {
         int64_t stop = min_int(at + BLOCK, end);
         job->fast->run_binary(job->loop, &job->setting, spread(job, 0, at, stop, a), 1,
                               spread(job, 1, at, stop, b), 1, element(job->y, at), stop - at);
     }
+}
+
+static void tiled_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const BinaryJob *job = context;
+    bool first = job->a->count < job->b->count;
+    for (int64_t at = begin; at < end; at += TILE) {
+        const void *row = element(job->tiled, at % job->layout.shape.dims[1]);
+        job->fast->run_binary(job->loop, &job->setting, first ? row : element(job->a, at), 1,
+                              first ? element(job->b, at) : row, 1, element(job->y, at),
+                              min_int(TILE, end - at));
+    }
+}
+
+static Task plan_rows(Call *call, BinaryJob *job) {
+    const Layout *layout = &job->layout;
+    if (!job->loop || layout->shape.rank < 2)
+        return binary_range;
+    int64_t length = layout->shape.dims[layout->shape.rank - 1], count = job->y->count;
+    int k = job->a->count == count;
+    const Tensor *row = k ? job->b : job->a, *other = k ? job->a : job->b;
+    bool repeats = layout->shape.rank == 2 && other->count == count && layout->strides[k][0] == 0;
+    if (!repeats || row->count != length || length > TILE / 4 || count < 4 * (int64_t)TILE)
+        return length < SHORT_ROW ? short_rows_range : binary_range;
+    job->tiled = new_tensor(call, row->type, SHAPE(TILE / length + 2, length));
+    repeat_item(job->tiled->data, row->data, byte_size(row), job->tiled->dims[0]);
+    return tiled_range;
 }
 
 static Tensor *map_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b,
@@ -167,10 +199,8 @@ static Tensor *map_binary(Call *call, const Binary *op, const Tensor *a, const T
     add_broadcast(&job.layout, a->shape);
     add_broadcast(&job.layout, b->shape);
     coalesce(&job.layout);
-    const Shape *rows = &job.layout.shape;
-    bool join = job.loop && rows->rank > 1 && rows->dims[rows->rank - 1] < SHORT_ROW;
-    parallel_for(call, job.y->count, job.loop ? VECTOR_COST : SCALAR_COST,
-                 join ? short_rows_range : binary_range, &job);
+    parallel_for(call, job.y->count, job.loop ? VECTOR_COST : SCALAR_COST, plan_rows(call, &job),
+                 &job);
     return job.y;
 }
 
