@@ -83,7 +83,7 @@ INLINE uint32_t rounded_to_odd(double x) {
 
 #define LOOP(name, T, R, expression)                                                               \
     HEAD(name) {                                                                                   \
-        for (int64_t i = 0; i < count; i++) {                                                      \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) {                              \
             T x = ((const T *)from)[i];                                                            \
             ((R *)to)[i] = (R)(expression);                                                        \
         }                                                                                          \

@@ -89,6 +89,5 @@ def measure(
 ) -> tuple[Verdict, dict[str, Any] | None]:
     """The verdict, and for a pass its timing."""
     verdict, timing = _measure(benchmark, local, content, tolerance)
-    benchmark.skipped = timing is None  # or pytest-benchmark warns of an unused fixture
     gc.collect()  # a session's threads may spin for as long as it lives
     return verdict, timing
