@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
+from ..core.files import name_as_text
 from ..core.ids import case_name_in
 from ..registry.folders import folder_cases
 from ..registry.forms import FORMS
@@ -38,7 +39,7 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 def selected_cases(options: argparse.Namespace) -> list[TestCase]:
     try:
-        search = re.compile(options.name or "").search
+        search = re.compile(name_as_text(options.name or "")).search
     except re.error as error:
         raise ConfigurationError(f"{options.name!r} is not a regular expression: {error}") from None
     selection = Selection(
@@ -55,16 +56,19 @@ def selected_cases(options: argparse.Namespace) -> list[TestCase]:
     return list(cases.values())
 
 
-def named_case(text: str, folders: list[Path]) -> TestCase | None:
-    """By its name, its pytest id or its folder. None if the text is the path of a model."""
+def named_case(options: argparse.Namespace) -> TestCase | None:
+    """By its name, its pytest id or its folder. None if the target is the path of a model."""
+    text, folders = options.target, options.cases
     path = Path(text)
     if path.is_file():
+        if options.form != "given":
+            raise ConfigurationError("--form needs a case, with its inputs, not a bare model")
         return None
     if path.is_dir():
         if len(found := folder_cases(path)) > 1:
             raise ConfigurationError(f"{path} holds {len(found)} cases: name one of them")
         return found[0]
-    name = case_name_in(text)
+    name = case_name_in(name_as_text(text))
     for case in (case for folder in folders for case in folder_cases(folder)):
         if case.name == name:
             return case

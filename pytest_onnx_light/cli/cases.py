@@ -48,6 +48,8 @@ def add_commands(commands: Any) -> None:
 
 
 def list_cases(options: argparse.Namespace) -> None:
+    if options.name and options.pattern:
+        raise ValueError("give REGEX or --name, not both")
     options.name = options.name or options.pattern
     cases = selected_cases(options)
     if not options.long:
@@ -95,7 +97,7 @@ def _show_case(case: TestCase, content: Content) -> None:
 
 
 def show(options: argparse.Namespace) -> None:
-    case = named_case(options.target, options.cases)
+    case = named_case(options)
     if case is None:
         print(to_dot(options.target, shapes=True) if options.dot else pretty_onnx(options.target))
     elif options.dot:
@@ -106,6 +108,8 @@ def show(options: argparse.Namespace) -> None:
 
 def export(options: argparse.Namespace) -> None:
     cases, root = selected_cases(options), options.folder.absolute()
+    if root.exists() and not root.is_dir():
+        raise ValueError(f"{options.folder} is not a folder")
     live, shown, skipped = sys.stderr.isatty(), time.monotonic(), 0
     for done, case in enumerate(cases, 1):
         if ".." in Path(case.name).parts or Path(case.name).is_absolute():

@@ -67,7 +67,9 @@ def _made_up(model: onnx.ModelProto, options: argparse.Namespace) -> list[Value]
 
 
 def explain(options: argparse.Namespace) -> int:
-    case = named_case(options.target, options.cases)
+    case = named_case(options)
+    if case and (options.dim or options.seed):
+        raise ValueError("--dim and --seed are for a bare model: a case has its own inputs")
     content = in_form(case.load(), options.form) if case else None
     model = content.model if content else load_model(options.target)
     input_sets = (

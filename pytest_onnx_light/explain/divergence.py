@@ -29,6 +29,7 @@ from .pieces import Dissection
 WINDOW = 16  # nodes; longer than any usual fusion
 VISIBLE = 1e-3  # rounding that has grown past this is worth reporting
 
+_WRONG = Verdict(Outcome.WRONG)
 Kind = Literal["kernel", "subgraph", "rounding"]
 _MEANINGS = {
     "kernel": "This node fails alone, on trusted inputs.",
@@ -93,11 +94,18 @@ class _Search:
             self._verdicts[key] = judge(self.parts.case(positions), self.asker) if key else PASSED
         return self._verdicts[key]
 
-    def narrowed(self, positions: list[int], outcome: Outcome = Outcome.WRONG) -> Divergence | None:
-        """The least of these nodes that still give the outcome, if together they do."""
-        if self.verdict(positions).outcome is not outcome:
+    def narrowed(self, positions: list[int], like: Verdict = _WRONG) -> Divergence | None:
+        """The least of these nodes that still fail in that way, if together they do."""
+
+        def shows(nodes: list[int]) -> bool:
+            found = self.verdict(nodes)
+            # A piece can raise or crash for reasons of its own, as when it has no inputs.
+            same_cause = found.cause == like.cause or like.outcome is Outcome.WRONG
+            return found.outcome is like.outcome and same_cause
+
+        if not shows(positions):
             return None
-        kept = _smallest(positions, lambda rest: self.verdict(rest).outcome is outcome)
+        kept = _smallest(positions, shows)
         kind: Kind = "kernel" if len(kept) == 1 else "subgraph"
         return self._found(kind, kept, self.verdict(kept), self.parts.case(kept))
 
@@ -120,6 +128,8 @@ class _Search:
             return answer
         if not isinstance(answer.outputs, list | tuple) or len(answer.outputs) != len(names):
             return Verdict(Outcome.WRONG, "count", f"it does not return the {len(names)} outputs")
+        if answer.altered_input is not None:
+            return Verdict(Outcome.WRONG, "altered input", "it alters an input")
         return dict(zip(names, answer.outputs, strict=True))
 
     def is_explained(self, position: int, seen: dict[str, Value]) -> bool:
@@ -174,7 +184,7 @@ class _Search:
     def run(self) -> Divergence | None:
         parts, whole = self.parts, self.observe(exposed=False)
         if isinstance(whole, Verdict):
-            if found := self.narrowed(self.positions, whole.outcome):
+            if found := self.narrowed(self.positions, whole):
                 return found
             raise RuntimeError(f"the runtime fails on the model, but on no piece: {whole.message}")
         exposed = self.observe(exposed=True)

@@ -57,9 +57,7 @@ class _Drawing:
 
         def value(role: str, name: str) -> str:
             shown = pretty_type(types[name]) if self._shapes and name in types else ""
-            shown = re.sub(
-                r"\bunk__\d+", "?", shown
-            )  # as shape inference names what it cannot tell
+            shown = re.sub(r"\bunk__\d+", "?", shown)  # shape inference's name for the unknown
             seen[name] = self.vertex(role, name, shown)
             return seen[name]
 

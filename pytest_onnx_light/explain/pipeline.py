@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from ..core.case import TestCase
-from ..core.contract import Runtime
+from ..core.contract import Runtime, copy_model
 from ..core.element_types import Array
 from ..core.errors import import_extra
 from ..core.graphs import declared_element_type, declared_shape, fed_inputs
@@ -106,15 +106,16 @@ def collect_intermediate_steps(
     for count, (name, estimator) in enumerate(copies, 1):
         prefix = Pipeline([(f"step{i}", e) for i, (_, e) in enumerate(copies[:count])])
         model = skl2onnx.to_onnx(prefix, sample[:1], **conversion)
-        if any(
-            node.op_type == "ZipMap" for node in model.graph.node
-        ):  # scores are compared as arrays
+        # Scores are compared as arrays.
+        if any(node.op_type == "ZipMap" for node in model.graph.node):
             options = dict(conversion.get("options") or {}) | {id(estimator): {"zipmap": False}}
             model = skl2onnx.to_onnx(prefix, sample[:1], **conversion | {"options": options})
         infos = fed_inputs(model.graph)
         columns = [X[column] for column in X.columns] if len(infos) > 1 else [X]
         inputs = [_as_declared(*pair) for pair in zip(columns, infos, strict=True)]
-        outputs = list(rt(model, *(value.copy() for value in inputs)))
+        outputs = list(rt(copy_model(model), *(value.copy() for value in inputs)))
+        if len(outputs) != (wanted := len(model.graph.output)):
+            raise ValueError(f"at {name!r} the runtime gives {len(outputs)} outputs, not {wanted}")
         expected = _sklearn_outputs(estimator, copy.deepcopy(data), len(model.graph.output))
         if len(expected) > 1 and expected[1].ndim == 1 and outputs[1].shape[1:] == (2,):
             # A binary decision function becomes two columns; libsvm's sign is the other one.

@@ -8,6 +8,7 @@ import pytest
 
 from ..core.case import TestMode
 from ..core.errors import ConfigurationError
+from ..core.files import name_as_text
 from ..core.ids import PREFIX, pasted_id
 from ..registry.selection import Selection, parse_shard
 from ..report.writing import check_destination, check_writable
@@ -46,7 +47,7 @@ class Settings:
         """Of `specs`. A command goes by its program, if that tells it from the others."""
         short = [spec.split(" {")[0] if spec.startswith("cmd:") else spec for spec in self.specs]
         pairs = zip(short, self.specs, strict=True)
-        return [name if short.count(name) == 1 else spec for name, spec in pairs]
+        return [name_as_text(name if short.count(name) == 1 else spec) for name, spec in pairs]
 
 
 def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
@@ -65,7 +66,7 @@ def read_settings(config: pytest.Config) -> Settings:
     def path(text: str) -> Path:
         return Path(os.path.normpath(config.invocation_params.dir / Path(text).expanduser()))
 
-    pasted = list(filter(None, map(pasted_id, config.args)))
+    pasted = [found for word in config.args if (found := pasted_id(name_as_text(word)))]
     by_hand = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
     modes = _modes(config, pasted)
     if TestMode.BENCHMARK in modes and not hasattr(option, "benchmark_only"):

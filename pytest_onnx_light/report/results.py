@@ -111,12 +111,22 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
     return {str(outcome): counts[outcome] for outcome in Outcome}
 
 
+def _fits(name: str, value: Any, default: Any) -> bool:
+    if name == "benchmark":
+        return isinstance((value or {}).get("median", 0), int | float)
+    if name == "expected" or default == ():
+        return isinstance(value, list | tuple | None) and all(type(v) is str for v in value or ())
+    return type(value) is (int if default == 0 else str)
+
+
 def _result(entry: dict[str, Any]) -> Result:
     known = {key: value for key, value in entry.items() if key in _FIELDS and value is not None}
     known.setdefault("op_type", "")
     result = Result(**known)
-    if not all(isinstance(text, str) for text in (*result.key, result.message, result.details)):
-        raise TypeError(f"a field of {result.case!r} is not text")
+    for item in fields(Result):
+        value = getattr(result, item.name)
+        if not _fits(item.name, value, item.default):
+            raise TypeError(f"the {item.name} of {result.case!r} cannot be {value!r}")
     return replace(result, outcome=str(Outcome(result.outcome)))
 
 

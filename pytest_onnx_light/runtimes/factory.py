@@ -14,7 +14,7 @@ from ..core.graphs import fed_inputs
 from ..core.loading import ModelSource, load_model
 from ..core.values import Value, describe
 from ..reference.feeds import feed_check
-from .foreign import to_value
+from .foreign import in_native_order, to_value
 from .spec import get_runtime
 
 
@@ -55,7 +55,7 @@ class Backend:
         self, inputs: Any = (), outputs: Sequence[Any] | Mapping[str, Any] | None = None
     ) -> list[Value]:
         """`inputs` is one value, a list, a tuple or a dict by name. `outputs` are filled."""
-        values = [to_value(value) for value in self._in_order(inputs)]
+        values = [in_native_order(to_value(value)) for value in self._in_order(inputs)]
         for check, value in zip(self._checks, values, strict=True):
             check(value)
         targets = self._targets(outputs)

@@ -25,6 +25,14 @@ def to_value(value: Any) -> Value:
     return _from_dlpack(value) if hasattr(value, "__dlpack__") else value
 
 
+def in_native_order(value: Value) -> Value:
+    """onnxruntime reads an array's memory whatever byte order its type declares."""
+    if isinstance(value, list):
+        return [in_native_order(item) for item in value]
+    swapped = isinstance(value, np.ndarray) and not value.dtype.isnative
+    return value.astype(value.dtype.newbyteorder()) if swapped else value
+
+
 def _from_dlpack(tensor: Any) -> Value:
     if int(tensor.__dlpack_device__()[0]) not in _DLPACK_CPU:
         raise TypeError(f"a tensor must be on the CPU, not on {getattr(tensor, 'device', 'a GPU')}")

@@ -1,6 +1,5 @@
 """An expectations file as blocks of text, one for each entry, so that comments move with it."""
 
-import json
 import re
 import textwrap
 import tomllib
@@ -73,7 +72,7 @@ def _list_comments(text: str) -> dict[str | None, tuple[list[str], str]]:
 def _list_text(patterns: list[str], before: str) -> str:
     """Sorted. Patterns of one operator share lines, so that a change to it touches no others."""
     comments = _list_comments(before)
-    quoted = {pattern: json.dumps(pattern, ensure_ascii=False) for pattern in sorted(set(patterns))}
+    quoted = {pattern: tomlkit.string(pattern).as_string() for pattern in sorted(set(patterns))}
     inline = f"[{', '.join(quoted.values())}]"
     if len(inline) < WIDTH - 10 and not any(any(comments.get(p, ())) for p in (*quoted, None)):
         return inline
@@ -120,7 +119,11 @@ def split_blocks(text: str) -> tuple[str, list[Block], str]:
     comments = comments[len(loose) :]
     blocks = []
     for key in [key for key in preamble if key.lower() in KEYS]:  # written as inline tables
-        tables = preamble.pop(key).unwrap()
+        inline = preamble.pop(key)
+        tokens = _TOKEN.findall(tomlkit.item(inline).as_string())
+        remarks = [token for token in tokens if token.startswith("#")]
+        comments = "".join(f"{remark}\n" for remark in remarks) + comments
+        tables = inline.unwrap()
         for table in tables if isinstance(tables, list) else [tables]:
             kind = key.lower()
             blocks.append(

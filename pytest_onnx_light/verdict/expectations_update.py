@@ -99,6 +99,7 @@ def _update_runtime(
 def updated_text(text: str, observations: Iterable[Observation], known: Iterable[str]) -> str:
     parse_expectations(text)
     preamble, blocks, ending = split_blocks(text)
+    placeholders = [block for block in blocks if not block.entry.cases]
     by_runtime: dict[str, dict[str, Observation]] = defaultdict(dict)
     # A case that ran in both modes is recorded by its non-pass.
     for seen in sorted(observations, key=lambda seen: (seen.outcome is not Outcome.PASS, seen)):
@@ -112,10 +113,11 @@ def updated_text(text: str, observations: Iterable[Observation], known: Iterable
         entry = block.entry
         rank = [list(Outcome).index(outcome) for outcome in entry.outcomes]
         declined = entry.outcomes == (Outcome.UNSUPPORTED,)
-        return block.kind, entry.runtime or "", declined, min(entry.cases), rank
+        return block.kind, entry.runtime or "", declined, min(entry.cases, default=""), rank
 
-    loose = [block.loose_comments for block in blocks if not block.entry.cases]
-    kept = sorted((block for block in blocks if block.entry.cases), key=order)
+    emptied = [b for b in blocks if not b.entry.cases and b not in placeholders]
+    loose = [block.loose_comments for block in emptied]
+    kept = sorted((block for block in blocks if block not in emptied), key=order)
     parts = [preamble, *loose, *(block.render() for block in kept), ending]
     result = "\n\n".join(filter(None, parts)) + "\n"
     parse_expectations(result)

@@ -4,7 +4,7 @@ import contextlib
 import importlib.util
 import pickle
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -46,6 +46,15 @@ def _import_file(name: str, file: str) -> None:
         spec.loader.exec_module(module)
 
 
+def _with_packages(module: ModuleType) -> Iterator[tuple[str, str]]:
+    """Names and files, outermost first. pytest can import packages that are not on the path."""
+    parts = module.__name__.split(".")
+    for name in (".".join(parts[:end]) for end in range(1, len(parts))):
+        if file := getattr(sys.modules.get(name), "__file__", None):
+            yield name, file
+    yield module.__name__, str(module.__file__)
+
+
 def _pickled(rt: Runtime, by_value: Iterable[ModuleType]) -> bytes:
     import cloudpickle
 
@@ -66,7 +75,7 @@ def ship(rt: Runtime, conftests: Sequence[ModuleType]) -> Shipment:
     So do those of a lone module of the user's, unless it holds something like a library's handle,
     which importing it makes anew.
     """
-    modules = tuple((module.__name__, str(module.__file__)) for module in conftests)
+    modules = tuple(dict.fromkeys(pair for module in conftests for pair in _with_packages(module)))
     home = sys.modules.get(getattr(rt, "__module__", None) or "")
     file = getattr(home, "__file__", None) or ""
     if home and not home.__package__ and file.endswith(".py") and "/lib/python" not in file:

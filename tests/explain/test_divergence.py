@@ -3,7 +3,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from pytest_onnx_light import cut_model, first_divergence, get_runtime
+from pytest_onnx_light import cut_model, first_divergence, get_runtime, get_test_case
 from pytest_onnx_light.core.contract import copy_model
 from pytest_onnx_light.explain.seeded import seeded_inputs
 from pytest_onnx_light.registry.folders import folder_cases
@@ -133,6 +133,22 @@ def test_rounding_that_grows_is_not_called_a_fault():
     found = first_divergence(planted("p0", 1 + 2**-23), model, x)
     assert found.kind == "rounding"
     assert found.index > 10
+
+
+@pytest.mark.parametrize(("fault", "outcome"), [("alters", "wrong"), ("raises", "error")])
+def test_faults_that_no_value_shows(fault, outcome):
+    def rt(model, *inputs):
+        operators = [node.op_type for node in model.graph.node]
+        outputs = get_runtime("c")(model, *inputs)
+        if fault == "raises" and ("Exp" in operators or not inputs):
+            raise KeyError("Exp") if inputs else IndexError("a graph without inputs")
+        if "Exp" in operators:
+            inputs[0][...] = 7
+        return outputs
+
+    case = get_test_case("test_softmax_example_expanded")
+    found = first_divergence(rt, case.model, *case.data_sets[0].inputs)
+    assert (found.node.op_type, found.kind, found.outcome) == ("Exp", "kernel", outcome)
 
 
 def test_the_command_narrows_a_crash_in_a_worker(cli, runtime_file, suite):

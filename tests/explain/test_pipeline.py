@@ -36,6 +36,14 @@ def test_each_step_is_compared_and_can_be_registered(registry, last, y):
         get_test_case(step.register().name).assert_allclose(get_runtime("c"))
 
 
+def test_a_missing_output_is_not_taken_for_agreement():
+    def rt(model, x):
+        return get_runtime("c")(model, x)[:1]
+
+    with pytest.raises(ValueError, match="gives 1 outputs, not 2"):
+        collect_intermediate_steps(KMeans(3, random_state=0).fit(X), X, rt)
+
+
 def test_the_step_at_fault_stands_out():
     def rt(model, x):
         off = any(node.op_type == "MatMul" for node in model.graph.node)

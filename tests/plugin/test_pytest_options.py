@@ -26,6 +26,15 @@ def test_strict_settings_change_nothing(suite):
     assert (result.ret, failures(result), result.report["complete"]) == (1, [BAD], True)
 
 
+def test_a_fixture_in_a_package_that_is_not_on_the_path_is_isolated(suite, pytester):
+    files = {"checks/__init__": "", "checks/kernels": "def run(model, x): return [abs(x)]"}
+    conftest = "import pytest\nfrom .kernels import run\n@pytest.fixture\ndef rt(): return run"
+    pytester.makepyfile(**{f"src/{name}": text for name, text in files.items()})
+    pytester.makepyfile(**{"src/checks/conftest": conftest})
+    result = suite("onnx::test_node[test_abs]", "--import-mode=importlib")
+    assert (result.ret, result.report["runtimes"]["rt"]["isolation"]) == (0, "isolated in a worker")
+
+
 def test_stopping_and_resuming(suite, runtime_file):
     first = suite(*RUN, "--sw")
     assert (failures(first), first.report["complete"]) == ([BAD], False)

@@ -1,6 +1,7 @@
 import pytest
 
 from pytest_onnx_light import get_test_case
+from pytest_onnx_light.registry import lookup
 
 ABS = "--onnx-op=Abs"
 
@@ -123,3 +124,5 @@ def test_a_case_registered_in_a_conftest(suite, pytester):
         register_case("mine-é", get_test_case("test_abs").model, [x], [-x], tags=["smoke"])
     """)
     assert suite("--onnx-tag=smoke").outcomes == {"mine-é": "pass"}
+    lookup._registered.clear()  # the conftest loads again
+    assert suite("onnx::test_node[mine-é]", "--onnx-in-process").outcomes == {"mine-é": "pass"}

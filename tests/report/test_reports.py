@@ -91,7 +91,14 @@ def test_a_comparison_that_could_hide_a_regression_fails(cli, tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "[]", '{"format": 1}', '{"format": 9, "results": []}', '{"format": 1, "results": [{}]}'],
+    [
+        *("", "[]", '{"format": 1}', '{"format": 9, "results": []}'),
+        *(
+            json.dumps({"format": 1, "results": [entry and result("a").as_json() | entry]})
+            for entry in ({}, {"tags": 5}, {"cause": 3}, {"benchmark": {"median": "1"}})
+        ),
+    ],
+    ids=lambda text: text[-30:],
 )
 def test_a_bad_report_is_named(cli, tmp_path, text):
     (tmp_path / "bad.json").write_text(text)

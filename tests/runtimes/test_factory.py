@@ -35,7 +35,7 @@ def backend(request):
 
 def test_inputs_in_every_form(backend):
     ort_value = pytest.importorskip("onnxruntime").OrtValue.ortvalue_from_numpy
-    for inputs in ([A, B], (A, B), {"b": B, "a": A}, [Tensor(A), ort_value(B)]):
+    for inputs in ([A, B], (A, B), {"b": B.astype(">f4"), "a": A}, [Tensor(A), ort_value(B)]):
         assert [y.tolist() for y in backend(inputs)] == EXPECTED
 
 

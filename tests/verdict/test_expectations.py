@@ -99,6 +99,18 @@ def test_a_mended_case_leaves_the_file():
     assert "test_cc_abs" not in update(text, {"test_cc_abs": "pass"})
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'expect = [\n{cases = "test_cc_abs", outcome = "wrong"},  # mine\n]',
+        '# mine\nexpect.outcome = "wrong"\nexpect.cases = "a"',
+        '# mine\n[[expect]]\noutcome = "wrong"\ncases = []',
+    ],
+)
+def test_comments_in_rare_places_are_kept(text):
+    assert "# mine" in update(text, {'odd "name\x7f': "crash"})
+
+
 def test_inline_tables_and_headers_inside_strings():
     text = 'expect = [{cases = "test_cc_abs", outcome = "wrong", reason = """\n[[expect]]\n# a"""}]'
     after = update(update(text, {"test_cc_add": "crash"}), {"test_cc_addx": "error"})
