@@ -72,7 +72,7 @@ def slip(*_):
 
 
 def differ_by_kernels(*_):
-    return [np.array(native.get_kernels() == "plain", np.int64)]
+    return [np.array(native.get_kernels() == "plain", np.float32)]
 
 
 def read_fresh_memory(*_):
@@ -90,7 +90,7 @@ def spin(*_):
         (leak, "never freed"),
         (refuse_vaguely, "names no place"),
         (slip, "names no cause"),
-        (differ_by_kernels, "different integers"),
+        (differ_by_kernels, "kernels disagree"),
         (read_fresh_memory, "never written"),
         (spin, "terminated abruptly"),
     ],

@@ -96,8 +96,28 @@ def _is_random(evaluator):
     return any("seed" in step.schema.attribute_types for step in steps)
 
 
-def _compare_twins(plain, fast):
-    """How closely floats agree depends on the operator, and is for the tests of fast kernels."""
+def _is_tame(evaluator, feeds):
+    """One node on moderate numbers, whose rounding cannot grow into a different answer."""
+    program = evaluator.program
+    if len(program.steps) != 1:
+        return False
+    values = *feeds.values(), *program.constants.values(), *program.steps[0].attributes.values()
+    arrays = (value for value in values if isinstance(value, np.ndarray) and value.size)
+    sizes = (np.abs(widen(array)) for array in arrays if type_of(array).is_inexact)
+    return all(((size == 0) | ((size > 1e-6) & (size < 100))).all() for size in sizes)
+
+
+def _agree(a, b):
+    """Loosely: how closely floats must agree is for the tests of each fast kernel."""
+    if not type_of(a).is_inexact:
+        return is_identical(a, b)
+    share, a, b = max(0.01, 4 * type_of(a).epsilon), widen(a), widen(b)
+    with np.errstate(all="ignore"):
+        scale = np.abs(a[np.isfinite(a)]).max(initial=1)
+        return np.allclose(a, b, 0, share * scale, equal_nan=True)
+
+
+def _compare_twins(plain, fast, is_tame):
     if any(_is_refusal(outcome) and outcome[0] is MemoryError for outcome in (plain, fast)):
         return  # they need different amounts
     if _is_refusal(plain) != _is_refusal(fast):
@@ -105,9 +125,10 @@ def _compare_twins(plain, fast):
     for a, b in () if _is_refusal(plain) else zip(plain, fast, strict=True):
         if describe(a) != describe(b):
             raise Fault(f"plain kernels give {describe(a)}, and fast ones {describe(b)}")
-        exact = isinstance(a, np.ndarray) and a.size and type_of(a).is_integer
-        if exact and not np.array_equal(widen(a), widen(b)):
-            raise Fault(f"plain and fast kernels give different integers: {a!r:.300}, {b!r:.300}")
+        if not isinstance(a, np.ndarray) or not a.size or is_identical(a, b):
+            continue
+        if (type_of(a).is_integer or is_tame()) and not _agree(a, b):
+            raise Fault(f"plain and fast kernels disagree: {a!r:.300}, {b!r:.300}")
 
 
 def _outcome(specimen, fast_kernels):
@@ -117,7 +138,7 @@ def _outcome(specimen, fast_kernels):
     fast = _run(evaluator, specimen.feeds, fast_kernels, 0x55)
     plain = _run(evaluator, specimen.feeds, "plain", 0x55)
     if not _is_random(evaluator):
-        _compare_twins(plain, fast)
+        _compare_twins(plain, fast, lambda: _is_tame(evaluator, specimen.feeds))
     if fills_memory() and not (_is_refusal(fast) or _is_random(evaluator)):
         again = _run(evaluator, specimen.feeds, fast_kernels, 0xAA)
         if not (_is_refusal(again) or is_identical(fast, again)):
