@@ -13,6 +13,7 @@ from ..core.errors import ConfigurationError
 from ..core.ids import PREFIX, pasted_id
 from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
+from .conftests import UnreachedRuntimes
 from .items import Suite
 from .narrowing import keyword_matches, named_by, spellings
 from .settings import Settings
@@ -44,6 +45,7 @@ class Collection:
         )
         self.suite: Suite | None = None
         self._error: ConfigurationError | None = None
+        self._unreached = UnreachedRuntimes()
 
     def pytest_unconfigure(self) -> None:
         for worker in self.workers:
@@ -75,6 +77,7 @@ class Collection:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
+        self._unreached.notice(collector, report)
         if isinstance(collector, pytest.Session) and report.passed:
             # With any other path, --lf would take the module for a file without failures.
             module = SuiteModule.from_parent(
@@ -119,6 +122,8 @@ class Collection:
     def _make_module(self) -> ModuleType:
         try:
             subjects = find_subjects(self.config, self.settings, self.workers)
+            if not self.settings.specs and subjects[0].definition is None:
+                subjects[0].facts["origin"] = self._unreached.origin_of_default()
             with lasting("cases"):
                 cases = {mode: self._cases(mode) for mode in self.settings.modes}
             if not (any(cases.values()) or self.settings.pasted or self.settings.selection.shard):

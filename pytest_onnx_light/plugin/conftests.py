@@ -4,6 +4,7 @@ The suite's items are in no folder, so pytest would not show them a conftest's f
 copies. That takes two private attributes of a fixture, which the tests pin.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,8 @@ import pytest
 from ..core.contract import Runtime
 from ..core.errors import ConfigurationError
 from ..runtimes.spec import is_built_in, is_entry_point, to_runtime
+
+_DEFINES_RT = re.compile(rb"""^(def rt\(|rt = |from .*\brt$)|name=["']rt["']""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,36 @@ def find_definition(config: pytest.Config, name: str) -> Definition | None:
         if not module.__name__.startswith("_pytest") and (value := _defined(module, name, False)):
             return Definition(name, module, value, at_root)
     return None
+
+
+class UnreachedRuntimes:
+    """Where an `rt` is out of the suite's reach, so that the default would pass in its place."""
+
+    def __init__(self) -> None:
+        self._skipped: list[Path] = []
+        self._test_files: list[str] = []
+
+    def notice(self, collector: pytest.Collector, report: pytest.CollectReport) -> None:
+        if isinstance(collector, pytest.Directory) and report.skipped:
+            conftest = collector.path / "conftest.py"
+            if conftest.is_file() and _DEFINES_RT.search(conftest.read_bytes()):
+                self._skipped.append(conftest)
+        elif type(collector) is pytest.Module and report.passed:
+            # Without importing a file that --lf has left out.
+            module = getattr(collector, "_obj", None)
+            if isinstance(module, ModuleType) and _defined(module, "rt", plain=False):
+                self._test_files.append(collector.nodeid)
+
+    def origin_of_default(self) -> str:
+        """For the header. Raises ConfigurationError if the user's runtime was meant."""
+        if self._skipped:
+            raise ConfigurationError(
+                f"{self._skipped[0]} defines rt, but skipped itself as it was imported; "
+                "to test another runtime, name it with --onnx-runtime"
+            )
+        if self._test_files:
+            return f"built in, the default: the rt in {self._test_files[0]} is not in a conftest"
+        return "built in, the default: no conftest of this run has an rt"
 
 
 def runtime_for_own_tests(request: pytest.FixtureRequest) -> Runtime:

@@ -37,8 +37,6 @@ class Subject:
         else:
             self.facts = dict(self.worker.load(Shipment(self.spec)))
         self.facts["isolation"] = self._isolation(why)
-        if not self.settings.specs:
-            self.facts["origin"] = "built in, the default: no conftest of this run has an rt"
 
     def _isolation(self, why: str) -> str:
         why = why or ("" if TestMode.NODE in self.settings.modes else "benchmarks")

@@ -99,6 +99,18 @@ def test_an_rt_fixture_in_any_conftest(suite, pytester, runtime_file, folder, ho
     result.stdout.fnmatch_lines(["onnx runtime: rt (fixture rt in *conftest.py*"])
 
 
+def test_an_rt_out_of_reach_is_not_replaced_in_silence(suite, pytester):
+    pytester.makepyfile(test_mine="import pytest\n@pytest.fixture\ndef rt(): pass")
+    suite(*ONE, *LOCAL).stdout.fnmatch_lines(
+        ["onnx runtime: c *test_mine.py is not in a conftest*"]
+    )
+    skipping = "import pytest\npytest.importorskip('absent')\ndef rt(model): pass"
+    pytester.makepyfile(**{"gpu/conftest": skipping})
+    result = suite(*ONE, *LOCAL)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*gpu/conftest.py defines rt, but skipped itself*"])
+
+
 def test_a_flag_beats_a_fixture_and_can_name_one(suite, pytester, runtime_file):
     runtime_file(WRONG)
     pytester.makeconftest(FIXTURE.format(name="rt") + FIXTURE.format(name="other"))
