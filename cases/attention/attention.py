@@ -250,6 +250,7 @@ SCENARIOS = [
     window("right_zero", -1, 0),
     window("huge", 1 << 32, (1 << 63) - 1),
     window("causal", 2, None, is_causal=1),
+    window("scale_softcap", 2, 1, scale=0.8, softcap=1.5),
     window("past", 2, 1, past=4),
     window("past_causal", 3, None, past=4, lengths=(2, 2), is_causal=1),
     window("nonpad", 1, 2, nonpad_kv_seqlen=[7, 4]),

@@ -116,6 +116,7 @@ operator(
         case("score_mod_after_scale", score_mod=modifier("tanh"), scale=0.8, types=FLOATS),
         case("score_mod_causal", score_mod=modifier("causal")),
         case("score_mod_positional", score_mod=modifier("positional")),
+        case("prob_mod_scale", prob_mod=modifier("square"), scale=0.8),
         case("prob_mod_not_renormalized", prob_mod=modifier("square")),
         case("prob_mod_positional", prob_mod=modifier("positional"), types=FLOATS),
         case("both_modifiers", score_mod=modifier("causal"), prob_mod=modifier("square")),

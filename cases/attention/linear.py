@@ -143,6 +143,7 @@ operator(
         # A chunked kernel that divides by the running product of decays overflows here.
         case("strong_decay", steps=70, batch=1, decay=Data(1, 70, 3, low=-9, high=-2)),
         case("scale", scale=-0.8),
+        *(case(f"{rule}_scale_no_past", rule, scale=0.8, past=False) for rule in RULES),
         case("chunk_size", chunk_size=3, steps=8),
         case("one_token", steps=1, heads=GQA),
         case("length_1", batch=1, steps=1, heads=(1, 1), sizes=(1, 1)),

@@ -12,6 +12,7 @@ from pytest_onnx_light.core.rounding import round_mantissa
 from ..sweep import (
     BENCHMARK_SIZE,
     FLOAT8,
+    HALVES,
     IEEE,
     MOVED,
     SHAPES,
@@ -202,6 +203,9 @@ operator(
         like("empty_target", Data(3, 4), t.INT32, (0,)),
         like("scalar_target", Data(3, 4), t.FLOAT64, ()),
         like("special_values", Special(), t.FLOAT16),
+        Scenario(
+            "subnormals", Values(subnormals), Data(1), types=(t.FLOAT32, *HALVES), tags=SUBNORMAL
+        ),
         *(like(name, data, to, **more) for name, data, to, more in SETTINGS),
     ],
     benchmarks=[Scenario("", Data(BENCHMARK_SIZE), Data(1))],

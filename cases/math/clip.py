@@ -12,14 +12,18 @@ from ..sweep import (
     EVERY,
     EXACT,
     FLOATS,
+    IEEE_FLOATS,
     SHAPES,
+    SUBNORMAL,
     Data,
     Extreme,
     Result,
     Scenario,
     Special,
+    Values,
     fixed,
     operator,
+    subnormals,
 )
 
 
@@ -51,6 +55,9 @@ operator(
         Scenario("min_above_max", VALUES, min=3, max=1, types=EVERY, since=13),
         Scenario("constant_bounds", VALUES, fixed(0), fixed(4)),
         Scenario("special_values", Special(), min=-0.5, max=0.5, types=FLOATS),
+        Scenario(
+            "subnormals", Values(subnormals), min=-1, max=1, types=IEEE_FLOATS, tags=SUBNORMAL
+        ),
         Scenario("special_values_no_bounds", Special()),
         Scenario("extremes_min_only", Extreme(), min=3, types=EVERY, since=11),
         Scenario("extremes_max_only", Extreme(), max=3, types=EVERY, since=11),

@@ -86,8 +86,8 @@ def near_one(function: Callable[[Array], Array]) -> Callable[[Array], Result]:
     return lambda x: Result(function(x), scale=0.25)
 
 
-def relative_near_zero(function: np.ufunc) -> list[Scenario]:
-    """The textbook formulas in exp and log cancel here; ordinary accuracy asks for better."""
+def relative_near_zero(function: Callable[[Array], Array]) -> list[Scenario]:
+    """The textbook formulas cancel here; ordinary accuracy asks for better."""
     tiny = Data(40, low=-1e-4, high=1e-4)
     return [Scenario("near_zero", tiny, types=WIDE_FLOATS, tags=IEEE, oracle=function)]
 
@@ -116,6 +116,9 @@ def halves(type_: ElementType) -> list[float]:
 
 TIES = [Scenario("halves", Values(halves), types=FLOATS)]
 NEAR_ZERO = [Scenario("near_zero", Data(40, low=-1e-4, high=1e-4), types=WIDE_FLOATS)]
+NEAR_ONE = Scenario(
+    "near_one", Data(40, low=0.9999, high=1.0001), types=WIDE_FLOATS, tags=IEEE, oracle=np.log
+)
 MANY_TURNS = [Scenario("many_turns", Data(200, low=-100, high=100), types=WIDE_FLOATS)]
 SIGNED_FUNCTION = replace(FUNCTION, signed_zero=True)
 
@@ -141,13 +144,13 @@ unary(
     timed={"": BENCHMARK_SIZE, "odd": ODD_SIZE},
 )
 unary("Expm1", np.expm1, SIGNED_FUNCTION, specified=True, more=NEAR_ZERO)
-unary("Log", near_one(np.log), low=0.01, high=50, more=SUBNORMALS)
+unary("Log", near_one(np.log), low=0.01, high=50, more=[*SUBNORMALS, NEAR_ONE])
 unary("Log1p", np.log1p, SIGNED_FUNCTION, low=-0.9, high=9, specified=True, more=NEAR_ZERO)
 # Reducing a large angle exactly takes hundreds of bits of pi, which vector kernels do without.
 unary("Sin", lambda x: Result(np.sin(x), scale=x / 16), limit=100, more=MANY_TURNS)
 unary("Cos", lambda x: Result(np.cos(x), scale=x / 16), limit=100, more=MANY_TURNS)
 unary("Tan", lambda x: Result(np.tan(x), scale=x / np.cos(x) ** 2 / 16), limit=100, more=MANY_TURNS)
-unary("Asin", near_one(np.arcsin), low=-1, high=1)
+unary("Asin", near_one(np.arcsin), low=-1, high=1, more=relative_near_zero(np.arcsin))
 unary("Acos", near_one(np.arccos), low=-1, high=1)
 unary("Atan", np.arctan)
 unary("Sinh", near_one(np.sinh), more=relative_near_zero(np.sinh))
@@ -157,7 +160,7 @@ unary("Asinh", near_one(np.arcsinh), more=relative_near_zero(np.arcsinh))
 unary("Acosh", near_one(np.arccosh), low=1.05, high=50)
 unary("Atanh", near_one(np.arctanh), low=-0.98, high=0.98, more=relative_near_zero(np.arctanh))
 # On integers, which version 9 allows, erf is a fraction that only rounding could make nonzero.
-unary("Erf", near_one(erf))
+unary("Erf", near_one(erf), more=relative_near_zero(erf))
 unary("Not", np.logical_not, EXACT, timed={"": TIMED_BOOLEANS})
 unary("BitwiseNot", bitwise_not, EXACT)
 unary("IsNaN", np.isnan, EXACT, specified=True)

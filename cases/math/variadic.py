@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
+    ACCUMULATOR,
     BENCHMARK_SIZE,
     BROADCASTS,
     EVERY,
     EXACT,
     FLOATS,
+    IEEE_FLOATS,
     SHAPES,
+    SUBNORMAL,
     SUM,
     Accuracy,
     Data,
@@ -22,11 +26,14 @@ from ..sweep import (
     Result,
     Scenario,
     Special,
+    Values,
     operator,
+    subnormals,
+    zeros,
 )
 
 
-def variadic(name: str, oracle: Callable[..., Any], accuracy: Accuracy) -> None:
+def variadic(name: str, oracle: Callable[..., Any], accuracy: Accuracy, *more: Scenario) -> None:
     same = Data(3, 4, 5)
     scenarios = [
         Scenario("", same, same, same),
@@ -39,6 +46,8 @@ def variadic(name: str, oracle: Callable[..., Any], accuracy: Accuracy) -> None:
         Scenario("all_negative", *[Data(20, low=-9, high=-1)] * 2, types=EVERY),
         Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
         Scenario("extremes", Extreme(pair=0), Extreme(pair=1), types=EVERY),
+        Scenario("subnormals", Values(subnormals), zeros(6), types=IEEE_FLOATS, tags=SUBNORMAL),
+        *more,
     ]
     large = Data(BENCHMARK_SIZE)
     operator(
@@ -62,4 +71,11 @@ def mean(*xs: Array) -> Result:
 variadic("Max", extremum(np.maximum, np.fmax), EXACT)
 variadic("Min", extremum(np.minimum, np.fmin), EXACT)
 variadic("Sum", total, SUM)
-variadic("Mean", mean, SUM)
+variadic(
+    "Mean",
+    mean,
+    SUM,
+    Scenario(
+        "sum_exceeds_type", *[Data(9, low=4e4, high=6e4)] * 3, types=[t.FLOAT16], tags=ACCUMULATOR
+    ),
+)

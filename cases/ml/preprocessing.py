@@ -132,6 +132,7 @@ ml_operator(
         imputed("infinity", [[np.inf, -np.inf, np.nan, 1]], [7.5], np.inf, types=SINGLE),
         imputed("vector", [1, 0, 1, 1], [5, 6, 7, 8], 1, types=SINGLE),
         imputed("rank_3", Data(2, 3, 4, step=3), [5, 6, 7, 8], 3, types=SINGLE),
+        imputed("square", Data(4, 4, low=0, high=1, step=1), [5, 6, 7, 8], 1, types=SINGLE),
         imputed("no_rows", Data(0, 4), [5, 6, 7, 8], 3, types=SINGLE),
         imputed("large", Data(37, 131, step=1), Data(131), 1, types=SINGLE),
         imputed("wide_integers", [[WIDE, WIDE - 1, 1]], [-WIDE], WIDE, types=[t.INT64]),

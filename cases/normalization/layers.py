@@ -125,6 +125,7 @@ operator(
     [
         *trailing_scenarios(layer),
         Scenario("no_bias", X, Data(7), types=FLOATS),
+        Scenario("no_bias_epsilon", X, Data(7), epsilon=0.5),
         Scenario("no_bias_middle_axis", X, Data(4, 7), axis=1, outputs=3),
         Scenario("bias_shaped_unlike_scale", X, Data(4, 7), Data(7), axis=1),
         Scenario("constant_parameters", X, *[initializer(7)] * 2),

@@ -136,6 +136,7 @@ along_axis(
     [
         Scenario("ties", TIED, axis=2, types=FLOATS),
         Scenario("ties_middle_axis", TIED, axis=1),
+        Scenario("large_index", Values(lambda _: np.bincount([69997])[None]), types=FLOATS),
         Scenario("ties_long_rows", Data(3, 4099, step=0.125)),
         Scenario("infinities", [[1, inf, inf], [-inf, -inf, -inf], [-inf, -5, -inf]], tags=IEEE),
         Scenario("signed_zeros", [[-0.0, 0.0], [0.0, -0.0]], tags=IEEE),

@@ -218,6 +218,9 @@ reduction(
     SUM,
     [
         *LOGARITHMS,
+        Scenario(
+            "sum_exceeds_type", [[5e4, 6e4], [3, 4]], axes=[1], types=[t.FLOAT16], tags=ACCUMULATOR
+        ),
         Scenario("negative_terms", [[5, -1, -2], [-3, 0, 9], [0.25, -0.125, 0]], axes=[1]),
         Scenario("tiny_values", Data(3, 5, low=1e-20, high=1e-19), axes=[1], types=SINGLE),
     ],

@@ -153,6 +153,12 @@ operator(
         Scenario("rank_6", distinct(*SHAPES["rank_6"]), k=[2], axis=2),
         Scenario("empty", Data(2, 0, 3), k=[2]),
         Scenario("many_columns", Data(*SHAPES["large"]), k=[5], axis=0),
+        Scenario(
+            "large_index_in_narrow_lanes",
+            Values(lambda _: np.bincount([300, 69997, 69997])),
+            k=[2],
+            types=(t.INT8, t.INT16, t.FLOAT16),
+        ),
         Scenario("large_index", Values(lambda _: np.arange(70001) % 69999), k=[3], types=SINGLE),
     ],
     benchmarks=[Scenario("", Data(64, 32000), fixed([50]))],

@@ -97,6 +97,11 @@ operator(
         every_output("rank_0", Data()),
         every_output("length_1", Data(1)),
         every_output("large", Data(4099, step=1 / 128)),
+        every_output(
+            "large_index_in_narrow_lanes",
+            Values(lambda _: np.bincount([300, 69997, 69997])),
+            types=(t.INT8, t.INT16, t.FLOAT16),
+        ),
         every_output("large_counts", tied(1031), sorted=0),
         every_output("infinities", [inf, 1, -inf, inf, -inf, 0], tags=IEEE),
         every_output("signed_zeros", [0.0, 1, -0.0, -1, 0.0], tags=IEEE),

@@ -120,6 +120,11 @@ operator(
         *(Scenario(label, half_zero(*SHAPES[label])) for label in ("empty", "rank_6", "large")),
         Scenario("large_mask", half_zero(5, 67, 131), types=[t.BOOL]),
         Scenario("long", half_zero(70001)),
+        Scenario(
+            "large_index_in_narrow_lanes",
+            Values(lambda _: np.bincount([300, 69997])),
+            types=(t.BOOL, t.UINT8, t.INT16, t.FLOAT16),
+        ),
         Scenario("all_zero", [[0, 0, 0], [0, 0, 0]]),
         Scenario("none_zero", Data(3, 4, nonzero=True)),
         Scenario("special_values", Special(), types=FLOATS),

@@ -134,6 +134,7 @@ def shared_scenarios(transposed: bool) -> Iterator[Scenario]:
         unsettled = transposed and "auto_pad" in shape[0].attributes
         yield scenario(label, shape, since=11 if unsettled else shape[0].since(11))
     yield scenario("no_bias", TYPICAL, bias=False)
+    yield scenario("no_bias_groups_and_dilations", (LAYOUTS["dilations"], 2, 4, 6, 2), bias=False)
     yield scenario("groups_pads_and_strides", (PADDED, 2, 4, 6, 2), types=FLOATS[1:])
     for label in ("groups", "depthwise", "many_channels", "channels_in_whole_vectors"):
         yield scenario(f"{label}_constant_weights", SHAPES[label], constant=True)

@@ -108,6 +108,7 @@ operator(
         deformed("no_bias", TYPICAL, bias=False),
         deformed("no_mask", TYPICAL, mask=False),
         deformed("no_bias_or_mask", TYPICAL, bias=False, mask=False),
+        deformed("no_mask_offset_groups", (PADDED, 2, 6, 4, 2), offset_group=3, mask=False),
         deformed("offset_groups", (PADDED, 2, 6, 4, 1), offset_group=3),
         deformed("offset_groups_across_groups", (PADDED, 2, 6, 4, 2), offset_group=3),
         deformed("offset_groups_wider_than_groups", (PADDED, 2, 8, 4, 4), offset_group=2),

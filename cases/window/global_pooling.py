@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
@@ -21,7 +22,17 @@ from ..sweep import (
     Values,
     operator,
 )
-from .pooling import LONG_SUMS, LOWEST, MINUS_INFINITY, NORM, OTHER_NORMS, negative, norm, positive
+from .pooling import (
+    LONG_SUMS,
+    LOWEST,
+    MINUS_INFINITY,
+    NORM,
+    OTHER_NORMS,
+    PAST_ROOT,
+    negative,
+    norm,
+    positive,
+)
 
 
 def global_pool(
@@ -81,6 +92,10 @@ global_pool(
     "GlobalLpPool",
     lambda x, p: norm(x, -1, p, x.shape[-1]),
     NORM,
-    [LONG_GLOBAL_SUMS, *(Scenario(f"p_{p}", Data(2, 3, 4, 5), p=p) for p in OTHER_NORMS)],
+    [
+        LONG_GLOBAL_SUMS,
+        Scenario("squares_exceed_type", PAST_ROOT, types=[t.FLOAT16], tags=ACCUMULATOR),
+        *(Scenario(f"p_{p}", Data(2, 3, 4, 5), p=p) for p in OTHER_NORMS),
+    ],
     batch=1,
 )

@@ -173,6 +173,7 @@ INDEXED = (
 LOWEST = Values(lambda type_: np.full((1, 2, 5), type_.lowest))
 MINUS_INFINITY = Values(lambda _: np.full((1, 2, 5), -np.inf))
 PAIRS = layout((5,), (2,), pads=(1, 1))
+PAIRED = layout((70_002,), (2,), strides=(2,))
 
 operator(
     "MaxPool",
@@ -199,6 +200,14 @@ operator(
             since=12,
         ),
         pool("indices_past_65536", HALVING, Data(2, 27, *HALVING.sizes), outputs=2, since=12),
+        pool(
+            "indices_in_narrow_lanes",
+            PAIRED,
+            Values(lambda _: np.resize([1, 2, 4, 3], (1, 1, *PAIRED.sizes))),
+            outputs=2,
+            types=(t.INT8, t.UINT8, t.FLOAT16),
+            since=12,
+        ),
         pool("column_major", PADDED, distinct(1, 1, 7, 8), outputs=2, storage_order=1),
         *(
             pool(f"column_major_{label}", POOLED[label], outputs=2, storage_order=1, since=12)
@@ -212,6 +221,7 @@ operator(
 # A sum of positive terms, and then a power.
 NORM = Accuracy(16, 2)
 OTHER_NORMS = (1, 3, 4)
+PAST_ROOT = Data(2, 3, *PLAIN.sizes, low=-600, high=600)  # of the greatest float16
 
 operator(
     "LpPool",
@@ -223,6 +233,9 @@ operator(
         pool("p_3_in_1d", LAYOUTS["1d_dilations"], p=3),
         pool("p_1_in_3d", LAYOUTS["3d_pads_and_strides"], p=1, since=18),
         pool("p_3_kernel_1x1", LAYOUTS["kernel_1x1"], p=3, types=FLOATS, since=18),
+        pool(
+            "squares_exceed_type", PLAIN, PAST_ROOT, since=18, types=[t.FLOAT16], tags=ACCUMULATOR
+        ),
         pool("zeros", PLAIN, zeros(2, 3, 6, 7), since=18),
         pool("long_sums", WIDE, positive(1, 2, *WIDE.sizes), since=18, **LONG_SUMS),
     ],
