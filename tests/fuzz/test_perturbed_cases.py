@@ -59,7 +59,8 @@ def test_a_perturbed_case_is_answered_or_clearly_refused(share, tmp_path):
 
 
 def leak(*_):
-    native.lib.ol_copy(native.lib.ol_tensor(1, 1, [1], native.ffi.new("float[1]")))
+    element = native.ffi.new("float[1]")
+    native.lib.ol_copy(native.lib.ol_tensor(1, 1, [1], element))
     return []
 
 
