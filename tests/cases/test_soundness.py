@@ -16,6 +16,8 @@ from released import RECORDED_UNDER
 
 import pytest_onnx_light.cases
 from pytest_onnx_light import TestMode, collect_test_case
+from pytest_onnx_light.cases.sweep import HALVES
+from pytest_onnx_light.cases.sweep.plan import schemas_in_force
 from pytest_onnx_light.core.contract import Answer
 from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.core.schemas import operators
@@ -82,6 +84,24 @@ def test_every_operator_has_cases_and_the_default_tier_is_small():
     cases = collect_test_case().values()
     assert {(c.domain, c.op_type) for c in cases if "official" not in c.tags} >= set(operators())
     assert len(cases) < 20_000
+
+
+# Their work does not grow with their data, or is that of other nodes.
+UNTIMED = {"Constant", "Gradient", "If", "SequenceEmpty", "SequenceLength", "Shape", "Size"}
+UNTIMED |= {"Optional", "OptionalGetElement", "OptionalHasElement"}
+# Its 16-bit floats are only the three scales.
+WITHOUT_COMPANIONS = {"QLinearMatMul"}
+
+
+def test_every_operator_has_a_benchmark_in_the_16_bit_floats_that_it_takes():
+    names, wanted = {case.name for case in all_cases(TestMode.BENCHMARK)}, set()
+    for domain, name in (key for key in operators() if key[1] not in UNTIMED):
+        schemas = schemas_in_force(domain, name) if name not in WITHOUT_COMPANIONS else []
+        parameters = [p for schema in schemas for p in (*schema.inputs, *schema.outputs)]
+        halves = [half for half in HALVES if any(half in p.element_types() for p in parameters)]
+        stem = f"test_cc_{name.lower()}_benchmark"
+        wanted |= {stem, *(f"{stem}_{half}" for half in halves)}
+    assert wanted - names == set()
 
 
 @pytest.mark.skipif(ONNX_RELEASE != RECORDED_UNDER, reason="the figures are those of one onnx")
