@@ -1,5 +1,6 @@
 """Asking a runtime in this process, and turning what it raises into a verdict."""
 
+import re
 import signal
 import threading
 import traceback
@@ -42,6 +43,13 @@ def _text_of(error: BaseException) -> str:
         return ""
 
 
+def their_traceback(error: BaseException) -> str:
+    """The last frames, without ours and the import system's."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [f for f in frames if not re.search(r"pytest_onnx_light/|importlib", f.filename)]
+    return "".join(traceback.format_list(theirs[-6:]))
+
+
 def verdict_of(error: BaseException) -> Verdict:
     name, text = type(error).__name__, _text_of(error)
     # pytest.skip() is known by name, since only the plugin imports pytest.
@@ -49,9 +57,7 @@ def verdict_of(error: BaseException) -> Verdict:
         return Verdict(Outcome.UNSUPPORTED, "declined", text or name)
     if isinstance(error, Crashed):
         return Verdict(Outcome.CRASH, text.partition(":")[0].rpartition(" ")[2], text)
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if "pytest_onnx_light" not in frame.filename]
-    details = "".join(traceback.format_list(theirs[-6:])).rstrip()
+    details = their_traceback(error).rstrip()
     return Verdict(Outcome.ERROR, name, f"{name}: {text}" if text else name, details, error)
 
 

@@ -20,7 +20,7 @@ from ..core.contract import Answer, Runtime, ask
 from ..core.errors import ConfigurationError
 from ..core.loading import load_model
 from ..core.values import Foreign
-from .attempt import guarded
+from .attempt import guarded, their_traceback
 from .outcome import Verdict
 from .shipping import Shipment, facts_of
 
@@ -69,7 +69,7 @@ def _load(
     except ConfigurationError as error:
         return None, error
     except BaseException as error:
-        text = "".join(traceback.format_exception(error, limit=-3)).rstrip()
+        text = "".join([their_traceback(error), *traceback.format_exception_only(error)]).rstrip()
         return None, ConfigurationError(f"runtime {shipment.spec or 'rt'!r} fails to load:\n{text}")
 
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-RUN = ("--onnx-op=Abs,Neg", "--onnx-runtime=myrt", "--onnx-expect=known.toml")
+RUN = ("--onnx-op=Abs,Neg", "--onnx-runtime=myrt", "--onnx-expect=known.toml", "--onnx-in-process")
 KNOWN = """
     if inputs[0].dtype.kind == "u": raise Unsupported("unsigned")
     if case == "test_cc_neg_int8": outputs[0] += 1

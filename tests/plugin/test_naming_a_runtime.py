@@ -43,7 +43,7 @@ def test_a_module_in_the_working_directory(suite, runtime_file):
     assert INT2 in result.outcomes
     result.stdout.fnmatch_lines(["onnx runtime: myrt (*myrt.py; isolated*"])
     runtime_file(WRONG)
-    assert failed(suite("--onnx-runtime=myrt", "-k", "cast_FLOAT_to_INT2"))
+    assert failed(suite("--onnx-runtime=myrt", "-k", "cast_FLOAT_to_INT2", *LOCAL))
 
 
 @pytest.mark.parametrize(
@@ -148,10 +148,10 @@ def test_two_unrelated_rt_fixtures_are_a_usage_error(suite, pytester, runtime_fi
     runtime_file()
     pytester.syspathinsert()
     pytester.makepyfile(**{f"{name}/conftest": FIXTURE.format(name="rt") for name in "ab"})
-    result = suite(*ONE)
+    result = suite(*ONE, *LOCAL)
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     result.stderr.fnmatch_lines(["*'rt' is defined in *a/conftest.py and *b/conftest.py*"])
-    assert passed(suite("a", *ONE))
+    assert passed(suite("a", *ONE, *LOCAL))
 
 
 def test_a_parametrised_fixture_gives_a_runtime_for_each_value(suite, pytester, runtime_file):
@@ -164,7 +164,7 @@ def test_a_parametrised_fixture_gives_a_runtime_for_each_value(suite, pytester, 
             step = request.param
             return lambda model, *inputs: [y + step for y in myrt.rt(model, *inputs)]
     """)
-    results = suite(*ONE).report["results"]
+    results = suite("--onnx-op=Abs", *ONE, *LOCAL).report["results"]
     assert {r["runtime"]: r["outcome"] for r in results} == {"rt[good]": "pass", "rt[bad]": "wrong"}
 
 
@@ -186,7 +186,7 @@ def test_each_parameter_reaches_the_worker_or_is_an_error(suite, pytester):
             mine.steps[0] = int(request.param == "hidden")
             return run
     """)
-    results = {r["runtime"]: r for r in suite(*ONE).report["results"]}
+    results = {r["runtime"]: r for r in suite("--onnx-op=Abs", *ONE).report["results"]}
     assert {name: r["outcome"] for name, r in results.items()} == {
         "rt[good]": "pass",
         "rt[global]": "wrong",

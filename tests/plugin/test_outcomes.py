@@ -67,7 +67,7 @@ def test_each_fault_costs_one_case_with_or_without_xdist(suite, pytester, runtim
 
 def test_a_failure_reads_as_a_bug_report_whose_command_works(suite, runtime_file):
     runtime_file("outputs[0][1, 2, 3] += 1")
-    result = suite("onnx::test_node[test_abs]", "--onnx-runtime=myrt")
+    result = suite("onnx::test_node[test_abs]", "--onnx-runtime=myrt", "--onnx-in-process")
     lines = ["wrong: output 'y': 1 of 60 elements differ, first at ?1, 2, 3?", "case: test_abs*"]
     lines += [
         "expected: *",
@@ -98,6 +98,7 @@ def test_declining_everything_is_no_success(suite, pytester, runtime_file, error
         ("import os; os.abort()", "*fails to load*SIGABRT", False),
         ("import os; os.abort()", "*fails to load*SIGABRT", True),
         ("import absent_dep", "*absent_dep*", False),
+        ("1 / 0", '*myrt.py", line 1, in <module>', False),
     ],
 )
 def test_a_runtime_that_dies_on_import_is_one_error(suite, pytester, code, message, spread):

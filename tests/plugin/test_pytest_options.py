@@ -83,7 +83,7 @@ def test_an_id_printed_in_a_subfolder_can_be_pasted_there(suite, pytester, monke
     ("option", "status", "outcomes"), [("--benchmark-disable", 0, 1), ("--benchmark-skip", 1, 0)]
 )
 def test_benchmarks_that_are_off_give_no_timing(suite, option, status, outcomes):
-    result = suite(BENCHMARK, option)
+    result = suite(BENCHMARK, option, "--onnx-in-process")
     assert result.ret == status
     assert [r["benchmark"] for r in result.report["results"]] == [None] * outcomes
 

@@ -111,8 +111,9 @@ def test_pasted_ids(pytester, collected):
 
 def test_last_failed(suite, runtime_file):
     runtime_file("if case == 'test_cc_abs_int8': outputs[0] += 1")
-    assert len(suite(ABS, "--onnx-runtime=myrt").outcomes) > 20
-    assert suite(ABS, "--onnx-runtime=myrt", "--lf").outcomes == {"test_cc_abs_int8": "wrong"}
+    options = ABS, "--onnx-runtime=myrt", "--onnx-in-process"
+    assert len(suite(*options).outcomes) > 20
+    assert suite(*options, "--lf").outcomes == {"test_cc_abs_int8": "wrong"}
 
 
 def test_a_case_registered_in_a_conftest(suite, pytester):
@@ -123,6 +124,6 @@ def test_a_case_registered_in_a_conftest(suite, pytester):
         x = np.full((3, 4, 5), -2, np.float32)
         register_case("mine-é", get_test_case("test_abs").model, [x], [-x], tags=["smoke"])
     """)
-    assert suite("--onnx-tag=smoke").outcomes == {"mine-é": "pass"}
+    assert suite("--onnx-tag=smoke", "--onnx-in-process").outcomes == {"mine-é": "pass"}
     lookup._registered.clear()  # the conftest loads again
     assert suite("onnx::test_node[mine-é]", "--onnx-in-process").outcomes == {"mine-é": "pass"}
