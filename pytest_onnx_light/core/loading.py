@@ -9,6 +9,8 @@ from typing import TypeAlias
 import onnx
 from google.protobuf.message import DecodeError
 
+from .files import folder_for_onnx, real_path
+
 ModelSource: TypeAlias = "onnx.ModelProto | bytes | str | os.PathLike[str]"
 
 
@@ -59,9 +61,10 @@ def _tensors(
 def _read_external_data(tensor: onnx.TensorProto, folder: Path) -> None:
     # Older releases of onnx follow a link out of the folder.
     for location in (entry.value for entry in tensor.external_data if entry.key == "location"):
-        if not Path(os.path.realpath(folder / location)).is_relative_to(folder.resolve()):
+        if not real_path(folder / location).is_relative_to(real_path(folder)):
             raise ValueError(f"{location!r} is outside the model's folder")
-    onnx.external_data_helper.load_external_data_for_tensor(tensor, str(folder))
+    with folder_for_onnx(folder) as name:
+        onnx.external_data_helper.load_external_data_for_tensor(tensor, name)
     tensor.data_location = onnx.TensorProto.DEFAULT
     del tensor.external_data[:]
 

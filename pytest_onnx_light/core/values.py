@@ -10,7 +10,16 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from .element_types import BOOL, BY_CODE, STRING, Array, ElementType, element_type, type_of
+from .element_types import (
+    BOOL,
+    BY_CODE,
+    STRING,
+    Array,
+    ElementType,
+    decline_newer_type,
+    element_type,
+    type_of,
+)
 from .packing import pack, packed_size, unpack
 
 Value: TypeAlias = Any
@@ -94,6 +103,7 @@ def _check_listed(tensor: onnx.TensorProto, type_: ElementType) -> None:
 
 def tensor_to_array(tensor: onnx.TensorProto) -> Array:
     """Decode a tensor whose data is in memory. Raises ValueError if it is malformed."""
+    decline_newer_type(tensor.data_type)
     if (type_ := BY_CODE.get(tensor.data_type)) is None:
         raise ValueError(f"{tensor.data_type} is not an element type")
     shape = _checked_shape(tensor.dims)
@@ -104,7 +114,7 @@ def tensor_to_array(tensor: onnx.TensorProto) -> Array:
     if type_ is STRING:
         _check_listed(tensor, type_)
         # numpy_helper goes through a fixed-width array, which drops trailing NULs.
-        return np.array(list(map(decode_text, tensor.string_data)), object).reshape(shape)
+        return np.array(list(map(utf8_text, tensor.string_data)), object).reshape(shape)
     if tensor.HasField("raw_data"):
         array = unpack(tensor.raw_data, tensor.data_type, shape)
     else:
@@ -113,7 +123,7 @@ def tensor_to_array(tensor: onnx.TensorProto) -> Array:
     return array.view(np.uint8).astype(bool) if type_ is BOOL else array
 
 
-def decode_text(text: str | bytes) -> str:
+def utf8_text(text: str | bytes) -> str:
     """protobuf gives even a name as bytes when it is not UTF-8."""
     if isinstance(text, str):
         return text

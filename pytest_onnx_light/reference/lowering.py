@@ -13,7 +13,7 @@ from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, opsets_of
 from ..core.pretty import node_signature
 from ..core.schemas import Schema, find_schema, newest_opset, versions
-from ..core.values import decode_text
+from ..core.values import utf8_text
 from .attributes import attribute_to_array, check_node
 from .gradient import differentiate
 from .host import HOST_KERNELS, OWN_SCHEMAS
@@ -100,7 +100,7 @@ class _Lowering:
         self.add_graph(model.graph, scope)
 
     def define(self, name: str, scope: Scope, slot: int | None = None) -> int:
-        if decode_text(name) in scope.names.maps[0]:
+        if utf8_text(name) in scope.names.maps[0]:
             raise ValueError(f"{name!r} is defined twice")
         if slot is None:
             slot = len(self.program.slot_names)
@@ -185,7 +185,7 @@ class _Lowering:
         scope: Scope,
     ) -> None:
         xs, zs = (list(given[key].strings) if key in given else [] for key in ("xs", "zs"))
-        y, *variables = (self.read(decode_text(name), scope) for name in (given["y"].s, *xs, *zs))
+        y, *variables = (self.read(utf8_text(name), scope) for name in (given["y"].s, *xs, *zs))
         if OMITTED in (y, *variables) or len(set(variables)) < len(variables):
             raise ValueError("y must name a value, and xs and zs distinct ones")
         if len(inputs) != len(variables) or len(node.output) > len(xs):
@@ -222,7 +222,7 @@ class _Lowering:
     def resolve_attributes(self, node: onnx.NodeProto, scope: Scope) -> Attributes:
         attributes: Attributes = {}
         for attribute in node.attribute:
-            if decode_text(attribute.name) in attributes:
+            if utf8_text(attribute.name) in attributes:
                 raise ValueError(f"attribute {attribute.name!r} is given twice")
             if not attribute.ref_attr_name:
                 attributes[attribute.name] = attribute, scope

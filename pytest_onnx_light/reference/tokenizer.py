@@ -8,7 +8,7 @@ from onnx.defs import OpSchema
 
 from ..core.element_types import Array
 from ..core.schemas import read_schema
-from ..core.values import decode_text
+from ..core.values import utf8_text
 
 START, END = "\x02", "\x03"  # around each string's tokens, if `mark` is set
 
@@ -40,7 +40,7 @@ def _splitter(
     patterns = list(attributes["separators" if separating else "tokenexp"].flat)
     if patterns == [b"" if separating else b"."]:  # both stand for single characters
         return list
-    regexes = [compile_regex(decode_text(pattern), longest_match=True) for pattern in patterns]
+    regexes = [compile_regex(utf8_text(pattern), longest_match=True) for pattern in patterns]
 
     def split(text: str) -> list[str]:
         pieces = [text]
@@ -54,7 +54,7 @@ def _splitter(
 
 def make_kernel(compile_regex: Callable[..., Any], **attributes: Array) -> Callable[[Array], Array]:
     split = _splitter(compile_regex, attributes)
-    mark, padding = bool(attributes["mark"]), decode_text(attributes["pad_value"].item())
+    mark, padding = bool(attributes["mark"]), utf8_text(attributes["pad_value"].item())
     if (shortest := int(attributes["mincharnum"])) < 1:
         raise ValueError(f"mincharnum must be positive, but is {shortest}")
 

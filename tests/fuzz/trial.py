@@ -127,7 +127,8 @@ def _compare_twins(plain, fast, is_tame):
             raise Fault(f"plain kernels give {describe(a)}, and fast ones {describe(b)}")
         if not isinstance(a, np.ndarray) or not a.size or is_identical(a, b):
             continue
-        if (type_of(a).is_integer or is_tame()) and not _agree(a, b):
+        # Beside other outputs, an integer may be a label that the rounding of scores decides.
+        if ((type_of(a).is_integer and len(plain) == 1) or is_tame()) and not _agree(a, b):
             raise Fault(f"plain and fast kernels disagree: {a!r:.300}, {b!r:.300}")
 
 
