@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .options import add_options, is_requested
-from .rootdir import rejoined_arguments
+from .rootdir import reworded_arguments
 from .startup import lasting, start_a_worker
 
 if TYPE_CHECKING:
@@ -18,14 +18,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
-    if rejoined_arguments(early_config):  # conftests and their options are left to the new start
+    if reworded_arguments(early_config):  # conftests and their options are left to the new start
         early_config.known_args_namespace.noconftest = True
         args.clear()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
-    arguments = rejoined_arguments(config)
+    arguments = reworded_arguments(config)
     return pytest.main(arguments, config.invocation_params.plugins) if arguments else None
 
 

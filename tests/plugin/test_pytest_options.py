@@ -72,6 +72,12 @@ def test_a_path_as_a_separate_word_does_not_lose_the_projects_settings(
     assert Path("loads").read_text() == "x"
 
 
+def test_a_checkout_of_onnx_is_not_taken_for_the_file_of_a_pasted_id(suite, pytester):
+    pytester.makeini("[pytest]\naddopts = --onnx-runtime=myrt")
+    (pytester.mkdir("onnx") / "pytest.ini").touch()
+    assert suite(f"onnx::test_node[{BAD}]", "--onnx-in-process").outcomes == {BAD: "wrong"}
+
+
 def test_an_id_printed_in_a_subfolder_can_be_pasted_there(suite, pytester, monkeypatch):
     pytester.makeini("[pytest]\npythonpath = .")
     monkeypatch.chdir(pytester.mkdir("below"))

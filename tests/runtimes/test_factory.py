@@ -1,4 +1,5 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -37,6 +38,12 @@ def test_inputs_in_every_form(backend):
     ort_value = pytest.importorskip("onnxruntime").OrtValue.ortvalue_from_numpy
     for inputs in ([A, B], (A, B), {"b": B.astype(">f4"), "a": A}, [Tensor(A), ort_value(B)]):
         assert [y.tolist() for y in backend(inputs)] == EXPECTED
+
+
+def test_threads_can_share_a_backend(backend):
+    with ThreadPoolExecutor(4) as pool:
+        sums = pool.map(lambda i: backend([A + i, B])[0][0], range(100))
+    assert list(sums) == list(range(6, 106))
 
 
 def test_real_torch_tensors():
