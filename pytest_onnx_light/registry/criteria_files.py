@@ -64,7 +64,7 @@ def _words(entry: dict[str, Any], key: str) -> list[str]:
     words = value.replace(",", " ").split() if isinstance(value, str) else value
     if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
         raise ValueError(f"{key} must be a list of strings, but is {value!r}")
-    return words
+    return [word.strip() for word in words]
 
 
 def _entry(entry: Any, default: Criterion) -> tuple[Criterion, list[str]]:

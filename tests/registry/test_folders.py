@@ -123,7 +123,7 @@ def test_only_namesakes_are_named_by_their_paths(foreign):
     assert names == ["tree/a/twin", "tree/b/twin", "my case"]
 
 
-@pytest.mark.parametrize("tags", [["slow", "gpu"], "slow, gpu"])
+@pytest.mark.parametrize("tags", [["slow", " gpu "], "slow, gpu"])
 def test_tags_written_by_hand(foreign, tags):
     (foreign / "data.json").write_text(json.dumps({"tags": tags, "outputs": ["y"], "format": "pb"}))
     assert folder_cases(foreign)[0].tags == {"slow", "gpu", "user"}
