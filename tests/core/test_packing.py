@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from onnx import numpy_helper
+from onnx import TensorProto, numpy_helper
 
 from pytest_onnx_light import pack, unpack
 from pytest_onnx_light.core.draws import Draws
@@ -14,6 +14,8 @@ SMALL_FLOATS = [t for t in ELEMENT_TYPES if t.is_float and t.bits <= 16 and t.ma
 @pytest.mark.parametrize("type_", NUMERIC, ids=repr)
 @pytest.mark.parametrize("shape", [(), (0, 2), (1,), (3, 7)])
 def test_packing_agrees_with_onnx_and_reverses(type_, shape):
+    if type_.code not in TensorProto.DataType.values():
+        pytest.skip("the installed onnx does not have this type")
     low, high = max(int(np.ceil(type_.lowest)), -6), min(int(type_.highest), 6)
     array = narrow(Draws("pack").integers(shape, low, high), type_).T
     assert pack(array) == numpy_helper.from_array(array).raw_data

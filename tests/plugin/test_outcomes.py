@@ -183,7 +183,8 @@ def test_no_child_outlives_the_run(pytester, runtime_file, ending):
         assert '"case": "test_abs"' in Path("r.json").read_text()
 
 
-def test_many_failures_stay_readable(suite, runtime_file):
+def test_many_failures_stay_readable(suite, runtime_file, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)  # there, pytest's short summary has whole messages
     runtime_file("outputs = []")
     options = "--onnx-op=Abs,Neg,Exp,Log,Add,Mul", "--onnx-runtime=myrt", "--onnx-in-process"
     result = suite(*options)
