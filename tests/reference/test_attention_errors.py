@@ -23,6 +23,7 @@ BAD = [
     ("Attention", [PACKED] * 3, {"q_num_heads": 3, "kv_num_heads": 1}, "split into 3 heads"),
     ("Attention", [PACKED] * 3, {"q_num_heads": 2, "kv_num_heads": 0}, "split into 0 heads"),
     ("Attention", [PACKED, K, K], {"q_num_heads": 1}, "the same rank"),
+    ("Attention", QKV, {"q_num_heads": 2}, "q_num_heads is 2, but Q has shape (2, 4, 3, 8)"),
     ("Attention", [Q[:1], K, K], {}, "batch sizes of Q and K differ"),
     ("Attention", [Q[..., :4], K, K], {}, "head sizes of Q and K differ"),
     ("Attention", [Q, K, K[:, :, :4]], {}, "sequence lengths of K and V differ"),

@@ -89,6 +89,12 @@ BAD = [
     ("TreeEnsemble", [X], ENSEMBLE | {"leaf_targetids": [0, 1]}, "votes for 1"),
     ("TreeEnsemble", [X], ENSEMBLE | {"nodes_modes": tensor([6], np.uint8)}, "no set for node 0"),
     ("TreeEnsemble", [X], ENSEMBLE | {"nodes_modes": tensor([7], np.uint8)}, "is no mode"),
+    (
+        "TreeEnsemble",
+        [X],
+        ENSEMBLE | {"membership_values": tensor(["a"], object)},
+        "convert string",
+    ),
     ("TreeEnsemble", [X], ENSEMBLE | {"aggregate_function": 4}, "outside [0, 3]"),
     *(
         ("TreeEnsembleRegressor", [X], REGRESSOR | change, message)

@@ -9,6 +9,7 @@ from onnx import helper, numpy_helper
 
 from pytest_onnx_light import ReferenceEvaluator, Unsupported
 from pytest_onnx_light.core.schemas import newest_opset
+from pytest_onnx_light.core.values import is_identical
 from pytest_onnx_light.reference import lowering
 from pytest_onnx_light.reference.hooks import Hooks
 from pytest_onnx_light.reference.native import lib
@@ -92,6 +93,11 @@ def test_symbolic_dimensions_change_between_runs(parse_model):
     evaluator = ReferenceEvaluator(parse_model("g (double[n, ?] x) => (y) { y = Shape(x) }"))
     for shape in ([2, 3], [0, 1], [5, 4]):
         assert evaluator.run(None, {"x": np.zeros(shape)})[0].tolist() == shape
+
+
+def test_empty_strings_of_a_vast_shape_take_no_time(run_node):
+    x = np.empty((1 << 50, 0), object)
+    assert is_identical(run_node("StringConcat", x, x)[0], x)
 
 
 def test_omitted_inputs_and_outputs(parse_model):

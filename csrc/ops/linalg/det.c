@@ -87,10 +87,11 @@ static void det(Call *call) {
     int64_t count = shape_count(call, shape);
     if (count == 0)
         return;
-    job.call = job.size > LARGEST_IN_TASK ? call : NULL;
-    int64_t workers = job.call ? 1 : call->threads;
+    bool large = job.size > LARGEST_IN_TASK;
+    int64_t workers = large ? 1 : call->threads;
+    job.call = large ? call : NULL;
     job.workspaces = new_tensor(call, TYPE_DOUBLE, SHAPE(workers, job.size, job.size))->data;
-    if (job.call)
+    if (large)
         determinants(&job, 0, count, 0);
     else
         parallel_for(call, count, (job.size + 4) * job.size * job.size, determinants, &job);
