@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
 from pytest_onnx_light.core.element_types import Array
 
+from ..linalg.product import product
 from ..sweep import (
     ACCUMULATOR,
     FLOATS,
@@ -32,8 +31,10 @@ def per_channel(values: Array | None, rank: int) -> Any:
 def weigh(columns: Array, w: Array, group: int) -> Array:
     """Each group's filters, applied to the gathered windows of that group's channels."""
     batch, counts, terms = len(columns), columns.shape[3:], math.prod(w.shape[1:])
-    y = w.reshape(group, -1, terms) @ columns.reshape(batch, group, terms, math.prod(counts))
-    return np.asarray(y).reshape(batch, len(w), *counts)
+    y = product(
+        w.reshape(group, -1, terms), columns.reshape(batch, group, terms, math.prod(counts))
+    )
+    return y.reshape(batch, len(w), *counts)
 
 
 def correlate(x: Array, w: Array, group: int, **geometry: Any) -> Array:
@@ -47,7 +48,7 @@ def correlate_transposed(x: Array, w: Array, group: int, **geometry: Any) -> Arr
     windows = Windows.transposed(x.shape[2:], **geometry)
     batch, depth = len(x), len(w) // group
     filters = w.reshape(group, depth, -1).swapaxes(1, 2)
-    columns = filters @ x.reshape(batch, group, depth, math.prod(windows.counts))
+    columns = product(filters, x.reshape(batch, group, depth, math.prod(windows.counts)))
     shape = batch, group * w.shape[1], math.prod(w.shape[2:]), *windows.counts
     return windows.scatter(columns.reshape(shape))
 

@@ -1,4 +1,7 @@
-"""Prints a hash of the files of each of our cases, or of every Nth: `fingerprints.py [N]`."""
+"""Prints a hash of the files of each of our cases, or of a sample: `fingerprints.py [N]`.
+
+The sample is every Nth case, and those with products large enough for BLAS to use threads.
+"""
 
 import hashlib
 import sys
@@ -9,6 +12,7 @@ from pytest_onnx_light.registry.export import case_files
 
 if __name__ == "__main__":
     cases = [case for case in collect() if case.mode is TestMode.NODE]
-    for case in cases[:: int(sys.argv[1]) if sys.argv[1:] else 1]:
+    step = int(sys.argv[1]) if sys.argv[1:] else 1
+    for case in (c for i, c in enumerate(cases) if i % step == 0 or "many_channels" in c.name):
         files = case_files(case.load(), case.tags)
         print(case.name, hashlib.sha256(b"".join(files.values())).hexdigest()[:16])
