@@ -204,7 +204,11 @@ operator(
         like("scalar_target", Data(3, 4), t.FLOAT64, ()),
         like("special_values", Special(), t.FLOAT16),
         Scenario(
-            "subnormals", Values(subnormals), Data(1), types=(t.FLOAT32, *HALVES), tags=SUBNORMAL
+            "subnormals",
+            Values(subnormals),
+            Data(1),
+            types={"input": (t.FLOAT32, *HALVES), "target_type": t.FLOAT64},
+            tags=SUBNORMAL,
         ),
         *(like(name, data, to, **more) for name, data, to, more in SETTINGS),
     ],
