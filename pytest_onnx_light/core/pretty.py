@@ -80,9 +80,8 @@ def pretty_value(value: Value) -> str:
         return printable(repr(value)[:SHOWN_CHARACTERS])
     if value.size > SHOWN_ELEMENTS:
         return describe(value) + value_range(value)
-    return (
-        f"{describe(value)} [{', '.join(show_element(value, i) for i in np.ndindex(value.shape))}]"
-    )
+    indices = np.ndindex(value.shape) if value.size else ()  # it would list each vast, empty axis
+    return f"{describe(value)} [{', '.join(show_element(value, i) for i in indices)}]"
 
 
 def _pretty_tensor(tensor: onnx.TensorProto) -> str:

@@ -6,6 +6,7 @@ import onnx
 import pytest
 
 from pytest_onnx_light import ReferenceEvaluator, get_test_case, pretty_onnx, profile, to_dot
+from pytest_onnx_light.core.pretty import pretty_value
 from pytest_onnx_light.explain.notebook import to_svg
 
 MODEL = onnx.parser.parse_model("""
@@ -124,3 +125,7 @@ def test_list_and_show(cli):
     assert cli("show", "test_abs", "--dot")[1].startswith("digraph")
     status, _, errors = cli("show", "absent.onnx")
     assert (status, errors) == (2, "error: absent.onnx does not exist\n")
+
+
+def test_a_vast_empty_array_prints_at_once():
+    assert pretty_value(np.empty((2**40, 0), np.float32)) == f"float32({2**40}, 0) []"

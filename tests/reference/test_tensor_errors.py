@@ -111,7 +111,7 @@ BAD = [
     ("Range", [0.0, np.nan, 1.0], {}, "nan elements"),
     ("Range", [ints(0, 1), ONE, ONE], {}, "start must have one element"),
     ("Trilu", [zeros(2)], {}, "at least 2 axes"),
-    ("ReverseSequence", [X, ints(1, 1, 3)], {}, "has 3, which is not from 0 to 2"),
+    ("ReverseSequence", [X, ints(1, 1, 3)], {}, "has 3, which is outside [0, 2]"),
     ("ReverseSequence", [X, ints(1, 1)], {}, "sequence_lens must have shape (3)"),
     ("ReverseSequence", [X, ints(1, 1)], {"batch_axis": 0}, "and the other 1"),
 ]

@@ -23,8 +23,6 @@ Type product_type(Type type) {
     return type == TYPE_DOUBLE ? TYPE_DOUBLE : is_real(type) ? TYPE_FLOAT : TYPE_INT64;
 }
 
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 static const void *at(Type type, Matrix x, int64_t i, int64_t j) {
     return (const char *)x.data + (i * x.row_step + j * x.column_step) * type_size(type);
 }
@@ -81,7 +79,7 @@ void pack_panels(Matrix b, int64_t k, int64_t n, float *panels) {
 }
 
 Tensor *new_panels(Call *call, Matrix b, int64_t count, int64_t k, int64_t n) {
-    Tensor *panels = new_tensor(call, TYPE_FLOAT, SHAPE(count, divide_up(n, PANEL), k, PANEL));
+    Tensor *panels = new_tensor(call, TYPE_FLOAT, SHAPE(count, ceil_divide(n, PANEL), k, PANEL));
     for (int64_t i = 0; panels->count > 0 && i < count; i++)
         pack_panels((Matrix){(const float *)b.data + i * k * n, b.row_step, b.column_step}, k, n,
                     element(panels, i * panels_size(k, n)));
@@ -122,7 +120,7 @@ static FloatProduct in_floats(const Product *p, int64_t b_step) {
 /* Sums in slices of one depth, which depends on k and `most` alone, and adds each slice to y. */
 static void multiply_by_panels(const FastProduct *fast, const Product *p, int64_t most,
                                float *workspace) {
-    int64_t depth = divide_up(p->k, divide_up(p->k, most));
+    int64_t depth = ceil_divide(p->k, ceil_divide(p->k, most));
     FloatProduct slice = in_floats(p, p->k * PANEL);
     for (int64_t l = 0; l < p->k; l += depth) {
         slice.k = min_int(depth, p->k - l);
@@ -209,7 +207,7 @@ static void multiply_blocks(void *context, int64_t begin, int64_t end, int worke
     int64_t blocks = job->row_blocks * job->column_blocks;
     float *workspace =
         job->workspaces ? job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE : NULL;
-    for (Walk w = walk(job->batch, begin / blocks, divide_up(end, blocks), 1); next_run(&w);) {
+    for (Walk w = walk(job->batch, begin / blocks, ceil_divide(end, blocks), 1); next_run(&w);) {
         Product p = job->product;
         p.a.data = moved(p.a.data, p.type, w.offset[0]);
         if (p.panels)
@@ -238,11 +236,11 @@ static void cut_into_blocks(Job *job, int64_t count, int threads) {
     while (count * job->row_blocks * job->column_blocks < wanted &&
            max_int(job->rows, job->columns) > PANEL) {
         if (job->rows > job->columns)
-            job->rows = divide_up(job->rows, 2 * (int64_t)TILE_ROWS) * TILE_ROWS;
+            job->rows = ceil_divide(job->rows, 2 * (int64_t)TILE_ROWS) * TILE_ROWS;
         else
-            job->columns = divide_up(job->columns, 2 * (int64_t)PANEL) * PANEL;
-        job->row_blocks = divide_up(p->m, job->rows);
-        job->column_blocks = divide_up(p->n, job->columns);
+            job->columns = ceil_divide(job->columns, 2 * (int64_t)PANEL) * PANEL;
+        job->row_blocks = ceil_divide(p->m, job->rows);
+        job->column_blocks = ceil_divide(p->n, job->columns);
     }
 }
 

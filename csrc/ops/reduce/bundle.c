@@ -5,18 +5,16 @@ enum {
     SHORTEST_PIECE = 256, /* so that the pieces' results are few beside their terms */
 };
 
-static int64_t parts(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
-
 Bundling bundling(const Tensor *x, AxisSplit split, bool cut) {
     Bundling plan = {x, split, split.length, 1, min_int(split.inner, BUNDLE)};
     if (cut)
         plan.piece = min_int(split.length, max_int(BUNDLE_ELEMENTS / plan.width, SHORTEST_PIECE));
-    plan.pieces = parts(split.length, plan.piece);
+    plan.pieces = ceil_divide(split.length, plan.piece);
     if (split.inner == 1) {
         plan.width = max_int(1, min_int(BUNDLE_ELEMENTS / split.length, BUNDLE));
-        plan.count = parts(split.outer, plan.width) * plan.pieces;
+        plan.count = ceil_divide(split.outer, plan.width) * plan.pieces;
     } else {
-        plan.count = split.outer * plan.pieces * parts(split.inner, plan.width);
+        plan.count = split.outer * plan.pieces * ceil_divide(split.inner, plan.width);
     }
     return plan;
 }
@@ -29,7 +27,7 @@ Bundle bundle_at(const Bundling *plan, int64_t index, BundlePlace *place) {
         outer = index / plan->pieces * plan->width;
         count = min_int(plan->width, split.outer - outer);
     } else {
-        int64_t across = parts(split.inner, plan->width);
+        int64_t across = ceil_divide(split.inner, plan->width);
         inner = index % across * plan->width;
         piece = index / across % plan->pieces;
         outer = index / across / plan->pieces;

@@ -62,12 +62,8 @@ static void reverse_sequence(Call *call) {
             "one of batch_axis and time_axis must be 0, and the other 1");
     require(call, x->rank >= 2, "input must have at least 2 axes");
     int64_t batches = x->dims[batch_axis], steps = x->dims[time_axis];
-    require_shape(call, input(call, 1), SHAPE(batches), "sequence_lens");
-    const int64_t *lengths = as_ints(call, input(call, 1));
-    for (int64_t b = 0; b < batches; b++)
-        require(call, lengths[b] >= 0 && lengths[b] <= steps,
-                "sequence_lens has %" PRId64 ", which is not from 0 to %" PRId64, lengths[b],
-                steps);
+    const int64_t *lengths =
+        sequence_lengths(call, input(call, 1), batches, steps, "sequence_lens");
     int64_t count = x->count ? batches * steps : 0, *positions = SCRATCH(call, int64_t, count);
     int64_t strides[] = {x->dims[1], 1};
     for (int64_t b = 0; count && b < batches; b++)
