@@ -13,7 +13,8 @@ from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import FLOAT32, INT64, STRING, ElementType, widen
 from pytest_onnx_light.core.graphs import declared_element_type
 from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, Parameter
-from pytest_onnx_light.core.values import Value, array_to_tensor, sparse_to_array, tensor_to_array
+from pytest_onnx_light.core.tensors import array_to_tensor, sparse_to_array, tensor_to_array
+from pytest_onnx_light.core.values import Value
 
 from .accuracy import Result, settle
 from .binding import FORMS, Binding, Fit

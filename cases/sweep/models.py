@@ -17,7 +17,7 @@ from pytest_onnx_light.core.element_types import BY_CODE, FLOAT32, INT64, Array,
 from pytest_onnx_light.core.graphs import declared_element_type
 from pytest_onnx_light.core.rounding import narrow
 from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, versions
-from pytest_onnx_light.core.values import array_to_tensor
+from pytest_onnx_light.core.tensors import array_to_tensor
 
 from .accuracy import EXACT, Accuracy, Result, settle
 from .modelling import declare, stamp

@@ -10,7 +10,7 @@ from onnx import helper
 
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
-from pytest_onnx_light.core.values import array_to_tensor
+from pytest_onnx_light.core.tensors import array_to_tensor
 
 from ..sweep import (
     ACCUMULATOR,

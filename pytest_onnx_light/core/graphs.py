@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import onnx
 
 from .element_types import BY_CODE, Array, ElementType
-from .values import array_to_tensor
+from .tensors import array_to_tensor
 
 
 def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:

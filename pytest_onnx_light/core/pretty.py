@@ -10,7 +10,8 @@ from .compare import show_element
 from .element_types import BY_CODE, Array, type_of, widen
 from .graphs import canonical_domain, declared_shape, inner_type
 from .loading import ModelSource, load_model
-from .values import Value, describe, tensor_to_array
+from .tensors import tensor_to_array
+from .values import Value, describe
 
 SHOWN_ELEMENTS = 12
 SHOWN_CHARACTERS = 200

@@ -10,7 +10,8 @@ from onnx import helper
 from ..core.case import Content, DataSet
 from ..core.element_types import type_of
 from ..core.graphs import all_nodes, fed_inputs, names_read
-from ..core.values import Value, array_to_tensor, normalise
+from ..core.tensors import array_to_tensor
+from ..core.values import Value, normalise
 from ..reference.evaluator import ReferenceEvaluator
 from .allowance import allowances
 from .cutting import with_inferred_types

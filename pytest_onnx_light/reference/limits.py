@@ -8,7 +8,7 @@ import onnx
 from ..core.element_types import BY_CODE, Array
 from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, inner_type, subgraphs
-from ..core.values import sparse_to_array, tensor_to_array
+from ..core.tensors import sparse_to_array, tensor_to_array
 from .native import lib
 
 MAX_NESTING = 64  # of subgraphs and function calls together

@@ -13,7 +13,7 @@ from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, opsets_of
 from ..core.pretty import node_signature
 from ..core.schemas import Schema, find_schema, newest_opset, versions
-from ..core.values import utf8_text
+from ..core.tensors import utf8_text
 from .attributes import attribute_to_array, check_node
 from .gradient import differentiate
 from .host import HOST_KERNELS, OWN_SCHEMAS

@@ -8,7 +8,7 @@ from onnx.defs import OpSchema
 
 from ..core.element_types import Array
 from ..core.schemas import read_schema
-from ..core.values import utf8_text
+from ..core.tensors import utf8_text
 
 START, END = "\x02", "\x03"  # around each string's tokens, if `mark` is set
 

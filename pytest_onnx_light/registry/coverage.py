@@ -11,7 +11,8 @@ from ..core.element_types import BY_CODE, type_of, widen
 from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, inner_type, opsets_of
 from ..core.schemas import OLDEST_OPSET, Schema, find_schema, operators, versions
-from ..core.values import Value, tensor_to_array
+from ..core.tensors import tensor_to_array
+from ..core.values import Value
 
 LARGE = 1000
 MEASURES = (

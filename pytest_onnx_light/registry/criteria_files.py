@@ -17,7 +17,8 @@ from ..core.criterion import Criterion
 from ..core.element_types import Array
 from ..core.files import decode_text
 from ..core.properties import PROPERTIES
-from ..core.values import Value, array_to_tensor
+from ..core.tensors import array_to_tensor
+from ..core.values import Value
 from .value_files import decode_value
 
 FORMAT = 1

@@ -21,7 +21,8 @@ import onnx
 from ..core.case import Content, DataSet
 from ..core.graphs import declared_shape, fed_inputs
 from ..core.loading import load_model
-from ..core.values import normalise, tensor_to_array
+from ..core.tensors import tensor_to_array
+from ..core.values import normalise
 from .archive import pack_archive, write_record
 from .errata import EXPANDED
 from .facts import model_facts

@@ -10,7 +10,8 @@ from onnx import MapProto, OptionalProto, SequenceProto, TensorProto
 from ..core.element_types import BY_CODE, STRING, decline_newer_type
 from ..core.files import folder_for_onnx
 from ..core.graphs import inner_type
-from ..core.values import Value, array_to_tensor, tensor_to_array
+from ..core.tensors import array_to_tensor, tensor_to_array
+from ..core.values import Value
 
 # By the kind of type: its proto, and its name in the containers' fields and enums.
 _KINDS: dict[str | None, tuple[Any, str]] = {

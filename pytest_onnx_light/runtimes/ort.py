@@ -16,7 +16,8 @@ from ..core.errors import ConfigurationError, Unsupported, import_extra
 from ..core.graphs import declared_element_type, fed_inputs
 from ..core.model_files import portable
 from ..core.packing import pack, packed_size, unpack
-from ..core.values import Value, array_to_tensor
+from ..core.tensors import array_to_tensor
+from ..core.values import Value
 from .adapter import Adapter
 
 # How onnxruntime declines, besides raising NotImplemented.

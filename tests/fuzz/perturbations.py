@@ -14,7 +14,7 @@ from specimens import Specimen
 
 from pytest_onnx_light.core.graphs import all_nodes, opsets_of, subgraphs
 from pytest_onnx_light.core.schemas import find_schema, operators, versions
-from pytest_onnx_light.core.values import array_to_tensor, tensor_to_array
+from pytest_onnx_light.core.tensors import array_to_tensor, tensor_to_array
 
 FIELDS = {  # of an attribute, by its type
     AttributeProto.INT: ("i", np.int64),

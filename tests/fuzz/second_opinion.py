@@ -15,7 +15,7 @@ from specimens import cases_by_operator, seeds
 
 from pytest_onnx_light.core.element_types import type_of
 from pytest_onnx_light.core.graphs import declared_element_type, declared_shape
-from pytest_onnx_light.core.values import array_to_tensor
+from pytest_onnx_light.core.tensors import array_to_tensor
 
 OBJECTIONS = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError)
 

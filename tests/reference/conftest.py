@@ -5,7 +5,8 @@ from onnx import helper, parser
 
 from pytest_onnx_light import ReferenceEvaluator
 from pytest_onnx_light.core.schemas import newest_opset
-from pytest_onnx_light.core.values import array_to_tensor, is_identical
+from pytest_onnx_light.core.tensors import array_to_tensor
+from pytest_onnx_light.core.values import is_identical
 from pytest_onnx_light.reference import native
 
 

@@ -12,7 +12,8 @@ from pytest_onnx_light.core import model_files
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.errors import Crashed
 from pytest_onnx_light.core.rounding import narrow
-from pytest_onnx_light.core.values import array_to_tensor, is_identical
+from pytest_onnx_light.core.tensors import array_to_tensor
+from pytest_onnx_light.core.values import is_identical
 from pytest_onnx_light.verdict.shipping import Shipment
 from pytest_onnx_light.verdict.worker import Worker
 
