@@ -123,7 +123,7 @@ enum { SPILL = 32 };
 
 /* Writes SPILL bytes at a time, and so a little past the run's end. */
 SIZED fill_run(size_t size, char *to, const char *item, int64_t count) {
-    char pattern[SPILL];
+    char pattern[SPILL] = {0};
     for (size_t at = 0; at + size <= SPILL; at += size)
         memcpy(pattern + at, item, size);
     for (size_t at = 0; at < count * size; at += SPILL)
