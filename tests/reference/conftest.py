@@ -4,14 +4,26 @@ import pytest
 from onnx import helper, parser
 
 from pytest_onnx_light import ReferenceEvaluator
-from pytest_onnx_light.core.schemas import newest_opset
+from pytest_onnx_light.core.releases import ONNX_RELEASE
+from pytest_onnx_light.core.schemas import newest_opset, versions
 from pytest_onnx_light.core.tensors import array_to_tensor
 from pytest_onnx_light.core.values import is_identical
 from pytest_onnx_light.reference import native
+from pytest_onnx_light.reference.kernels import _registered
+
+
+def _skip_unless_installed(op_type, domain, opset):
+    """Without an opset, a test means the newest version that has a kernel."""
+    if ONNX_RELEASE >= (1, 24):
+        return
+    wanted = opset or max((k.last for k in _registered().get((domain, op_type), ())), default=0)
+    if wanted > (newest_opset(domain) if opset else max(versions(domain, op_type), default=0)):
+        pytest.skip(f"the installed onnx lacks version {wanted} of {op_type}")
 
 
 def _run_node(op_type, *inputs, opset=None, domain="", outputs=1, constants=(), **attributes):
     """The outputs of one node. None is an omitted input; `constants` are positions of inputs."""
+    _skip_unless_installed(op_type, domain, opset)
     names = ["" if value is None else f"x{i}" for i, value in enumerate(inputs)]
     results = [f"y{i}" for i in range(outputs)]
     node = helper.make_node(op_type, names, results, domain=domain, **attributes)

@@ -80,3 +80,12 @@ def test_gather(twins, x, data):
     indices = rng.integers(-size, size, x.shape)
     expected = np.take_along_axis(x, indices, axis)
     assert_all_give(twins("GatherElements", x, indices, axis=axis), expected)
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, np.complex64])
+@given(data=st.data(), length=st.integers(0, 140), misalignment=st.integers(0, 3))
+def test_where(twins, dtype, data, length, misalignment):
+    shapes = st.sampled_from([(3, length), (length,), (3, 1), ()])
+    condition = random_bits(data.draw(shapes), np.uint8, misalignment) < 128
+    yes, no = (random_bits(data.draw(shapes), dtype, misalignment + i) for i in (1, 2))
+    assert_all_give(twins("Where", condition, yes, no), np.where(condition, yes, no))

@@ -1,14 +1,18 @@
 """The C runtime's time over onnxruntime's, for each kind of work that has a target."""
 
-import json
 import re
 import statistics
-from collections import defaultdict
+import sys
+import time
+from functools import lru_cache
 
 import minilm
-from processes import PYTEST, measure
 
-from pytest_onnx_light import TestMode, collect_test_cases_by_name
+from pytest_onnx_light import TestMode, collect_test_cases_by_name, get_runtime, get_test_case
+from pytest_onnx_light.core.values import copy_value
+from pytest_onnx_light.verdict.attempt import InProcess
+from pytest_onnx_light.verdict.judge import judge
+from pytest_onnx_light.verdict.outcome import PASSED
 
 NINE = re.compile("test_cc_(abs|relu|sigmoid|sqrt|exp|erf|add|mul|div)_benchmark")
 TARGETS = {
@@ -28,8 +32,7 @@ TARGETS = {
 }
 FIRST, ELEMENTWISE, *_, MINILM, LOGISTIC, OTHERS = TARGETS
 HALVES = next(kind for kind in TARGETS if kind.startswith("16-bit"))
-# Noise makes the greatest of many ratios too great, so each kind's are timed again.
-RETIMED, REPEATS, PASSES = 4, 2, 2
+TURNS, SECONDS = 5, 0.04
 CASES = {case.name: case for case in collect_test_cases_by_name("", TestMode.BENCHMARK)}
 
 
@@ -56,53 +59,36 @@ def _kind(name):
     return LOGISTIC if "logistic_regression" in name else op_type if op_type in TARGETS else OTHERS
 
 
-def _time(folder, arguments):
-    """Median times by case and runtime, and the cost of the run."""
-    report = folder / "times.json"
-    options = "--onnx-mode=benchmark", "--benchmark-max-time=0.15", f"--onnx-report={report}"
-    # onnxruntime fails a few cases, which then have no ratio.
-    cost = measure([*PYTEST, "--onnx-cases=models", *options, *arguments], folder, statuses=(0, 1))
-    results = json.loads(report.read_text())["results"]
-    if failed := [r["case"] for r in results if r["runtime"] == "c" and r["outcome"] != "pass"]:
-        raise AssertionError(f"the C runtime fails {failed}")
-    times = {(r["case"], r["runtime"]): r["benchmark"]["median"] for r in results if r["benchmark"]}
-    return times, cost
+def _seconds(rt, content):
+    """The median call, after a warm-up. onnxruntime's threads end with its session, on return."""
+    run, inputs, times = rt.prepare(content.model), copy_value(content.data_sets[0].inputs), []
+    end = time.perf_counter() + SECONDS
+    while len(times) < 4 or time.perf_counter() < end:
+        start = time.perf_counter()
+        run(*inputs)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[len(times) // 3 + 1 :])
 
 
-def _ratios(folder, names):
-    """A runtime does all its cases before the next starts, so small batches keep them close."""
-    halves = [name for name in names if _kind(name) == HALVES]
-    others = [name for name in names if _kind(name) != HALVES]
-    for start in range(0, len(others), 30):
-        batch = others[start : start + 30]
-        ids = [f"onnx::test_benchmark[{name}]" for name in batch]
-        times, _ = _time(folder, ["--onnx-runtime=onnxruntime", "--onnx-runtime=c", *ids])
-        for name in batch:
-            if (name, "onnxruntime") in times:
-                yield name, times[name, "c"] / times[name, "onnxruntime"]
-    if halves:
-        ids = [f"onnx::test_benchmark[{n}]" for n in {*halves, *map(_float32_twin, halves)}]
-        times, _ = _time(folder, ids)
-        yield from ((name, times[name, "c"] / times[_float32_twin(name), "c"]) for name in halves)
+def _ratio(timed, baseline):
+    """Each is a runtime and a case's content. They take turns, since a machine's speed drifts."""
+    pairs = [(_seconds(*timed), _seconds(*baseline)) for _ in range(TURNS)]
+    return statistics.median(a / b for a, b in pairs), statistics.median(b for _, b in pairs)
 
 
-def measure_kinds(folder):
+def measure_kinds():
     """For each kind, its cases' ratios."""
-    minilm.write_case(folder / "models")
-    samples, kinds = defaultdict(list), {kind: {} for kind in TARGETS}
-
-    def sample(names):
-        for name, ratio in _ratios(folder, names):
-            samples[name].append(ratio)
-            kinds[_kind(name)][name] = statistics.median(samples[name])
-
-    sample([name for name in (*CASES, minilm.NAME) if _kind(name)])
-    for _ in range(PASSES):
-        slowest = [sorted(ratios, key=ratios.get)[-RETIMED:] for ratios in kinds.values()]
-        wanted = {*kinds[FIRST], *(name for names in slowest for name in names)}
-        names = sorted(name for name in wanted if len(samples[name]) == 1)
-        for _ in range(REPEATS):
-            sample(names)
+    minilm.register()
+    c, ort = get_runtime("c"), get_runtime("onnxruntime")
+    kinds, load = {kind: {} for kind in TARGETS}, lru_cache(3)(lambda n: get_test_case(n).load())
+    for name in filter(_kind, (*CASES, minilm.NAME)):
+        content, kind = load(name), _kind(name)
+        if (verdict := judge(content, InProcess(c))) is not PASSED:
+            raise AssertionError(f"the C runtime fails {name}: {verdict.message}")
+        if kind == HALVES or judge(content, InProcess(ort)) is PASSED:
+            baseline = (c, load(_float32_twin(name))) if kind == HALVES else (ort, content)
+            kinds[kind][name], seconds = _ratio((c, content), baseline)
+            print(f"{kinds[kind][name]:6.2f} of {1000 * seconds:8.3f} ms  {name}", file=sys.stderr)
     return kinds
 
 

@@ -15,20 +15,18 @@ def print_table(header, rows):
     print(flush=True)
 
 
-def kernels_table(folder):
+def kernels_table():
     import kernels
 
-    kinds = kernels.measure_kinds(folder)
-    for ratios in kinds.values():
-        for name, ratio in ratios.items():
-            print(f"{ratio:6.2f} {name}", file=sys.stderr)
+    kinds = kernels.measure_kinds()
     print_table(["Work", "Cases", "Geometric mean", "Slowest", "Aim"], kernels.rows(kinds))
 
 
-def harness_table(folder):
+def harness_table():
     import harness
 
-    print_table(["What", "Measured", "Aim"], harness.rows(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["What", "Measured", "Aim"], harness.rows(Path(folder)))
 
 
 if __name__ == "__main__":
@@ -38,5 +36,4 @@ if __name__ == "__main__":
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each start compiles the sources again
     for name in sys.argv[1:] or tables:
-        with tempfile.TemporaryDirectory() as folder:
-            tables[name](Path(folder))
+        tables[name]()

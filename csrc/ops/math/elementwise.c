@@ -6,7 +6,7 @@
 enum { SCALAR_COST = 16, VECTOR_COST = 1, SHORT_ROW = CHUNK };
 enum { TILE = 2048 }; /* elements */
 
-enum { CACHE_BYTES = 40 << 20 }; /* somewhat past a usual last level */
+enum { CACHE_BYTES = 32 << 20 }; /* a usual last level */
 
 typedef struct {
     const Unary *op;

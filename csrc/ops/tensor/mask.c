@@ -1,10 +1,12 @@
 /* Operators that apply a condition to each element. */
+#include "fast/choice.h"
 #include "ops/tensor/copy.h"
 
 typedef struct {
     Layout layout;
     const Tensor *condition, *yes, *no;
     Tensor *y;
+    const FastChoice *fast; /* or NULL */
 } Choice;
 
 /* A step is 1, or 0 for an operand that is broadcast. Indexing the pair of sources, unlike a
@@ -22,6 +24,11 @@ SIZED choose_run(size_t size, const Choice *choice, const Walk *w) {
             repeat_item(y, sources[side], (int64_t)size, count);
         return;
     }
+    ChoiceRun run = {condition, sources[1], sources[0], steps[1], steps[0], y, count};
+    /* A complex64 need not be aligned as a 64-bit integer is. */
+    if (choice->fast && choice->y->type != TYPE_COMPLEX64 &&
+        choice->fast->choose((int64_t)size, &run))
+        return;
     for (int64_t i = 0; i < count; i++) {
         bool side = condition[i] != 0;
         memcpy(y + i * size, sources[side] + i * steps[side] * size, size);
@@ -38,7 +45,8 @@ static void where(Call *call) {
     const Tensor *condition = input(call, 0), *yes = input(call, 1), *no = input(call, 2);
     Shape shape =
         broadcast_shapes(call, condition->shape, broadcast_shapes(call, yes->shape, no->shape));
-    Choice choice = {{shape}, condition, yes, no, output(call, 0, yes->type, shape)};
+    Choice choice = {{shape},          condition, yes, no, output(call, 0, yes->type, shape),
+                     FAST(fast_choice)};
     for (int i = 0; i < 3; i++)
         add_broadcast(&choice.layout, input(call, i)->shape);
     coalesce(&choice.layout);

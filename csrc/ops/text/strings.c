@@ -45,7 +45,9 @@ static int64_t split_at_white_space(String text, int64_t splits, String *parts) 
     for (int64_t at = 0; at < text.length;) {
         int64_t before = at;
         bool was_in_word = in_word;
-        in_word = !is_white_space(read_character(text, &at));
+        bool is_graphic_ascii = text.bytes[at] > ' ' && text.bytes[at] < 0x7F;
+        at += is_graphic_ascii;
+        in_word = is_graphic_ascii || !is_white_space(read_character(text, &at));
         if (in_word && !was_in_word && (splits < 0 || count <= splits)) {
             start = before;
             count++;
