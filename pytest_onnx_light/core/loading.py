@@ -59,10 +59,13 @@ def _tensors(
 
 
 def _read_external_data(tensor: onnx.TensorProto, folder: Path) -> None:
-    # Older releases of onnx follow a link out of the folder.
-    for location in (entry.value for entry in tensor.external_data if entry.key == "location"):
-        if not real_path(folder / location).is_relative_to(real_path(folder)):
-            raise ValueError(f"{location!r} is outside the model's folder")
+    # Older releases of onnx follow a link out of the folder, and allocate any length.
+    entries = {entry.key: entry.value for entry in tensor.external_data}  # the last counts
+    location, length = entries.get("location", ""), int(entries.get("length") or 0)
+    if not (file := real_path(folder / location)).is_relative_to(real_path(folder)):
+        raise ValueError(f"{location!r} is outside the model's folder")
+    if length > file.stat().st_size:
+        raise ValueError(f"{location!r} is shorter than {length} bytes")
     with folder_for_onnx(folder) as name:
         onnx.external_data_helper.load_external_data_for_tensor(tensor, name)
     tensor.data_location = onnx.TensorProto.DEFAULT

@@ -93,6 +93,7 @@ UNTIMED |= {"Optional", "OptionalGetElement", "OptionalHasElement"}
 WITHOUT_COMPANIONS = {"QLinearMatMul"}
 
 
+@pytest.mark.skipif(ONNX_RELEASE != RECORDED_UNDER, reason="the operators are those of one onnx")
 def test_every_operator_has_a_benchmark_in_the_16_bit_floats_that_it_takes():
     names, wanted = {case.name for case in all_cases(TestMode.BENCHMARK)}, set()
     for domain, name in (key for key in operators() if key[1] not in UNTIMED):

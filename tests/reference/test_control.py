@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pytest_onnx_light import ReferenceEvaluator
+from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.reference.hooks import Hooks
 from pytest_onnx_light.reference.native import lib
 
@@ -39,6 +40,8 @@ FUNCTION = f'<domain: "local", opset_import: ["": 21]> f (n, x) => (ys) {{ {LOOP
 
 @pytest.mark.parametrize("text", [f"{{ {LOOP} }}", f"{{ ys = local.f(n, x) }} {FUNCTION}"])
 def test_zero_trips_infer_an_undeclared_scan_output(parse_model, text):
+    if FUNCTION in text and ONNX_RELEASE == (1, 20):
+        pytest.skip("this onnx infers no type there once the function is inlined")
     (ys,) = run(parse_model(f"g (int64 n, double[3] x) => (ys) {text}"), 0, np.zeros(3))
     assert (ys.dtype, ys.shape) == (np.float64, (0, 6))
 

@@ -11,6 +11,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core import model_files
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.errors import Crashed
+from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.core.rounding import narrow
 from pytest_onnx_light.core.tensors import array_to_tensor
 from pytest_onnx_light.core.values import is_identical
@@ -72,6 +73,8 @@ def sample(type_, shape):
 )
 def test_values_go_in_and_come_out_unchanged(spec, type_):
     """With no node between, and then through a Cast each way, which shows them read rightly."""
+    if ONNX_RELEASE < (1, 24) and type_.name.startswith(("float6e", "float8e8")):
+        pytest.skip("the installed onnx, or the peers beside it, may lack this type")
     rt = peer(spec)
     for shape in [(3, 5), (), (0, 2)]:
         x = sample(type_, shape)

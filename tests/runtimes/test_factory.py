@@ -21,7 +21,10 @@ class Tensor:
     """Offers nothing but DLPack, as a torch tensor that needs no gradient does."""
 
     def __init__(self, array, device=1, negated=False):
-        self.__dlpack__, self.device, self.is_neg = array.__dlpack__, device, lambda: negated
+        self.array, self.device, self.is_neg = array, device, lambda: negated
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
 
     def __dlpack_device__(self):
         return self.device, 0
@@ -59,6 +62,7 @@ def test_real_torch_tensors():
     assert torch.equal(y, -x)
 
 
+@pytest.mark.skipif(np.__version__.startswith("2.0."), reason="its DLPack views are read-only")
 def test_outputs_are_filled_in_place(backend):
     first, second = np.zeros((2, 2), np.float32)
     results = backend([A, B], outputs=[first, Tensor(second)])
