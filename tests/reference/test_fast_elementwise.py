@@ -165,8 +165,7 @@ def test_a_large_16_bit_tensor_gives_the_same_values(twins, op_type, attributes,
 
 
 def test_a_table_is_not_used_for_another_type_or_exponent(parse_model, run_node):
-    model = parse_model("g (float[N] x, float e) => (float[N] y) { y = Pow(x, e) }")
-    model.graph.input[0].ClearField("type")
+    model = parse_model("g (x, float e) => (y) { y = Pow(x, e) }")
     evaluator = ReferenceEvaluator(model)
     for dtype, exponent in [(np.float16, 1.25), (np.float16, -0.75), (bfloat16, 1.25)]:
         x, e = whole_range(dtype, "a"), np.array(exponent, np.float32)
