@@ -1,5 +1,6 @@
 """A name means one case: in both tiers, under every onnx, and in every release of ours."""
 
+import pytest
 from released import RECORDED_UNDER, breaches, meanings, read_record
 
 from pytest_onnx_light.cases import collect, import_families
@@ -17,6 +18,7 @@ def test_released_names_keep_their_meaning():
     assert not breaches(released, current)
 
 
+@pytest.mark.slow
 def test_the_thorough_tier_only_adds_names():
     thorough = list(collect(thorough=True))
     assert len(meanings(thorough)) == len(thorough)

@@ -106,6 +106,7 @@ def test_every_operator_has_a_benchmark_in_the_16_bit_floats_that_it_takes():
 
 
 @pytest.mark.skipif(ONNX_RELEASE != RECORDED_UNDER, reason="the figures are those of one onnx")
+@pytest.mark.slow
 def test_coverage():
     measures = list(measure_coverage(collect_test_case().values()).values())
     shares = [measure.covered / len(measure.possible) for measure in measures[:4]]
@@ -114,6 +115,7 @@ def test_coverage():
     assert all(map(int.__ge__, counts, (150, 90, 100, 180))), counts
 
 
+@pytest.mark.slow
 def test_case_data_is_the_same_in_every_process():
     command = [sys.executable, str(Path(__file__).with_name("fingerprints.py")), "29"]
     runs = [

@@ -151,6 +151,7 @@ def test_faults_that_no_value_shows(fault, outcome):
     assert (found.node.op_type, found.kind, found.outcome) == ("Exp", "kernel", outcome)
 
 
+@pytest.mark.slow
 def test_the_command_narrows_a_crash_in_a_worker(cli, runtime_file, suite):
     onnx.save(transformer(2), "model.onnx")
     name = MODEL.graph.node[nth("Gelu", 0)].name

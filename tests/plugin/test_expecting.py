@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 RUN = ("--onnx-op=Abs,Neg", "--onnx-runtime=myrt", "--onnx-expect=known.toml", "--onnx-in-process")
 KNOWN = """
     if inputs[0].dtype.kind == "u": raise Unsupported("unsigned")
@@ -30,6 +32,7 @@ def test_known_non_passes_are_green_and_every_change_is_red(suite, runtime_file)
     assert suite(*RUN).ret == 0
 
 
+@pytest.mark.slow
 def test_xdist_writes_the_same_file(suite, runtime_file):
     runtime_file(KNOWN)
     suite(*RUN, "--onnx-update-expect")

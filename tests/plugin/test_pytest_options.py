@@ -94,6 +94,7 @@ def test_benchmarks_that_are_off_give_no_timing(suite, option, status, outcomes)
     assert [r["benchmark"] for r in result.report["results"]] == [None] * outcomes
 
 
+@pytest.mark.slow
 def test_a_crash_in_an_xdist_worker_costs_one_case(suite, runtime_file):
     runtime_file(f"if case == {BAD!r}: os.abort()")
     ids = f"onnx::test_node[{BAD}]", "onnx::test_node[test_cc_neg_int8]"
