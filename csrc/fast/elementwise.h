@@ -97,6 +97,15 @@ typedef struct {
     bool past_cache; /* the operands and the result will not all stay in cache */
 } LoopSetting;
 
+/* Past the cache a loop's stores may stream, and other threads see those only after this. */
+static inline void end_stream(const LoopSetting *setting) {
+    (void)setting;
+#ifdef __x86_64__
+    if (setting->past_cache)
+        __builtin_ia32_sfence();
+#endif
+}
+
 typedef void (*UnaryLoop)(const LoopSetting *setting, const void *x, void *y, int64_t count);
 /* A step is 1, or 0 for an operand whose one chunk is used again and again. */
 typedef void (*BinaryLoop)(const LoopSetting *setting, const void *a, int64_t a_step, const void *b,

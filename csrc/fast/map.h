@@ -80,14 +80,14 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
     UNARY_HEAD(name) {                                                                             \
         PARAMETERS;                                                                                \
         const bool streaming = can_stream(setting, to);                                            \
-        COST(EACH_X, expression) end_stream(streaming);                                            \
+        COST(EACH_X, expression)                                                                   \
     }
 
 #define BINARY(COST, name, expression)                                                             \
     BINARY_HEAD(name) {                                                                            \
         PARAMETERS;                                                                                \
         const bool streaming = can_stream(setting, to);                                            \
-        COST(EACH_A_B, expression) end_stream(streaming);                                          \
+        COST(EACH_A_B, expression)                                                                 \
     }
 
 /* bfloat16 is split into even and odd elements, which takes no shuffle. */
@@ -129,11 +129,4 @@ INLINE void put_pair(Type type, MAYBE_UNUSED bool streaming, void *to, int64_t i
     }
 #endif
     store_pair(type, to, index, pair);
-}
-
-INLINE void end_stream(MAYBE_UNUSED bool streaming) {
-#ifdef __AVX2__
-    if (streaming)
-        _mm_sfence();
-#endif
 }

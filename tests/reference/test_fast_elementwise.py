@@ -238,8 +238,17 @@ def test_lengths_alignments_and_broadcasts(twins, data, loop):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int64, np.int8])
-@pytest.mark.parametrize("length", [2, 33, 50, 500, 1025])
+@pytest.mark.parametrize("length", [2, 33, 50, 500, 1025, 4001])
 def test_a_row_repeated_many_times(twins, dtype, length):
     a, b = (np.resize(x[3000:], (40_000 // length, length)) for x in operands("Sub", dtype))
     check(twins, "Sub", a, b[0])
     check(twins, "Less", b[0], a)
+
+
+@pytest.mark.parametrize("shape", [(), (3,), (1031,), (4099, 1)])
+def test_a_result_past_the_cache(run_node, shape):
+    a = np.resize(np.arange(1000, dtype=np.float32), (4099, 1031))
+    a = np.resize(a, (a.size // 3, 3)) if shape == (3,) else a
+    b = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+    assert np.array_equal(run_node("Sub", a, b)[0], a - b)
+    assert np.array_equal(run_node("Neg", a)[0], -a)

@@ -53,6 +53,7 @@ static void unary_range(void *context, int64_t begin, int64_t end, UNUSED int wo
     if (job->loop) {
         job->fast->run_unary(job->loop, &job->setting, element(job->x, begin),
                              element(job->y, begin), end - begin);
+        end_stream(&job->setting);
         return;
     }
     for (int64_t at = begin; at < end; at += BLOCK)
@@ -117,6 +118,7 @@ static void binary_range(void *context, int64_t begin, int64_t end, UNUSED int w
     const BinaryJob *job = context;
     for (Walk w = walk(&job->layout, begin, end, job->loop ? INT64_MAX : BLOCK); next_run(&w);)
         binary_block(job, &w);
+    end_stream(&job->setting);
 }
 
 enum { SPILL = 32 };
@@ -156,6 +158,7 @@ static void short_rows_range(void *context, int64_t begin, int64_t end, UNUSED i
         job->fast->run_binary(job->loop, &job->setting, spread(job, 0, at, stop, a), 1,
                               spread(job, 1, at, stop, b), 1, element(job->y, at), stop - at);
     }
+    end_stream(&job->setting);
 }
 
 static void tiled_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
@@ -167,6 +170,7 @@ static void tiled_range(void *context, int64_t begin, int64_t end, UNUSED int wo
                               first ? element(job->b, at) : row, 1, element(job->y, at),
                               min_int(TILE, end - at));
     }
+    end_stream(&job->setting);
 }
 
 static Task plan_rows(Call *call, BinaryJob *job) {
@@ -177,7 +181,8 @@ static Task plan_rows(Call *call, BinaryJob *job) {
     int k = job->a->count == count;
     const Tensor *row = k ? job->b : job->a, *other = k ? job->a : job->b;
     bool repeats = layout->shape.rank == 2 && other->count == count && layout->strides[k][0] == 0;
-    if (!repeats || row->count != length || length > TILE / 4 || count < 4 * (int64_t)TILE)
+    if (!repeats || row->count != length || length > 2 * (int64_t)TILE ||
+        count < 16 * (int64_t)TILE)
         return length < SHORT_ROW ? short_rows_range : binary_range;
     job->tiled = new_tensor(call, row->type, SHAPE(TILE / length + 2, length));
     repeat_item(job->tiled->data, row->data, byte_size(row), job->tiled->dims[0]);
