@@ -18,10 +18,9 @@ def keyword_matches(expression: str, texts: Mapping[str, str]) -> set[str]:
     `texts` has all the keywords of each item to be, with its case's name. A word that is in none
     may be a marker that a hook adds later, and then all is left to pytest.
     """
-    words: set[str] = set()
+    words = _words(expression)
 
     def occurs(text: str, word: str, **_: object) -> bool:
-        words.add(word.lower())
         return word.lower() in text
 
     try:
@@ -30,7 +29,7 @@ def keyword_matches(expression: str, texts: Mapping[str, str]) -> set[str]:
         compiled: Any = Expression.compile(expression)
         # Texts that hold none of the expression's words all fare alike.
         usual = compiled.evaluate(partial(occurs, ""))
-        mentions = re.compile("|".join(map(re.escape, _words(expression)))).search
+        mentions = re.compile("|".join(map(re.escape, words))).search
         kept = {
             name
             for text, name in texts.items()
