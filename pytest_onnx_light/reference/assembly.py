@@ -11,7 +11,7 @@ from ..core.element_types import Array
 from ..core.graphs import declared_shape
 from ..core.schemas import TENSOR, Parameter
 from .marshal import tensor_to_c
-from .native import ffi, lib
+from .native import MAX_RANK, ffi, lib
 from .program import OMITTED, Block, Program, Step
 
 _FORMS = (  # for each ol_kind but the last
@@ -95,7 +95,7 @@ class Assembly:
     def _declared(self, type_: onnx.TypeProto) -> tuple[int, int, Any]:
         shape = declared_shape(type_)
         dims = [dim if isinstance(dim, int) else -1 for dim in shape or ()]
-        rank = -1 if shape is None or len(dims) > lib.OL_MAX_RANK else len(dims)
+        rank = -1 if shape is None or len(dims) > MAX_RANK else len(dims)
         return type_.tensor_type.elem_type, rank, self._new("int64_t[]", dims)
 
     def _block(self, block: Block) -> Any:

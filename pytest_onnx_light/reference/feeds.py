@@ -11,9 +11,7 @@ from ..core.errors import Unsupported
 from ..core.graphs import declared_element_type, declared_shape, inner_type
 from ..core.pretty import pretty_type
 from ..core.values import Value, describe
-from .native import lib
-
-MAX_RANK = lib.OL_MAX_RANK
+from .native import MAX_RANK
 
 # Returns the value in the form that marshal.to_c takes, or raises TypeError or ValueError.
 Check: TypeAlias = Callable[[Value], Value]

@@ -9,7 +9,7 @@ from ..core.element_types import BY_CODE, Array
 from ..core.errors import Unsupported
 from ..core.graphs import canonical_domain, inner_type, subgraphs
 from ..core.tensors import sparse_to_array, tensor_to_array
-from .native import lib
+from .native import MAX_RANK, lib
 
 MAX_NESTING = 64  # of subgraphs and function calls together
 MAX_NODES = 2_000_000  # functions that call each other twice grow exponentially
@@ -53,8 +53,8 @@ def check_type_nesting(info: onnx.ValueInfoProto) -> None:
 
 
 def decode_constant(tensor: onnx.TensorProto | onnx.SparseTensorProto) -> Array:
-    if len(tensor.dims) > lib.OL_MAX_RANK:
-        raise Unsupported(f"rank {len(tensor.dims)} is past the limit of {lib.OL_MAX_RANK}")
+    if len(tensor.dims) > MAX_RANK:
+        raise Unsupported(f"rank {len(tensor.dims)} is past the limit of {MAX_RANK}")
     if (count := math.prod(max(dim, 1) for dim in tensor.dims)) > MAX_COUNT:
         raise ValueError(f"its shape {tuple(tensor.dims)} is too large")
     if isinstance(tensor, onnx.TensorProto):

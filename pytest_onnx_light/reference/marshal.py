@@ -9,7 +9,7 @@ import numpy as np
 from ..core.element_types import BY_CODE, BY_DTYPE, FLOAT32, INT64, STRING, Array, type_of
 from ..core.errors import Unsupported
 from ..core.values import Value
-from .native import ffi, lib
+from .native import MAX_RANK, ffi, lib
 
 # Below this many bytes, copying a result is quicker than tying its lifetime to an array.
 SMALL = 16 << 10
@@ -17,7 +17,6 @@ SMALL = 16 << 10
 FEW_ITEMS = 2
 # Looked up once, since for a small model these conversions are most of a call.
 _describe, _TENSOR, _SEQUENCE, _MAP = lib.ol_describe, lib.OL_TENSOR, lib.OL_SEQUENCE, lib.OL_MAP
-_MAX_RANK = lib.OL_MAX_RANK
 _STRING_FIELDS = np.dtype([("bytes", np.uintp), ("length", np.int64)], align=True)
 
 
@@ -56,8 +55,8 @@ def tensor_to_c(array: Array, keep: list[Any]) -> Any:
     """A new C reference that borrows the elements; `keep` must outlive it."""
     dtype, rank = array.dtype, array.ndim
     type_ = BY_DTYPE.get(dtype) or type_of(array)
-    if rank > _MAX_RANK:
-        raise Unsupported(f"rank {rank} is past the limit of {_MAX_RANK}")
+    if rank > MAX_RANK:
+        raise Unsupported(f"rank {rank} is past the limit of {MAX_RANK}")
     if type_ is STRING:
         data = _string_table(array, keep)
     else:

@@ -18,6 +18,7 @@ except ImportError as error:
 ffi: Any = _native.ffi
 lib: Any = _native.lib
 
+MAX_RANK: int = lib.OL_MAX_RANK
 KERNEL_SETS = ("plain", "baseline", "avx2")
 
 
