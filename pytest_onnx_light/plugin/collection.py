@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -30,6 +30,11 @@ class SuiteModule(pytest.Module):
 
     def _getobj(self) -> ModuleType:
         return self.make()
+
+    def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
+        _ = self.obj  # loads the runtimes, whose garbage must stay collectable
+        with lasting("items"):
+            return super().collect()
 
     def __repr__(self) -> str:
         return "<ONNX suite>"

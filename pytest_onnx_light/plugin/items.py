@@ -17,8 +17,10 @@ from ..report.results import Result, case_fields
 from ..verdict.attempt import Asker, InProcess, verdict_of
 from ..verdict.judge import Tolerance, judge
 from ..verdict.outcome import DAMAGED, FAILURES, SETUP, Outcome, Verdict
+from ..verdict.spinning import has_spare_core
 from ..verdict.witness import Witness
 from .commands import commands
+from .lookahead import Lookahead
 from .settings import Settings
 from .subjects import Subject
 from .timing import measure
@@ -48,6 +50,7 @@ class Suite:
         self.cases = {mode: {case.name: case for case in found} for mode, found in cases.items()}
         self._stderr = stderr
         self._witness: Witness | None = None
+        self._lookahead = Lookahead()
         self._announced: dict[str, dict[str, Any]] = {}
 
     def close(self) -> None:
@@ -92,6 +95,13 @@ class Suite:
         else:  # one runtime finishes before the next starts
             pairs = [(name, runtime) for runtime in self.subjects for name in names]
             metafunc.parametrize(("onnx_case", "onnx_runtime"), pairs)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if has_spare_core() and not hasattr(session.config, "workerinput"):  # xdist uses them all
+            ours = (item for item in session.items if item.nodeid.startswith(PREFIX))
+            self._lookahead = Lookahead((item, self._identify(item)[0]) for item in ours)
+            for subject in self.subjects.values():
+                subject.worker.chore = self._lookahead.build_one
 
     def _identify(self, item: Any) -> tuple[TestCase, Subject, str]:
         """The last is the runtime's name in reports, which has a fixture's parameter."""
@@ -146,7 +156,7 @@ class Suite:
         )
         content, timing = None, None
         try:
-            content = in_form(case.load(), self.settings.form)
+            content = in_form(self._lookahead.load(request.node, case), self.settings.form)
         except Unsupported as error:
             verdict = Verdict(Outcome.UNSUPPORTED, "newer onnx", str(error))
         except (ValueError, OSError) as error:

@@ -9,11 +9,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Any
 
+from .spinning import spin
+
 KEPT_OUTPUT = 16 << 10
+
+# A little work to do while the worker is busy, which says whether there was any. With one, the two
+# processes are taken to have a core each.
+Chore = Callable[[], bool]
 
 _early: "list[Process]" = []
 
@@ -57,11 +64,17 @@ class Process:
         self._poll = select.poll()
         self._poll.register(self.connection, select.POLLIN)
 
-    def exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:
+    def exchange(
+        self, request: tuple[Any, ...], timeout: float | None, chore: Chore | None = None
+    ) -> Any:
         """Raises EOFError if the process dies, and TimeoutError."""
         deadline = time.monotonic() + (timeout or math.inf)
         try:
-            self.connection.send(request)
+            self.connection.send((chore is not None, *request))
+            if chore:
+                while not self._poll.poll(0) and chore():
+                    pass
+                spin(self._poll)
             # A child of the worker can hold the connection open after the worker has died.
             while not self._poll.poll(100):
                 if self.child.poll() is not None:

@@ -17,7 +17,7 @@ from ..core.model_files import portable
 from ..core.values import Value
 from .attempt import timed_out
 from .outcome import Outcome, Verdict
-from .process import Process, new_process, worker_environment
+from .process import Chore, Process, new_process, worker_environment
 from .shipping import Shipment
 
 DEFAULT_TIMEOUT = 120.0
@@ -48,6 +48,7 @@ def _last_lines(output: str) -> str:
 
 class Worker:
     def __init__(self, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+        self.chore: Chore | None = None
         self._timeout = timeout
         self._process: Process | None = None
         self._shipment: Shipment | None = None
@@ -113,7 +114,7 @@ class Worker:
     def _exchange(self, request: tuple[Any, ...], timeout: float | None) -> Any:
         process = self.start()
         try:
-            reply = process.exchange(request, timeout)
+            reply = process.exchange(request, timeout, self.chore)
         except TimeoutError:
             verdict = timed_out(timeout or 0, _last_lines(process.take_output()))
             self.close(0)

@@ -5,6 +5,7 @@ import fcntl
 import gc
 import os
 import resource
+import select
 import signal
 import sys
 import traceback
@@ -23,6 +24,7 @@ from ..core.values import Foreign
 from .attempt import guarded, their_traceback
 from .outcome import Verdict
 from .shipping import Shipment, facts_of
+from .spinning import spin
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -74,10 +76,11 @@ def _load(
 
 
 def serve(connection: "Connection[Any, Any]") -> None:
-    rt = None
+    rt, poll = None, select.poll()
+    poll.register(connection, select.POLLIN)
     while True:
         try:
-            kind, *arguments = connection.recv()
+            has_own_core, kind, *arguments = connection.recv()
         except EOFError:
             return
         if kind == "load":
@@ -86,6 +89,8 @@ def serve(connection: "Connection[Any, Any]") -> None:
             assert rt
             reply = guarded(partial(_answer, rt, *arguments))
         connection.send(replace(reply, exception=None) if isinstance(reply, Verdict) else reply)
+        if has_own_core:
+            spin(poll)
 
 
 if __name__ == "__main__":
