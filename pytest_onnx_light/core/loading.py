@@ -27,7 +27,7 @@ def load_model(source: ModelSource, external_data: bool = True) -> onnx.ModelPro
     for tensor in _tensors(model) if external_data else ():
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
             try:
-                _read_external_data(tensor, path.absolute().parent)
+                read_external_data(tensor, path.absolute().parent)
             except (onnx.checker.ValidationError, OSError, TypeError, ValueError) as error:
                 problem = f"cannot load its external data for {tensor.name!r}: {error}"
                 raise ValueError(f"{path}: {problem}") from None
@@ -58,12 +58,13 @@ def _tensors(
     yield from (part for each in sparse for part in (each.values, each.indices))
 
 
-def _read_external_data(tensor: onnx.TensorProto, folder: Path) -> None:
+def read_external_data(tensor: onnx.TensorProto, folder: Path) -> None:
+    """Moves the data from its file into the tensor."""
     # Older releases of onnx follow a link out of the folder, and allocate any length.
     entries = {entry.key: entry.value for entry in tensor.external_data}  # the last counts
     location, length = entries.get("location", ""), int(entries.get("length") or 0)
     if not (file := real_path(folder / location)).is_relative_to(real_path(folder)):
-        raise ValueError(f"{location!r} is outside the model's folder")
+        raise ValueError(f"{location!r} is outside its folder")
     if length > file.stat().st_size:
         raise ValueError(f"{location!r} is shorter than {length} bytes")
     with folder_for_onnx(folder) as name:

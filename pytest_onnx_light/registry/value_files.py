@@ -1,5 +1,6 @@
 """Values as the .pb files of ONNX's test layout: a proto whose kind the model's type gives."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ from google.protobuf.message import DecodeError
 from onnx import MapProto, OptionalProto, SequenceProto, TensorProto
 
 from ..core.element_types import BY_CODE, STRING, decline_newer_type
-from ..core.files import folder_for_onnx
 from ..core.graphs import inner_type
+from ..core.loading import read_external_data
 from ..core.tensors import array_to_tensor, tensor_to_array
 from ..core.values import Value
 
@@ -65,9 +66,7 @@ def _from_proto(proto: Any, folder: str | None) -> Value:
     if isinstance(proto, TensorProto):
         decline_newer_type(proto.data_type)
         if proto.data_location == TensorProto.EXTERNAL and folder is not None:
-            with folder_for_onnx(folder) as base:
-                onnx.external_data_helper.load_external_data_for_tensor(proto, base)
-            proto.data_location = TensorProto.DEFAULT
+            read_external_data(proto, Path(folder))
         return tensor_to_array(proto)
     if isinstance(proto, MapProto):
         keys: list[Any] = [key.decode() for key in proto.string_keys] or [*proto.keys]
