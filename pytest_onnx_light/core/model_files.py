@@ -23,7 +23,13 @@ def _serialised(model: onnx.ModelProto) -> bytes | None:
 
 def _save_with_external_data(model: onnx.ModelProto, path: Path) -> None:
     # Saving takes the data out of the model that it is given.
-    onnx.save_model(copy_model(model), path, save_as_external_data=True, convert_attribute=True)
+    onnx.save_model(
+        copy_model(model),
+        path,
+        save_as_external_data=True,
+        location=f"{path.name}.weights",
+        convert_attribute=True,
+    )
 
 
 def save_model(model: onnx.ModelProto, path: Path) -> None:

@@ -6,13 +6,14 @@ from pathlib import Path
 from ..core.case import Content
 from ..core.files import draft_beside, real_path
 from ..core.graphs import fed_inputs
+from ..core.model_files import save_model
 from .criteria_files import criteria_files, read_settings
 from .value_files import encode_value
 
 
-def case_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
-    graph = content.model.graph
-    files = {"model.onnx": content.model.SerializeToString()}
+def data_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
+    """All of a case but its model."""
+    graph, files = content.model.graph, {}
     for number, data in enumerate(content.data_sets):
         sides = ("input", data.inputs, fed_inputs(graph)), ("output", data.outputs, graph.output)
         for role, values, infos in sides:
@@ -23,7 +24,7 @@ def case_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
 
 def _refuse_unless_export(folder: Path) -> None:
     paths = [path for path in folder.iterdir() if path.name != ".DS_Store"]
-    ours = ("model.onnx", "data.json", "test_data_set_*")
+    ours = ("model.onnx", "model.onnx.weights", "data.json", "test_data_set_*")
     if strange := [path.name for path in paths if not any(map(path.match, ours))]:
         raise FileExistsError(
             f"{folder} holds {strange[0]!r}, which is no part of an exported case"
@@ -39,7 +40,9 @@ def write_case(folder: Path, content: Content, tags: frozenset[str] = frozenset(
         _refuse_unless_export(folder)
     draft, old = draft_beside(folder), draft_beside(folder)
     try:
-        for name, data in case_files(content, tags).items():
+        draft.mkdir(parents=True)
+        save_model(content.model, draft / "model.onnx")
+        for name, data in data_files(content, tags).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
         if folder.exists():

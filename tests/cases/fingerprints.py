@@ -8,11 +8,12 @@ import sys
 
 from pytest_onnx_light import TestMode
 from pytest_onnx_light.cases import collect
-from pytest_onnx_light.registry.export import case_files
+from pytest_onnx_light.registry.export import data_files
 
 if __name__ == "__main__":
     cases = [case for case in collect() if case.mode is TestMode.NODE]
     step = int(sys.argv[1]) if sys.argv[1:] else 1
     for case in (c for i, c in enumerate(cases) if i % step == 0 or "many_channels" in c.name):
-        files = case_files(case.load(), case.tags)
-        print(case.name, hashlib.sha256(b"".join(files.values())).hexdigest()[:16])
+        content = case.load()
+        files = content.model.SerializeToString(), *data_files(content, case.tags).values()
+        print(case.name, hashlib.sha256(b"".join(files)).hexdigest()[:16])

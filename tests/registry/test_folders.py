@@ -9,6 +9,7 @@ import pytest
 from onnx import numpy_helper
 
 from pytest_onnx_light import collect_test_case, get_runtime, get_test_case
+from pytest_onnx_light.core import model_files
 from pytest_onnx_light.core.values import is_identical
 from pytest_onnx_light.registry.export import write_case
 from pytest_onnx_light.registry.folders import folder_cases, read_case
@@ -100,6 +101,38 @@ def test_one_case_or_a_tree(foreign):
         [case] = folder_cases(root)
         assert (case.name, case.op_type, case.rtol) == ("my case", "Concat", 1e-3)
         case.assert_allclose(get_runtime("c"))
+
+
+def test_a_model_too_large_for_one_file_is_exported_with_its_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(model_files, "LARGEST_MESSAGE", 1000)
+    content = get_test_case("test_cc_gemm_benchmark_skinny").load()
+    for _ in range(2):  # the second replaces the first
+        write_case(tmp_path / "case", content)
+    assert (tmp_path / "case/model.onnx").stat().st_size < 1000
+    assert read_case(tmp_path / "case").model.graph.initializer[0].raw_data == (
+        content.model.graph.initializer[0].raw_data
+    )
+
+
+@pytest.mark.parametrize(
+    ("location", "length", "message"),
+    [("link", 4, "outside"), ("../w", 4, "outside"), ("value", 1 << 50, "shorter")],
+)
+def test_a_value_in_an_external_file(foreign, location, length, message):
+    data = foreign / "test_data_set_0"
+    (data / "value").write_bytes(np.float32([0]).tobytes())
+    (data / "link").symlink_to(foreign / "w")
+
+    def load(*entries):
+        tensor = numpy_helper.from_array(np.float32([7]))
+        onnx.external_data_helper.set_external_data(tensor, *entries)
+        tensor.ClearField("raw_data")
+        onnx.save_tensor(tensor, data / "input_0.pb")
+        return read_case(foreign)
+
+    assert load("value", 0, 4).data_sets[0].inputs[0] == 0
+    with pytest.raises(ValueError, match=rf"input_0\.pb.*{message}"):
+        load(location, 0, length)
 
 
 def test_a_case_as_archives_and_other_systems_leave_it(foreign):
