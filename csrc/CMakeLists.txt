@@ -42,6 +42,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_objects(avx2 ${fast})
   target_compile_definitions(avx2 PRIVATE ISA=avx2)
   target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)
+  set(wide attention elementwise map_activation map_arithmetic map_function product product_double
+      recurrent reduce softmax)
+  list(TRANSFORM wide REPLACE ".+" "fast/\\0.c")
+  add_objects(avx512 ${wide})
+  target_compile_definitions(avx512 PRIVATE ISA=avx512)
+  target_compile_options(avx512 PRIVATE -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c)
 endif()
 
 # These loops work on several vectors at a time, and on x86 GCC interleaves their steps only if asked.

@@ -149,7 +149,7 @@ void ol_finish(ol_outcome *outcome);
 
 /* ---- Settings of the process ---- */
 
-typedef enum { OL_PLAIN, OL_BASELINE, OL_AVX2 } ol_isa;
+typedef enum { OL_PLAIN, OL_BASELINE, OL_AVX2, OL_AVX512 } ol_isa;
 
 /* Uses the best instruction set that this CPU has, up to `limit`. */
 void ol_set_isa(ol_isa limit);

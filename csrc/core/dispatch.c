@@ -10,9 +10,11 @@ static ol_isa best(void) {
 #ifdef __x86_64__
     unsigned a, b, c, d;
     __builtin_cpu_init();
+    bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C)
-        return OL_AVX2;
+        return wide ? OL_AVX512 : OL_AVX2;
 #endif
     return OL_BASELINE;
 }
@@ -20,4 +22,4 @@ static ol_isa best(void) {
 void ol_set_isa(ol_isa limit) { chosen = limit < best() ? limit : best(); }
 ol_isa ol_get_isa(void) { return chosen; }
 
-__attribute__((constructor)) static void start(void) { ol_set_isa(OL_AVX2); }
+__attribute__((constructor)) static void start(void) { ol_set_isa(OL_AVX512); }

@@ -4,17 +4,35 @@
 #include "api.h"
 #include <stddef.h>
 
-#define DECLARE_FAST(Table, name) extern const Table name##_baseline, name##_avx2
+#ifdef __x86_64__
+#define BUILDS(name, widest) {NULL, &name##_baseline, &name##_avx2, &name##_##widest}
+#else
+#define BUILDS(name, widest) {NULL, &name##_baseline}
+#endif
+
+#define DECLARE_BUILDS(Table, name, widest)                                                        \
+    extern const Table name##_baseline, name##_avx2, name##_avx512;                                \
+    static inline const Table *name##_in_use(void) {                                               \
+        static const Table *const builds[] = BUILDS(name, widest);                                 \
+        return builds[ol_get_isa()];                                                               \
+    }                                                                                              \
+    extern const Table name##_baseline
+
+/* Loops that wait for memory gain nothing from AVX-512, so only the wide tables have such a build.
+ * CMakeLists.txt lists their files. */
+#define DECLARE_FAST(Table, name) DECLARE_BUILDS(Table, name, avx2)
+#define DECLARE_WIDE_FAST(Table, name) DECLARE_BUILDS(Table, name, avx512)
 
 #define JOIN_ISA(name, isa) name##_##isa
 #define WITH_ISA(name, isa) JOIN_ISA(name, isa)
-/* In csrc/fast: the name under which this build defines its table. */
+/* In csrc/fast: the name under which this build defines its table, and under which it finds one
+ * that is not wide. */
 #define FAST_TABLE(name) WITH_ISA(name, ISA)
+#ifdef __AVX512F__
+#define NARROW_TABLE(name) name##_avx2
+#else
+#define NARROW_TABLE(name) FAST_TABLE(name)
+#endif
 
 /* In a kernel: the table to use, or NULL when fast kernels are switched off. */
-#ifdef __x86_64__
-#define FAST(name)                                                                                 \
-    (ol_get_isa() == OL_AVX2 ? &name##_avx2 : ol_get_isa() == OL_BASELINE ? &name##_baseline : NULL)
-#else
-#define FAST(name) (ol_get_isa() == OL_PLAIN ? NULL : &name##_baseline)
-#endif
+#define FAST(name) name##_in_use()

@@ -29,4 +29,4 @@ typedef struct {
     void (*convolve)(const CausalRow *row);
 } FastAttention;
 
-DECLARE_FAST(FastAttention, fast_attention);
+DECLARE_WIDE_FAST(FastAttention, fast_attention);

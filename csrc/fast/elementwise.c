@@ -20,14 +20,14 @@ static UnaryLoop find_unary(FastUnary op, Type type) {
     for (int i = 0; is_narrow_float(type) && FLOAT_LOOPS[i]; i++)
         if (FLOAT_LOOPS[i]->unary[op])
             return FLOAT_LOOPS[i]->unary[op];
-    return FAST_TABLE(native_loops)[type] ? FAST_TABLE(native_loops)[type]->unary[op] : NULL;
+    return NARROW_TABLE(native_loops)[type] ? NARROW_TABLE(native_loops)[type]->unary[op] : NULL;
 }
 
 static BinaryLoop find_binary(FastBinary op, Type type) {
     for (int i = 0; is_narrow_float(type) && FLOAT_LOOPS[i]; i++)
         if (FLOAT_LOOPS[i]->binary[op])
             return FLOAT_LOOPS[i]->binary[op];
-    return FAST_TABLE(native_loops)[type] ? FAST_TABLE(native_loops)[type]->binary[op] : NULL;
+    return NARROW_TABLE(native_loops)[type] ? NARROW_TABLE(native_loops)[type]->binary[op] : NULL;
 }
 
 #define REPEAT(elements)                                                                           \

@@ -126,4 +126,4 @@ typedef struct {
                  int64_t count);
 } FastElementwise;
 
-DECLARE_FAST(FastElementwise, fast_elementwise);
+DECLARE_WIDE_FAST(FastElementwise, fast_elementwise);

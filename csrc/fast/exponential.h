@@ -45,8 +45,14 @@ INLINE Scaled scaled_exp(Floats x) {
 }
 
 INLINE Floats vector_exp(Floats x) {
-    Scaled e = scaled_exp(at_most(at_least(x, splat(-104.0F)), splat(89.0F)));
+    x = at_most(at_least(x, splat(-104.0F)), splat(89.0F));
+#ifdef __AVX512F__
+    Floats n = multiply_add(x, splat(LOG2_E), splat(ROUNDER)) - ROUNDER;
+    return _mm512_scalef_ps(exp_of_remainder(x, n), n);
+#else
+    Scaled e = scaled_exp(x);
     return e.head * e.scale;
+#endif
 }
 
 /* exp(r) - 1, for |r| <= 0.35. */

@@ -12,7 +12,7 @@ typedef struct {
 extern const Loops FAST_TABLE(arithmetic_loops), FAST_TABLE(function_loops),
     FAST_TABLE(activation_loops);
 /* Integers, bool and double, by type. */
-extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
+extern const Loops *const NARROW_TABLE(native_loops)[TYPE_COUNT];
 
 #define MAYBE_UNUSED __attribute__((unused))
 
@@ -48,9 +48,9 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
 #define EACH_X(type, expression)                                                                   \
     for (int64_t i = 0; i < count; i += 2 * (int64_t)LANES) {                                      \
         Floats pair[2];                                                                            \
-        fetch_ahead(type, from, i);                                                                \
+        fetch_pair(type, from, i);                                                                 \
         if (!streaming)                                                                            \
-            fetch_ahead(type, to, i);                                                              \
+            fetch_pair(type, to, i);                                                               \
         load_pair(type, from, i, pair);                                                            \
         _Pragma("GCC unroll 2") for (int k = 0; k < 2; k++) {                                      \
             Floats x = pair[k];                                                                    \
@@ -62,10 +62,10 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
 #define EACH_A_B(type, expression)                                                                 \
     for (int64_t i = 0; i < count; i += 2 * (int64_t)LANES) {                                      \
         Floats pair[2], other[2];                                                                  \
-        fetch_ahead(type, left, i * left_step);                                                    \
-        fetch_ahead(type, right, i * right_step);                                                  \
+        fetch_pair(type, left, i * left_step);                                                     \
+        fetch_pair(type, right, i * right_step);                                                   \
         if (!streaming)                                                                            \
-            fetch_ahead(type, to, i);                                                              \
+            fetch_pair(type, to, i);                                                               \
         load_pair(type, left, i * left_step, pair);                                                \
         load_pair(type, right, i * right_step, other);                                             \
         _Pragma("GCC unroll 2") for (int k = 0; k < 2; k++) {                                      \
@@ -89,6 +89,12 @@ extern const Loops *const FAST_TABLE(native_loops)[TYPE_COUNT];
         const bool streaming = can_stream(setting, to);                                            \
         COST(EACH_A_B, expression)                                                                 \
     }
+
+INLINE void fetch_pair(Type type, const void *x, int64_t index) {
+    fetch_ahead(type, x, index);
+    if (LANES == 16)
+        fetch_ahead(type, x, index + LANES);
+}
 
 /* bfloat16 is split into even and odd elements, which takes no shuffle. */
 INLINE void load_pair(Type type, const void *from, int64_t index, Floats *pair) {
@@ -114,19 +120,15 @@ INLINE void store_pair(Type type, void *to, int64_t index, const Floats *pair) {
     }
 }
 
-/* A streaming store does not first read the line that it overwrites. */
 INLINE bool can_stream(const LoopSetting *setting, const void *to) {
-    return LANES == 8 && setting->past_cache && (uintptr_t)to % 64 == 0;
+    return LANES >= 8 && setting->past_cache && (uintptr_t)to % 64 == 0;
 }
 
-INLINE void put_pair(Type type, MAYBE_UNUSED bool streaming, void *to, int64_t index,
-                     const Floats *pair) {
-#ifdef __AVX2__
+INLINE void put_pair(Type type, bool streaming, void *to, int64_t index, const Floats *pair) {
     if (type == TYPE_FLOAT && streaming) {
-        _mm256_stream_ps((float *)to + index, pair[0]);
-        _mm256_stream_ps((float *)to + index + LANES, pair[1]);
-        return;
+        stream((float *)to + index, pair[0]);
+        stream((float *)to + index + LANES, pair[1]);
+    } else {
+        store_pair(type, to, index, pair);
     }
-#endif
-    store_pair(type, to, index, pair);
 }

@@ -55,9 +55,15 @@ BINARY(CHEAP, mean_loop, (a + b) / first)
 BINARY(COSTLY, mod_loop, floored_mod(a, b))
 BINARY(COSTLY, fmod_loop, truncated_mod(a, b))
 
-/* Four masks, as that many bools. */
+enum { MASKS = LANES == 16 ? 2 : 4 }; /* no more than a chunk */
+
+/* That many masks, as bools. */
 INLINE void store_bools(void *to, int64_t index, const Mask *masks) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    for (int k = 0; k < MASKS; k++)
+        _mm_storeu_si128((__m128i_u *)((uint8_t *)to + index) + k,
+                         _mm_maskz_set1_epi8(_mm512_movepi32_mask((__m512i)masks[k]), 1));
+#elif defined(__AVX2__)
     __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)masks[0], (__m256i)masks[1]),
                                        _mm256_packs_epi32((__m256i)masks[2], (__m256i)masks[3]));
     bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -78,10 +84,10 @@ INLINE Floats load_ahead(Type type, const void *from, int64_t index) {
 
 /* The expression sees the index `at`. */
 #define EACH_TEST(stored, expression)                                                              \
-    for (int64_t i = 0; i < count; i += 4 * (int64_t)LANES) {                                      \
+    for (int64_t i = 0; i < count; i += MASKS * (int64_t)LANES) {                                  \
         const Type type = stored;                                                                  \
-        Mask masks[4];                                                                             \
-        _Pragma("GCC unroll 4") for (int64_t k = 0; k < 4; k++) {                                  \
+        Mask masks[MASKS];                                                                         \
+        _Pragma("GCC unroll 4") for (int64_t k = 0; k < MASKS; k++) {                              \
             int64_t at = i + k * LANES;                                                            \
             masks[k] = (expression);                                                               \
         }                                                                                          \

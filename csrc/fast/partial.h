@@ -4,35 +4,54 @@
 
 /* All ones in the first `count` lanes. */
 INLINE Mask lanes_below(int64_t count) {
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     Mask lane;
     memcpy(&lane, numbers, sizeof lane);
     return lane < (int32_t)count;
 }
 
+#ifdef __AVX512F__
+INLINE __mmask16 bits_below(int64_t count) { return (__mmask16)((1U << count) - 1); }
+#endif
+
 /* Fewer than LANES elements. The other lanes load as zero. */
 INLINE Floats load_part(Type type, const void *from, int64_t index, int64_t count) {
+    const void *at = (const char *)from + index * stored_size(type);
+#ifdef __AVX512F__
+    if (type == TYPE_FLOAT)
+        return _mm512_maskz_loadu_ps(bits_below(count), at);
+    __m256i room = _mm256_maskz_loadu_epi16(bits_below(count), at);
+#else
 #ifdef __AVX2__
     if (type == TYPE_FLOAT)
-        return _mm256_maskload_ps((const float *)from + index, (__m256i)lanes_below(count));
+        return _mm256_maskload_ps(at, (__m256i)lanes_below(count));
 #endif
     Floats room = {0};
-    memcpy(&room, (const char *)from + index * stored_size(type),
-           (size_t)(count * stored_size(type)));
+    memcpy(&room, at, (size_t)(count * stored_size(type)));
+#endif
     return load_as(type, &room, 0);
 }
 
 INLINE void store_part(Type type, void *to, int64_t index, int64_t count, Floats x) {
-    if (type == TYPE_FLOAT) { /* a masked store is slower on AMD's processors */
+    if (type == TYPE_FLOAT) {
+#ifdef __AVX512F__
+        _mm512_mask_storeu_ps((float *)to + index, bits_below(count), x);
+#else /* AVX2's masked store is slower on AMD's processors */
         UNROLLED for (int i = 0; i < LANES - 1; i++) {
             if (i < count)
                 ((float *)to)[index + i] = x[i];
         }
+#endif
         return;
     }
-    Floats room;
+    Floats room = {0};
     store_as(type, &room, 0, x);
+#ifdef __AVX512F__
+    _mm256_mask_storeu_epi16((uint16_t *)to + index, bits_below(count),
+                             _mm512_castsi512_si256((__m512i)room));
+#else
     memcpy((char *)to + index * stored_size(type), &room, (size_t)(count * stored_size(type)));
+#endif
 }
 
 /* The first `count` lanes of x, and `filler` in the others. */

@@ -3,6 +3,9 @@
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
+/* A tile fills most of the registers. Where b is too narrow for that, it is twice as tall. */
+enum { TILE_VECTORS = LANES == 16 ? 4 : 2, TALL_ROWS = 2 * TILE_ROWS };
+
 /* ---- Packing ---- */
 
 INLINE void transpose_4x4(const float *from, int64_t step, float *to) {
@@ -66,47 +69,62 @@ INLINE void finish(const FloatProduct *p, int64_t i, int64_t j, int64_t count, F
 
 /* The micro-kernel: `rows` x `vectors` sums stay in registers. Both counts are constants. */
 INLINE void tile(const FloatProduct *p, int rows, int vectors, int64_t j, int64_t count) {
-    Floats sums[TILE_ROWS][2] = {0};
+    Floats sums[TALL_ROWS][TILE_VECTORS];
     const float *a = p->a, *b = p->b + j / PANEL * p->b_step + j % PANEL;
     int64_t row_step = p->a_row_step, column_step = p->a_column_step;
+    int64_t vector_step = LANES == 16 ? p->b_step : LANES;
     UNROLLED for (int i = 0; i < rows; i++) {
-        __builtin_prefetch(p->y + i * p->y_step + j + count - 1, 1);
+        UNROLLED for (int64_t v = 0; v < vectors; v++) {
+            sums[i][v] = splat(0);
+            if (LANES == 16 || v == vectors - 1)
+                __builtin_prefetch(p->y + i * p->y_step + j + least(v * LANES + LANES, count) - 1,
+                                   1);
+        }
     }
 #pragma GCC unroll 2
     for (const float *end = b + p->k * PANEL; b != end; b += PANEL, a += column_step) {
-        Floats left = load(b), right = vectors > 1 ? load(b + LANES) : left;
+        Floats row[TILE_VECTORS];
+        UNROLLED for (int v = 0; v < vectors; v++) { row[v] = load(b + v * vector_step); }
         UNROLLED for (int i = 0; i < rows; i++) {
             Floats x = splat(a[i * row_step]);
-            sums[i][0] = multiply_add(x, left, sums[i][0]);
-            if (vectors > 1)
-                sums[i][1] = multiply_add(x, right, sums[i][1]);
+            UNROLLED for (int v = 0; v < vectors; v++) {
+                sums[i][v] = multiply_add(x, row[v], sums[i][v]);
+            }
         }
     }
     UNROLLED for (int i = 0; i < rows; i++) {
-        finish(p, i, j, vectors > 1 ? LANES : count, sums[i][0]);
-        if (vectors > 1)
-            finish(p, i, j + LANES, count - LANES, sums[i][1]);
+        UNROLLED for (int64_t v = 0; v < vectors; v++) {
+            finish(p, i, j + v * LANES, v < vectors - 1 ? LANES : count - v * LANES, sums[i][v]);
+        }
     }
 }
 
-INLINE void strip(const FloatProduct *p, int rows) {
-    int64_t j = 0;
-    for (; j + LANES < p->n; j += 2 * (int64_t)LANES)
-        tile(p, rows, 2, j, least(p->n - j, 2 * (int64_t)LANES));
-    if (j < p->n)
-        tile(p, rows, 1, j, p->n - j);
+/* `rows` rows of y, in tiles of up to `most` vectors. */
+INLINE void strip(const FloatProduct *p, int rows, int most) {
+    for (int64_t j = 0, count; j < p->n; j += count) {
+        int64_t left = (p->n - j + LANES - 1) / LANES;
+        /* Three vectors and two keep the pipeline fuller than four and one. */
+        int64_t vectors = most > 2 && left == most + 1 ? most - 1 : least(left, most);
+        count = least(p->n - j, vectors * LANES);
+        UNROLLED for (int v = most; v > 0; v--) {
+            if (vectors == v)
+                tile(p, rows, v, j, count);
+        }
+    }
 }
 
 static __attribute__((noinline)) void any_strip(const FloatProduct *product) {
     FloatProduct p = *product; /* a copy, which stores to y cannot alias */
+    if (p.m == TALL_ROWS)
+        strip(&p, TALL_ROWS, TILE_VECTORS / 2);
     UNROLLED for (int rows = TILE_ROWS; rows > 0; rows--) {
         if (p.m == rows)
-            strip(&p, rows);
+            strip(&p, rows, TILE_VECTORS);
     }
 }
 
 static void by_panels(const FloatProduct *p) {
-    enum { GATHERED = 4 * TILE_ROWS };
+    enum { GATHERED = (LANES == 16 ? 8 : 4) * TILE_ROWS };
     float gathered[MAX_DEPTH * GATHERED];
     /* The columns of a transposed a are far apart, and would evict one another from the cache. */
     bool gather = p->a_row_step == 1 && p->a_column_step > GATHERED && p->n > PANEL;
@@ -125,6 +143,8 @@ static void by_panels(const FloatProduct *p) {
         for (int64_t i = 0; i < rows; i += part.m) {
             /* Two strips of four rows keep the pipeline fuller than six and two. */
             part.m = rows - i == 7 || rows - i == 8 ? 4 : least(TILE_ROWS, rows - i);
+            if (2 * p->n <= TILE_VECTORS * (int64_t)LANES && rows - i >= TALL_ROWS)
+                part.m = TALL_ROWS;
             part.a = a + i * p->a_row_step;
             part.c = p->c ? p->c + (top + i) * p->c_row_step : NULL;
             part.y = p->y + (top + i) * p->y_step;
@@ -190,9 +210,10 @@ INLINE void dots(const FloatProduct *p, int64_t i, int64_t j, int columns) {
 
 static void by_columns(const FloatProduct *p) {
     int64_t j = 0;
-    for (; j + LANES <= p->n; j += LANES)
+    enum { COLUMNS = LANES < 8 ? LANES : 8 };
+    for (; j + COLUMNS <= p->n; j += COLUMNS)
         for (int64_t i = 0; i < p->m; i++)
-            dots(p, i, j, LANES);
+            dots(p, i, j, COLUMNS);
     for (; j < p->n; j++)
         for (int64_t i = 0; i < p->m; i++)
             dots(p, i, j, 1);

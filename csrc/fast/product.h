@@ -30,7 +30,7 @@ typedef struct {
     void (*by_columns)(const FloatProduct *product);
 } FastProduct;
 
-DECLARE_FAST(FastProduct, fast_product);
+DECLARE_WIDE_FAST(FastProduct, fast_product);
 
 /* y += a b, in double. */
 typedef struct {
@@ -44,4 +44,4 @@ typedef struct {
     void (*accumulate)(const DoubleProduct *product);
 } FastDoubleProduct;
 
-DECLARE_FAST(FastDoubleProduct, fast_double_product);
+DECLARE_WIDE_FAST(FastDoubleProduct, fast_double_product);

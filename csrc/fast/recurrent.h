@@ -19,4 +19,4 @@ typedef struct {
     void (*stages[CELL_STAGE_COUNT])(const Cell *cell);
 } FastRecurrent;
 
-DECLARE_FAST(FastRecurrent, fast_recurrent);
+DECLARE_WIDE_FAST(FastRecurrent, fast_recurrent);

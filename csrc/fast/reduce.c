@@ -9,7 +9,9 @@ enum {
 
 /* A NaN in either stays: the comparison keeps the total's, and the mask of all ones is one. */
 INLINE Doubles extreme(bool least, Doubles total, Doubles x) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    Doubles best = least ? _mm512_min_pd(x, total) : _mm512_max_pd(x, total);
+#elif defined(__AVX2__)
     Doubles best = least ? _mm256_min_pd(x, total) : _mm256_max_pd(x, total);
 #else
     Doubles best = pick_doubles((LongMask)(least ? x < total : x > total), x, total);
@@ -94,7 +96,19 @@ INLINE Wide fold_row(Type type, Fold fold, const void *x, int64_t length, Wide c
 
 /* Lane i of the result combines all the lanes of rows[i]. */
 INLINE Doubles across_lanes(Fold fold, const Doubles *rows) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    const __m512i even = {0, 2, 4, 6, 8, 10, 12, 14}, odd = even + 1;
+    Doubles pairs[HALF];
+    memcpy(pairs, rows, sizeof pairs);
+    UNROLLED for (int count = HALF / 2; count > 0; count /= 2) {
+        UNROLLED for (int64_t i = 0; i < count; i++) {
+            Doubles a = pairs[2 * i], b = pairs[2 * i + 1];
+            pairs[i] = combine(fold, _mm512_permutex2var_pd(a, even, b),
+                               _mm512_permutex2var_pd(a, odd, b));
+        }
+    }
+    return pairs[0];
+#elif defined(__AVX2__)
     Doubles a =
         combine(fold, _mm256_unpacklo_pd(rows[0], rows[1]), _mm256_unpackhi_pd(rows[0], rows[1]));
     Doubles b =

@@ -44,4 +44,4 @@ typedef struct {
     void (*scan)(Fold fold, const Bundle *columns, bool exclusive, bool reverse, void *y);
 } FastReduce;
 
-DECLARE_FAST(FastReduce, fast_reduce);
+DECLARE_WIDE_FAST(FastReduce, fast_reduce);

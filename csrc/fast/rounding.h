@@ -9,7 +9,9 @@ static const float ROUNDER = 0x1.8p23F;
 INLINE Floats only(Mask condition, Floats x) { return (Floats)(condition & (Mask)x); }
 
 INLINE bool any_lane(Mask x) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return _mm512_movepi32_mask((__m512i)x) != 0;
+#elif defined(__AVX2__)
     return _mm256_movemask_ps((Floats)x) != 0;
 #else
     return (x[0] | x[1] | x[2] | x[3]) != 0;
@@ -17,7 +19,9 @@ INLINE bool any_lane(Mask x) {
 }
 
 INLINE Floats nearest_integer(Floats x) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#elif defined(__AVX2__)
     return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 #else
     Floats size = magnitude(x);
@@ -26,7 +30,9 @@ INLINE Floats nearest_integer(Floats x) {
 }
 
 INLINE Floats integer_below(Floats x) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+#elif defined(__AVX2__)
     return _mm256_floor_ps(x);
 #else
     Floats nearest = nearest_integer(x);

@@ -32,10 +32,8 @@ INLINE float row_maximum(Type type, const void *x, int64_t length) {
             tops[c] = at_least(tops[c], load_as(type, x, done + c * LANES));
     EACH_VECTOR(done, length,
                 top = at_least(top, first_lanes(load_some(type, x, at, some), some, -INFINITY)));
-    top = at_least(top, at_least(at_least(tops[0], tops[1]), at_least(tops[2], tops[3])));
-    top = at_least(top, (Floats)swap_halves((Doubles)top));
-    top = at_least(top, (Floats)swap_neighbours((Doubles)top));
-    return top[0] > top[1] ? top[0] : top[1];
+    return greatest_lane(
+        at_least(top, at_least(at_least(tops[0], tops[1]), at_least(tops[2], tops[3]))));
 }
 
 /* The factor that turns a row's scaled exponentials into probabilities. They go to `kept`: with
@@ -53,7 +51,7 @@ INLINE float row_factor(Type type, const void *x, int64_t length, float top, flo
             Floats e[TOGETHER];
             UNROLLED for (int64_t k = 0; k < TOGETHER; k++) {
                 int64_t at = done + k * LANES;
-                if (k % 2 == 0) {
+                if (k * LANES % 16 == 0) { /* once for each cache line */
                     __builtin_prefetch(soon + at * stored_size(type));
                     __builtin_prefetch(result + at * stored_size(type));
                 }

@@ -9,4 +9,4 @@ typedef struct {
     void (*bundle)(const Bundle *bundle, bool logarithm, void *y);
 } FastSoftmax;
 
-DECLARE_FAST(FastSoftmax, fast_softmax);
+DECLARE_WIDE_FAST(FastSoftmax, fast_softmax);

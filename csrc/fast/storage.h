@@ -19,7 +19,9 @@ INLINE void fetch_ahead(Type type, const void *x, int64_t index) {
 }
 
 INLINE Bits widen(Halves x) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return (Bits)_mm512_cvtepu16_epi32((__m256i)x);
+#elif defined(__AVX2__)
     return (Bits)_mm256_cvtepu16_epi32((__m128i)x);
 #else
     return __builtin_convertvector(x, Bits);
@@ -28,7 +30,9 @@ INLINE Bits widen(Halves x) {
 
 /* Each lane must fit in 16 bits. */
 INLINE Halves narrow(Bits x) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return (Halves)_mm512_cvtepi32_epi16((__m512i)x);
+#elif defined(__AVX2__)
     return (Halves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)x),
                                     _mm256_extracti128_si256((__m256i)x, 1));
 #else
@@ -37,7 +41,9 @@ INLINE Halves narrow(Bits x) {
 }
 
 INLINE Floats from_float16(Halves x) {
-#if defined(__F16C__)
+#if defined(__AVX512F__)
+    return _mm512_cvtph_ps((__m256i)x);
+#elif defined(__F16C__)
     return _mm256_cvtph_ps((__m128i)x);
 #elif defined(__aarch64__)
     return vcvt_f32_f16((float16x4_t)x);
@@ -50,7 +56,9 @@ INLINE Floats from_float16(Halves x) {
 }
 
 INLINE Halves to_float16(Floats x) {
-#if defined(__F16C__)
+#if defined(__AVX512F__)
+    return (Halves)_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#elif defined(__F16C__)
     return (Halves)_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
 #elif defined(__aarch64__)
     return (Halves)vcvt_f16_f32(x);

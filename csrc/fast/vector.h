@@ -8,7 +8,9 @@
 #include <arm_neon.h>
 #endif
 
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+enum { LANES = 16 };
+#elif defined(__AVX2__)
 enum { LANES = 8 };
 #else
 enum { LANES = 4 };
@@ -16,7 +18,7 @@ enum { LANES = 4 };
 
 #define INLINE static inline __attribute__((always_inline))
 
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 16")
 
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t Mask __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
@@ -37,8 +39,19 @@ INLINE Floats load(const float *from) {
 
 INLINE void store(float *to, Floats x) { memcpy(to, &x, sizeof x); }
 
+/* To an aligned address, without first reading the line that it overwrites. */
+INLINE void stream(float *to, Floats x) {
+#if defined(__AVX512F__)
+    _mm512_stream_ps(to, x);
+#elif defined(__AVX2__)
+    _mm256_stream_ps(to, x);
+#else
+    store(to, x);
+#endif
+}
+
 INLINE Floats pick(Mask condition, Floats yes, Floats no) {
-#ifdef __AVX2__
+#if defined(__AVX2__) && !defined(__AVX512F__)
     return _mm256_blendv_ps(no, yes, (Floats)condition);
 #else
     return (Floats)((condition & (Mask)yes) | (~condition & (Mask)no));
@@ -47,7 +60,9 @@ INLINE Floats pick(Mask condition, Floats yes, Floats no) {
 
 /* a * b + c, rounded once where the hardware can. */
 INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(__AVX2__)
     return _mm256_fmadd_ps(a, b, c);
 #elif defined(__aarch64__)
     return vfmaq_f32(c, a, b);
@@ -58,7 +73,9 @@ INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
 
 /* These two keep a NaN in x. */
 INLINE Floats at_least(Floats x, Floats low) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return _mm512_max_ps(low, x);
+#elif defined(__AVX2__)
     return _mm256_max_ps(low, x);
 #else
     return pick(low > x, low, x);
@@ -66,7 +83,9 @@ INLINE Floats at_least(Floats x, Floats low) {
 }
 
 INLINE Floats at_most(Floats x, Floats high) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return _mm512_min_ps(high, x);
+#elif defined(__AVX2__)
     return _mm256_min_ps(high, x);
 #else
     return pick(high < x, high, x);
@@ -75,7 +94,9 @@ INLINE Floats at_most(Floats x, Floats high) {
 
 /* Is either a NaN? */
 INLINE Mask unordered(Floats a, Floats b) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return (Mask)_mm512_movm_epi32(_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q));
+#elif defined(__AVX2__)
     return (Mask)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
 #else
     return (a != a) | (b != b);
@@ -90,7 +111,9 @@ INLINE Floats with_sign_of(Floats size, Floats x) {
 }
 
 INLINE Floats square_root(Floats x) {
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+    return _mm512_sqrt_ps(x);
+#elif defined(__AVX2__)
     return _mm256_sqrt_ps(x);
 #elif defined(__x86_64__)
     return _mm_sqrt_ps(x);
@@ -102,11 +125,15 @@ INLINE Floats square_root(Floats x) {
 }
 
 INLINE float sum_of_floats(Floats x) {
+#ifdef __AVX512F__
+    return _mm512_reduce_add_ps(x);
+#else
     Quad quad = {x[0], x[1], x[2], x[3]};
 #ifdef __AVX2__
     quad += (Quad){x[4], x[5], x[6], x[7]};
 #endif
     return (quad[0] + quad[2]) + (quad[1] + quad[3]);
+#endif
 }
 
 /* The coefficients start with the highest power's. */

@@ -19,7 +19,7 @@ ffi: Any = _native.ffi
 lib: Any = _native.lib
 
 MAX_RANK: int = lib.OL_MAX_RANK
-KERNEL_SETS = ("plain", "baseline", "avx2")
+KERNEL_SETS = ("plain", "baseline", "avx2", "avx512")
 
 
 def set_threads(count: int) -> None:
@@ -34,7 +34,7 @@ def get_threads() -> int:
 
 
 def set_kernels(name: str) -> None:
-    """Use the best kernels that this CPU runs, up to "plain", "baseline" or "avx2"."""
+    """Use the best kernels that this CPU runs, up to "plain", "baseline", "avx2" or "avx512"."""
     if name not in KERNEL_SETS:
         raise ConfigurationError(f"kernels must be one of {', '.join(KERNEL_SETS)}, not {name!r}")
     lib.ol_set_isa(KERNEL_SETS.index(name))

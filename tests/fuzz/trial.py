@@ -153,7 +153,7 @@ def try_specimen(specimen):
     Raises a Fault or any other exception if the runtime misbehaves, or else dies.
     """
     before = lib.ol_memory_in_use()
-    fast_kernels = "baseline" if len(specimen.model) % 3 == 0 else "avx2"
+    fast_kernels = ("baseline", "avx2", "avx512")[len(specimen.model) % 3]
     signal.setitimer(signal.ITIMER_PROF, DEADLINE)
     try:
         outcome = _outcome(specimen, fast_kernels)
