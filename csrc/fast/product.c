@@ -58,17 +58,40 @@ static void pack(const float *b, int64_t row_step, int64_t column_step, int64_t 
 
 /* ---- Products ---- */
 
+INLINE Floats multiply_add_pairs(Floats a, Floats b, Floats c) {
+#if defined(__AVX512F__)
+    return (Floats)_mm512_dpwssd_epi32((__m512i)c, (__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+    return (Floats)((Bits)c + (Bits)_mm256_madd_epi16((__m256i)a, (__m256i)b));
+#elif defined(__x86_64__)
+    return (Floats)((Bits)c + (Bits)_mm_madd_epi16((__m128i)a, (__m128i)b));
+#else
+    Bits low = (Bits)((Mask)((Bits)a << 16) >> 16) * (Bits)((Mask)((Bits)b << 16) >> 16);
+    return (Floats)((Bits)c + low + (Bits)((Mask)a >> 16) * (Bits)((Mask)b >> 16));
+#endif
+}
+
+/* Unlike splat, this leaves any bits as they are. */
+INLINE Floats splat_bits(const float *from) {
+    uint32_t bits;
+    memcpy(&bits, from, sizeof bits);
+    return (Floats)(bits | (Bits){0});
+}
+
 /* Stores sum + c into up to LANES elements of y, from (i, j) on. */
-INLINE void finish(const FloatProduct *p, int64_t i, int64_t j, int64_t count, Floats sum) {
+INLINE void finish(const FloatProduct *p, bool pairs, int64_t i, int64_t j, int64_t count,
+                   Floats sum) {
     if (p->c) {
         const float *c = p->c + i * p->c_row_step;
-        sum += p->c_column_step ? load_up_to(c + j, count) : splat(*c);
+        Floats term = p->c_column_step ? load_up_to(c + j, count) : splat_bits(c);
+        sum = pairs ? (Floats)((Bits)sum + (Bits)term) : sum + term;
     }
     store_up_to(p->y + i * p->y_step + j, count, sum);
 }
 
 /* The micro-kernel: `rows` x `vectors` sums stay in registers. Both counts are constants. */
-INLINE void tile(const FloatProduct *p, int rows, int vectors, int64_t j, int64_t count) {
+INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64_t j,
+                 int64_t count) {
     Floats sums[TALL_ROWS][TILE_VECTORS];
     const float *a = p->a, *b = p->b + j / PANEL * p->b_step + j % PANEL;
     int64_t row_step = p->a_row_step, column_step = p->a_column_step;
@@ -84,23 +107,27 @@ INLINE void tile(const FloatProduct *p, int rows, int vectors, int64_t j, int64_
 #pragma GCC unroll 2
     for (const float *end = b + p->k * PANEL; b != end; b += PANEL, a += column_step) {
         Floats row[TILE_VECTORS];
+        if (rows == TALL_ROWS) /* reading a is the work, and its next rows most likely follow */
+            fetch(p->a, (rows * row_step + (a - p->a) * rows) * (int64_t)sizeof *a);
         UNROLLED for (int v = 0; v < vectors; v++) { row[v] = load(b + v * vector_step); }
         UNROLLED for (int i = 0; i < rows; i++) {
-            Floats x = splat(a[i * row_step]);
+            Floats x = pairs ? splat_bits(a + i * row_step) : splat(a[i * row_step]);
             UNROLLED for (int v = 0; v < vectors; v++) {
-                sums[i][v] = multiply_add(x, row[v], sums[i][v]);
+                sums[i][v] = pairs ? multiply_add_pairs(x, row[v], sums[i][v])
+                                   : multiply_add(x, row[v], sums[i][v]);
             }
         }
     }
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
-            finish(p, i, j + v * LANES, v < vectors - 1 ? LANES : count - v * LANES, sums[i][v]);
+            finish(p, pairs, i, j + v * LANES, v < vectors - 1 ? LANES : count - v * LANES,
+                   sums[i][v]);
         }
     }
 }
 
 /* `rows` rows of y, in tiles of up to `most` vectors. */
-INLINE void strip(const FloatProduct *p, int rows, int most) {
+INLINE void strip(const FloatProduct *p, bool pairs, int rows, int most) {
     for (int64_t j = 0, count; j < p->n; j += count) {
         int64_t left = (p->n - j + LANES - 1) / LANES;
         /* Three vectors and two keep the pipeline fuller than four and one. */
@@ -108,7 +135,7 @@ INLINE void strip(const FloatProduct *p, int rows, int most) {
         count = least(p->n - j, vectors * LANES);
         UNROLLED for (int v = most; v > 0; v--) {
             if (vectors == v)
-                tile(p, rows, v, j, count);
+                tile(p, pairs, rows, v, j, count);
         }
     }
 }
@@ -116,10 +143,10 @@ INLINE void strip(const FloatProduct *p, int rows, int most) {
 static __attribute__((noinline)) void any_strip(const FloatProduct *product) {
     FloatProduct p = *product; /* a copy, which stores to y cannot alias */
     if (p.m == TALL_ROWS)
-        strip(&p, TALL_ROWS, TILE_VECTORS / 2);
+        strip(&p, false, TALL_ROWS, TILE_VECTORS / 2);
     UNROLLED for (int rows = TILE_ROWS; rows > 0; rows--) {
         if (p.m == rows)
-            strip(&p, rows, TILE_VECTORS);
+            strip(&p, false, rows, TILE_VECTORS);
     }
 }
 
@@ -150,6 +177,22 @@ static void by_panels(const FloatProduct *p) {
             part.y = p->y + (top + i) * p->y_step;
             any_strip(&part);
         }
+    }
+}
+
+static void in_pairs(const FloatProduct *product) {
+    FloatProduct p = *product;
+    for (int64_t i = 0; i < product->m; i += p.m) {
+        p.m = product->m - i >= TILE_ROWS ? TILE_ROWS : least(product->m - i, 2);
+        p.a = product->a + i * p.a_row_step;
+        p.c = product->c ? product->c + i * p.c_row_step : NULL;
+        p.y = product->y + i * p.y_step;
+        if (p.m == TILE_ROWS)
+            strip(&p, true, TILE_ROWS, TILE_VECTORS);
+        else if (p.m == 2)
+            strip(&p, true, 2, TILE_VECTORS);
+        else
+            strip(&p, true, 1, TILE_VECTORS);
     }
 }
 
@@ -186,7 +229,7 @@ static void by_rows(const FloatProduct *p) {
                     add_rows(p, a + i * p->a_row_step, p->b + left, l, 1, width, sums[i]);
             for (int64_t i = 0; i < rows; i++)
                 for (int64_t j = 0; j < width; j += LANES)
-                    finish(p, top + i, left + j, width - j, sums[i][j / LANES]);
+                    finish(p, false, top + i, left + j, width - j, sums[i][j / LANES]);
         }
 }
 
@@ -205,7 +248,7 @@ INLINE void dots(const FloatProduct *p, int64_t i, int64_t j, int columns) {
                                    load_up_to(b + v * step + l, p->k - l), sums[v]);
         }
     UNROLLED for (int v = 0; v < columns; v++) { result[v] = sum_of_floats(sums[v]); }
-    finish(p, i, j, columns, result);
+    finish(p, false, i, j, columns, result);
 }
 
 static void by_columns(const FloatProduct *p) {
@@ -219,4 +262,4 @@ static void by_columns(const FloatProduct *p) {
             dots(p, i, j, 1);
 }
 
-const FastProduct FAST_TABLE(fast_product) = {pack, by_panels, by_rows, by_columns};
+const FastProduct FAST_TABLE(fast_product) = {pack, by_panels, in_pairs, by_rows, by_columns};

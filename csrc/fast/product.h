@@ -24,6 +24,9 @@ typedef struct {
                  float *panels);
     /* b is in panels that start b_step apart, and past one panel k is at most MAX_DEPTH. */
     void (*by_panels)(const FloatProduct *product);
+    /* Likewise, but the 32 bits of each element of a and b are two int16, and a product is the sum
+     * of both halves' products. c and y hold wrapping int32. */
+    void (*in_pairs)(const FloatProduct *product);
     /* For a few rows of a, which do not repay packing. b's rows are contiguous, b_step apart. */
     void (*by_rows)(const FloatProduct *product);
     /* Likewise, when a's rows and b's columns are contiguous, the latter b_step apart. */

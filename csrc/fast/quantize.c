@@ -154,6 +154,32 @@ static void centre(Type from, const void *x, int64_t x_step, const float *zero_p
                zero_points[i * step];
 }
 
+INLINE void pair_by(int32_t sign, const uint8_t *restrict x, int64_t x_step, int64_t apart,
+                    const float *restrict zero_points, int64_t step, uint32_t *restrict y,
+                    int64_t count) {
+    uint32_t kept = apart ? UINT32_MAX : UINT16_MAX;
+    for (int64_t i = 0; i < count; i++) {
+        int32_t zero = (int32_t)zero_points[i * step] + sign;
+        uint32_t low = (uint32_t)((x[i * x_step] ^ sign) - zero);
+        uint32_t high = (uint32_t)((x[i * x_step + apart] ^ sign) - zero);
+        y[i] = (high << 16 | (low & UINT16_MAX)) & kept;
+    }
+}
+
+/* The compiler turns the loops with constant steps into vector ones. */
+static void pair(Type from, const uint8_t *x, int64_t x_step, int64_t apart,
+                 const float *zero_points, int64_t step, uint32_t *y, int64_t count) {
+    int32_t sign = codes_of(from).sign;
+    if (x_step == 1 && step == 0)
+        pair_by(sign, x, 1, apart, zero_points, 0, y, count);
+    else if (x_step == 1 && step == 1)
+        pair_by(sign, x, 1, apart, zero_points, 1, y, count);
+    else if (x_step == 2 && step == 0 && apart == 1)
+        pair_by(sign, x, 2, 1, zero_points, 0, y, count);
+    else
+        pair_by(sign, x, x_step, apart, zero_points, step, y, count);
+}
+
 /* The zero point comes off each sum once, times the total of a. */
 static void add_row_product(const float *a, int64_t depth, Type type, const uint8_t *b,
                             int64_t b_step, const float *zero_points, int64_t step, uint32_t *sums,
@@ -181,9 +207,9 @@ static void add_row_product(const float *a, int64_t depth, Type type, const uint
                                             zero_points[i * step]));
 }
 
-static void accumulate(const float *x, int64_t count, uint32_t *sums) {
+static void to_integers(const float *x, int64_t count, uint32_t *y) {
     for (int64_t i = 0; i < count; i++)
-        sums[i] += (uint32_t)(int32_t)x[i];
+        y[i] = (uint32_t)(int32_t)x[i];
 }
 
 INLINE void requantize_part(const int32_t *sums, RowScaling s, Codes codes, void *y, int64_t index,
@@ -209,5 +235,5 @@ static void requantize(const int32_t *sums, RowScaling scaling, Type to, void *y
         requantize_part(sums, scaling, codes, y, i, count - i);
 }
 
-const FastQuantize FAST_TABLE(fast_quantize) = {quantize,        dequantize, widen_range, centre,
-                                                add_row_product, accumulate, requantize};
+const FastQuantize FAST_TABLE(fast_quantize) = {quantize, dequantize,      widen_range, centre,
+                                                pair,     add_row_product, to_integers, requantize};

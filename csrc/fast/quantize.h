@@ -30,13 +30,17 @@ typedef struct {
     /* Takes zero points, whose step is 0 or 1, from codes of one byte. */
     void (*centre)(Type from, const void *x, int64_t x_step, const float *zero_points, int64_t step,
                    float *y, int64_t count);
+    /* Likewise, into the halves of pairs. The second code is `apart` from the first; for 0 there is
+     * none. */
+    void (*pair)(Type from, const uint8_t *x, int64_t x_step, int64_t apart,
+                 const float *zero_points, int64_t step, uint32_t *y, int64_t count);
     /* Adds the product of a centred row, of up to ROW_PRODUCT_DEPTH elements, and a matrix of
      * one-byte codes. */
     void (*add_row_product)(const float *a, int64_t depth, Type type, const uint8_t *b,
                             int64_t b_step, const float *zero_points, int64_t step, uint32_t *sums,
                             int64_t count);
-    /* Adds whole numbers below 2^31. */
-    void (*accumulate)(const float *x, int64_t count, uint32_t *sums);
+    /* Of whole numbers below 2^31. */
+    void (*to_integers)(const float *x, int64_t count, uint32_t *y);
     void (*requantize)(const int32_t *sums, RowScaling scaling, Type to, void *y, int64_t count);
 } FastQuantize;
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 # Around the edges of a vector, a tile, a panel, a slice of the depth and a packed block.
-SIZES = st.sampled_from([0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 25, 33, 70, 257, 300])
+SIZES = st.sampled_from([0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 25, 33, 49, 70, 257, 300])
 TYPES = st.sampled_from([np.float32, np.float32, np.float64, np.float16, ml_dtypes.bfloat16])
 CONSTANTS = st.sampled_from([(), (1,)])
 

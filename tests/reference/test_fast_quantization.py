@@ -73,6 +73,14 @@ def test_integer_products(twins, m, seed, k, n, left, right):
     assert_same_bits(twins("QLinearMatMul", *a, *b, np.float32(512), codes(rng, right, ())))
 
 
+@given(seed=SEEDS, m=LENGTHS, k=st.integers(1, 9), n=st.sampled_from([1, 2, 70]))
+def test_stacks_of_integer_products(twins, seed, m, k, n):
+    rng = np.random.default_rng(seed)
+    a, b = codes(rng, np.int8, (2, 1, m, k)), codes(rng, np.uint8, (3, k, n))
+    zero_points = codes(rng, np.int8, (2, 1, m, 1)), codes(rng, np.uint8, (3, 1, n))
+    assert_same_bits(twins("MatMulInteger", a, b, *zero_points))
+
+
 @pytest.mark.parametrize("m", [1, 5])
 def test_integer_sums_are_exact_past_float32_and_wrap(twins, m):
     k = 40_001

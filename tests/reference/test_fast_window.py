@@ -66,13 +66,27 @@ def test_conv_transpose(twins, seed):
     assert_agree(twins("ConvTranspose", x, w, whole(rng, 6), group=2, **attributes))
 
 
-@given(seed=SEEDS)
-def test_conv_integer(twins, seed):
+@pytest.mark.parametrize("channels", [1, 5, 40])
+@given(seed=SEEDS, groups=st.sampled_from([1, 3]))
+def test_conv_integer(twins, channels, seed, groups):
     rng = np.random.default_rng(seed)
     image, kernel, attributes = geometry(rng)
-    x = rng.integers(0, 256, (1, 40, *image), np.uint8)
-    w = rng.integers(-128, 128, (3, 40, *kernel), np.int8)
-    assert_agree(twins("ConvInteger", x, w, np.uint8(255), np.int8([127, -128, 0]), **attributes))
+    x = rng.integers(0, 256, (2, groups * channels, *image), np.uint8)
+    w = rng.integers(-128, 128, (3, channels, *kernel), np.int8)
+    zero_points = np.uint8(255), np.int8([127, -128, 0])
+    assert_agree(twins("ConvInteger", x, w, *zero_points, group=groups, **attributes))
+
+
+@pytest.mark.parametrize(
+    ("channels", "kernel", "attributes"),
+    [(7, 1, {}), (1, 17, {}), (3, 2, {"dilations": [300, 300], "pads": [150] * 4})],
+    ids=["pointwise", "one channel past float32", "too sparse to stage"],
+)
+def test_conv_integer_by_its_other_routes(twins, channels, kernel, attributes):
+    rng = np.random.default_rng(0)
+    x = rng.integers(250, 256, (2, channels, 200, 19), np.uint8)
+    w = rng.integers(-128, -125, (9, channels, kernel, kernel), np.int8)
+    assert_agree(twins("ConvInteger", x, w, None, np.int8(127), **attributes))
 
 
 @pytest.mark.parametrize("op_type", ["AveragePool", "MaxPool"])

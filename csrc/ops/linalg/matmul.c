@@ -3,13 +3,14 @@
 /* A stack of matrices, as an operand of a product. */
 typedef struct {
     const Tensor *tensor;
+    Type type; /* that the product is computed in */
     Shape batch;
     int64_t rows, columns;
     bool transposed;
 } Stack;
 
-static Stack stack_of(const Tensor *tensor, bool transposed) {
-    Stack stack = {tensor, tensor->shape, .transposed = transposed};
+static Stack stack_of(const Tensor *tensor, Type type, bool transposed) {
+    Stack stack = {tensor, type, tensor->shape, .transposed = transposed};
     stack.batch.rank -= 2;
     stack.rows = tensor->dims[stack.batch.rank + transposed];
     stack.columns = tensor->dims[stack.batch.rank + !transposed];
@@ -17,7 +18,7 @@ static Stack stack_of(const Tensor *tensor, bool transposed) {
 }
 
 static Matrix first_matrix(Call *call, const Stack *stack) {
-    const void *data = converted(call, stack->tensor, product_type(stack->tensor->type))->data;
+    const void *data = converted(call, stack->tensor, stack->type)->data;
     return stack->transposed ? (Matrix){data, 1, stack->rows} : (Matrix){data, stack->columns, 1};
 }
 
@@ -42,7 +43,7 @@ static Tensor *multiply_stacks(Call *call, Stack a, Stack b, const Tensor *c) {
     Shape shape = batch.shape;
     push_dim(call, &shape, a.rows);
     push_dim(call, &shape, b.columns);
-    Tensor *y = new_tensor(call, product_type(a.tensor->type), shape);
+    Tensor *y = new_tensor(call, a.type, shape);
     if (y->count == 0)
         return y;
     Product p = {y->type,
@@ -72,11 +73,11 @@ static Tensor *multiply_stacks(Call *call, Stack a, Stack b, const Tensor *c) {
     return y;
 }
 
-Tensor *matmul(Call *call, const Tensor *a, const Tensor *b) {
+Tensor *matmul(Call *call, const Tensor *a, const Tensor *b, Type type) {
     require(call, a->rank > 0 && b->rank > 0, "A and B must have at least one dimension");
     /* A vector is a row on the left and a column on the right; the result lacks that axis. */
-    Stack left = a->rank > 1 ? stack_of(a, false) : (Stack){a, SCALAR, 1, a->count};
-    Stack right = b->rank > 1 ? stack_of(b, false) : (Stack){b, SCALAR, b->count, 1};
+    Stack left = a->rank > 1 ? stack_of(a, type, false) : (Stack){a, type, SCALAR, 1, a->count};
+    Stack right = b->rank > 1 ? stack_of(b, type, false) : (Stack){b, type, SCALAR, b->count, 1};
     Tensor *y = multiply_stacks(call, left, right, NULL);
     y->rank -= 2;
     if (a->rank > 1)
@@ -88,7 +89,8 @@ Tensor *matmul(Call *call, const Tensor *a, const Tensor *b) {
 
 static void matmul_kernel(Call *call) {
     const Tensor *a = input(call, 0);
-    set_output(call, 0, converted(call, matmul(call, a, input(call, 1)), a->type));
+    const Tensor *y = matmul(call, a, input(call, 1), product_type(a->type));
+    set_output(call, 0, converted(call, y, a->type));
 }
 
 /* ---- Gemm ---- */
@@ -157,9 +159,10 @@ static void gemm(Call *call) {
         require_rank(call, a, 2, "A");
     require(call, a->rank > 0, "A must have at least one dimension");
     require_rank(call, b, 2, "B");
-    Stack left =
-        a->rank > 1 ? stack_of(a, attr_int(call, "transA") != 0) : (Stack){a, SCALAR, 1, a->count};
-    Stack right = stack_of(b, attr_int(call, "transB") != 0);
+    Type type = product_type(a->type);
+    Stack left = a->rank > 1 ? stack_of(a, type, attr_int(call, "transA") != 0)
+                             : (Stack){a, type, SCALAR, 1, a->count};
+    Stack right = stack_of(b, type, attr_int(call, "transB") != 0);
     Shape shape = left.batch;
     if (a->rank > 1)
         push_dim(call, &shape, left.rows);
@@ -174,8 +177,7 @@ static void gemm(Call *call) {
         c = NULL;
     bool is_row = c && c->rank > 0 && c->count == right.columns && c->dims[c->rank - 1] == c->count;
     bool is_bias = c && alpha == 1 && beta == 1 && (is_row || c->count == shape_count(call, shape));
-    Tensor *y = multiply_stacks(call, left, right,
-                                is_bias ? converted(call, c, product_type(c->type)) : NULL);
+    Tensor *y = multiply_stacks(call, left, right, is_bias ? converted(call, c, type) : NULL);
     y->shape = shape;
     bool done = is_bias || (alpha == 1 && !c);
     set_output(call, 0,

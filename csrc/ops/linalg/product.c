@@ -32,7 +32,7 @@ static Matrix transposed(Matrix x) { return (Matrix){x.data, x.column_step, x.ro
 /* ---- The plain product ---- */
 
 /* Row i of y, for `count` columns from j on. Floats are summed in double. */
-#define PLAIN_ROW(name, Element, Sum)                                                              \
+#define PLAIN_ROW(name, Element, Sum, times)                                                       \
     static void name(const Product *p, int64_t i, int64_t j, int64_t count) {                      \
         Sum sums[PLAIN_COLUMNS] = {0};                                                             \
         int64_t step = p->panels ? 1 : p->b.column_step;                                           \
@@ -41,7 +41,7 @@ static Matrix transposed(Matrix x) { return (Matrix){x.data, x.column_step, x.ro
             const void *b =                                                                        \
                 p->panels ? p->panels + panel_index(p->k, l, j) : at(p->type, p->b, l, j);         \
             for (int64_t v = 0; v < count; v++)                                                    \
-                sums[v] += x * ((const Element *)b)[v * step];                                     \
+                sums[v] += times(x, ((const Element *)b)[v * step]);                               \
         }                                                                                          \
         for (int64_t v = 0; v < count; v++) {                                                      \
             if (p->c.data)                                                                         \
@@ -50,19 +50,28 @@ static Matrix transposed(Matrix x) { return (Matrix){x.data, x.column_step, x.ro
         }                                                                                          \
     }
 
-PLAIN_ROW(float_row, float, double)
-PLAIN_ROW(double_row, double, double)
-PLAIN_ROW(integer_row, uint64_t, uint64_t)
+#define TIMES(a, b) ((a) * (b))
+
+static uint32_t times_pair(uint32_t a, uint32_t b) {
+    return (uint32_t)((int16_t)a * (int16_t)b) +
+           (uint32_t)((int16_t)(a >> 16) * (int16_t)(b >> 16));
+}
+
+PLAIN_ROW(float_row, float, double, TIMES)
+PLAIN_ROW(double_row, double, double, TIMES)
+PLAIN_ROW(integer_row, uint64_t, uint64_t, TIMES)
+PLAIN_ROW(pair_row, uint32_t, uint32_t, times_pair)
 
 static void multiply_plainly(const Product *p) {
-    void (*row)(const Product *, int64_t, int64_t, int64_t) = p->type == TYPE_FLOAT ? float_row
-                                                              : p->type == TYPE_DOUBLE
-                                                                  ? double_row
-                                                                  : integer_row;
+    static void (*const rows[TYPE_COUNT])(const Product *, int64_t, int64_t,
+                                          int64_t) = {[TYPE_FLOAT] = float_row,
+                                                      [TYPE_DOUBLE] = double_row,
+                                                      [TYPE_INT64] = integer_row,
+                                                      [TYPE_PAIRS] = pair_row};
     int64_t width = p->panels ? PANEL : PLAIN_COLUMNS;
     for (int64_t j = 0; j < p->n; j += width)
         for (int64_t i = 0; i < p->m; i++)
-            row(p, i, j, min_int(width, p->n - j));
+            rows[p->type](p, i, j, min_int(width, p->n - j));
 }
 
 /* ---- The fast product ---- */
@@ -133,7 +142,7 @@ static void multiply_by_panels(const FastProduct *fast, const Product *p, int64_
             slice.b = workspace;
             slice.b_step = slice.k * PANEL;
         }
-        fast->by_panels(&slice);
+        (p->type == TYPE_PAIRS ? fast->in_pairs : fast->by_panels)(&slice);
         slice.c = slice.y;
         slice.c_row_step = slice.y_step;
         slice.c_column_step = 1;
@@ -156,7 +165,7 @@ static Method choose_method(Product *p) {
         return PLAIN;
     if (p->type == TYPE_DOUBLE)
         return IN_DOUBLES;
-    if (p->panels)
+    if (p->panels || p->type == TYPE_PAIRS)
         return BY_PANELS;
     if (p->n == 1 && p->m > 1 && p->y_step == 1 && (p->c.row_step == 0 || p->c.row_step == 1))
         *p = (Product){p->type,          1,    p->m, p->k, transposed(p->b), transposed(p->a),

@@ -1,8 +1,12 @@
-/* The runtime's one matrix product, y = a b + c, in float32, double or wrapping int64. The result
- * has the same bits for any number of threads. Steps are in elements. */
+/* The runtime's one matrix product, y = a b + c, in float32, double or wrapping integers. The
+ * result has the same bits for any number of threads. Steps are in elements. */
 #pragma once
 #include "core/kernel.h"
 #include "fast/product.h"
+
+/* For quantized codes, in half the steps: each element of a and b holds two int16, whose products
+ * are both added. c and y are wrapping int32. */
+#define TYPE_PAIRS TYPE_INT32
 
 typedef struct {
     const void *data;
@@ -10,7 +14,7 @@ typedef struct {
 } Matrix;
 
 typedef struct {
-    Type type;       /* of every operand: one that product_type gives */
+    Type type;       /* of every operand: one that product_type gives, or TYPE_PAIRS */
     int64_t m, n, k; /* a is m x k, and b is k x n */
     /* A row-major a is read in place at full speed, so weights on the left need no packing. */
     Matrix a, b;
@@ -19,8 +23,9 @@ typedef struct {
     Matrix c;
     void *y;
     int64_t y_step; /* between rows */
-    /* Optional, for float32, and then b is not read: element (i, j) of b at panel_index(k, i, j),
-     * with zeros to fill the last panel. From pack_panels, or written by the caller. */
+    /* Optional, for float32 and pairs, and then b is not read: element (i, j) of b at
+     * panel_index(k, i, j), with zeros to fill the last panel. From pack_panels, or written by the
+     * caller. */
     const float *panels;
 } Product;
 
@@ -34,9 +39,9 @@ void multiply(Call *call, const Product *product);
  * and, if there is a third, c. The results are m * y_step apart. */
 void multiply_batch(Call *call, const Product *product, const Layout *batch);
 
-/* numpy.matmul of two tensors of one numeric type, computed and returned in its product_type.
+/* numpy.matmul of two tensors of one numeric type, computed and returned in `type`.
  * Uses the node's cache if b is a constant. */
-Tensor *matmul(Call *call, const Tensor *a, const Tensor *b);
+Tensor *matmul(Call *call, const Tensor *a, const Tensor *b, Type type);
 
 /* ---- Inside a parallel_for task ---- */
 

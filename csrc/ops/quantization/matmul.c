@@ -26,9 +26,9 @@ static const Tensor *parameter_of(Call *call, Factor factor, const Tensor *param
     return parameter;
 }
 
-static const Tensor *multiply_slices(Call *call, const Tensor *a, const Tensor *b,
-                                     UNUSED void *context) {
-    return matmul(call, a, b);
+static const Tensor *multiply_centred(Call *call, const Tensor *a, const Tensor *b,
+                                      UNUSED void *context) {
+    return matmul(call, a, b, a->type);
 }
 
 /* So few rows of a do not repay widening b. */
@@ -52,7 +52,7 @@ static void multiply_columns(void *context, int64_t begin, int64_t end, UNUSED i
 static const Tensor *multiply_thin(Call *call, const FastQuantize *fast, Factor a, Factor b) {
     Shape shape = a.codes->shape;
     shape.dims[a.axis] = b.codes->dims[1];
-    ThinProduct p = {fast, centred_slice(call, a, 0, b.codes->dims[0], TYPE_FLOAT), b.codes,
+    ThinProduct p = {fast, centred(call, a, TYPE_FLOAT), b.codes,
                      b.zero_point ? converted(call, b.zero_point, TYPE_FLOAT)
                                   : new_zeros(call, TYPE_FLOAT, SCALAR),
                      new_zeros(call, TYPE_INT32, shape)};
@@ -71,7 +71,7 @@ static const Tensor *multiply_codes(Call *call, Factor a, const Tensor *a_zero, 
     if (fast && is_integer(a.codes->type) && is_integer(b.codes->type) && b.codes->rank == 2 &&
         a.codes->count > 0 && dims_product(a.codes, 0, a.axis) <= FEW_ROWS)
         return multiply_thin(call, fast, a, b);
-    return sum_products(call, a, b, 1, multiply_slices, NULL);
+    return sum_products(call, a, b, 1, multiply_centred, NULL);
 }
 
 /* Drops the axes that vectors were given. */

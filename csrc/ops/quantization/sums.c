@@ -1,5 +1,6 @@
 #include "ops/quantization/sums.h"
 #include "fast/quantize.h"
+#include "ops/linalg/product.h"
 #include "ops/quantization/saturate.h"
 
 /* This many products of 9-bit numbers stay below 2^24, so float32 adds them exactly. */
@@ -15,81 +16,116 @@ const Tensor *per_tensor(Call *call, const Tensor *parameter, const char *name) 
 typedef struct {
     const Tensor *codes;
     const float *zero_point;
-    int64_t start;
     Layout layout;
-    Tensor *slice;
+    Tensor *y;
+    const FastQuantize *fast; /* or NULL */
+    int64_t apart, single; /* for pairs: the distance of their codes, and a last one of only one */
 } Centring;
+
+static Centring plan_centring(Call *call, Factor f, Type type, Shape shape,
+                              const int64_t *strides) {
+    const Tensor *zero = f.zero_point ? converted(call, f.zero_point, TYPE_FLOAT)
+                                      : new_zeros(call, TYPE_FLOAT, SCALAR);
+    Centring c = {f.codes, zero->data, {shape}, new_tensor(call, type, shape)};
+    add_strided(&c.layout, strides);
+    add_broadcast(&c.layout, zero->shape);
+    return c;
+}
 
 static void centre_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Centring *c = context;
-    const FastQuantize *fast = c->slice->type == TYPE_FLOAT ? FAST(fast_quantize) : NULL;
-    for (Walk w = walk(&c->layout, begin, end, fast ? end : BLOCK); next_run(&w);) {
-        const void *codes = element(c->codes, c->start + w.offset[0]);
+    for (Walk w = walk(&c->layout, begin, end, c->fast ? end : BLOCK); next_run(&w);) {
+        const void *codes = element(c->codes, w.offset[0]);
         const float *zero_point = c->zero_point + w.offset[1];
-        void *to = element(c->slice, w.position);
-        if (fast) {
-            fast->centre(c->codes->type, codes, w.step[0], zero_point, w.step[1], to, w.length);
+        void *to = element(c->y, w.position);
+        if (c->fast) {
+            c->fast->centre(c->codes->type, codes, w.step[0], zero_point, w.step[1], to, w.length);
             continue;
         }
         double values[BLOCK];
         load_doubles(c->codes->type, codes, w.step[0], w.length, values);
         for (int64_t i = 0; i < w.length; i++)
             values[i] -= zero_point[i * w.step[1]];
-        store_doubles(c->slice->type, values, w.length, to);
+        store_doubles(c->y->type, values, w.length, to);
     }
 }
 
-const Tensor *centred_slice(Call *call, Factor f, int64_t first, int64_t count, Type type) {
-    Shape shape = f.codes->shape;
+const Tensor *centred(Call *call, Factor f, Type type) {
     int64_t strides[MAX_RANK];
-    contiguous_strides(shape, strides);
-    shape.dims[f.axis] = min_int(count, shape.dims[f.axis] - first);
-    const Tensor *zero = f.zero_point ? converted(call, f.zero_point, TYPE_FLOAT)
-                                      : new_zeros(call, TYPE_FLOAT, SCALAR);
-    Centring c = {
-        f.codes, zero->data, first * strides[f.axis], {shape}, new_tensor(call, type, shape)};
-    add_strided(&c.layout, strides);
-    add_broadcast(&c.layout, zero->shape);
+    contiguous_strides(f.codes->shape, strides);
+    Centring c = plan_centring(call, f, type, f.codes->shape, strides);
+    c.fast = type == TYPE_FLOAT ? FAST(fast_quantize) : NULL;
     coalesce(&c.layout);
-    parallel_for(call, c.slice->count, 1, centre_range, &c);
-    return c.slice;
+    parallel_for(call, c.y->count, 1, centre_range, &c);
+    return c.y;
+}
+
+/* The layout's third operand counts the pairs, if the last is a single code. */
+static void pair_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Centring *c = context;
+    for (Walk w = walk(&c->layout, begin, end, end); next_run(&w);) {
+        bool ends_single = w.offset[2] + (w.length - 1) * w.step[2] == c->single;
+        int64_t whole = !ends_single ? w.length : w.step[2] ? w.length - 1 : 0;
+        for (int64_t at = 0, stop = whole; at < w.length; at = stop, stop = w.length)
+            c->fast->pair(c->codes->type, element(c->codes, w.offset[0] + at * w.step[0]),
+                          w.step[0], stop == whole ? c->apart : 0,
+                          c->zero_point + w.offset[1] + at * w.step[1], w.step[1],
+                          element(c->y, w.position + at), stop - at);
+    }
+}
+
+/* Neighbours along the axis, less the zero point, as TYPE_PAIRS. */
+static const Tensor *paired(Call *call, const FastQuantize *fast, Factor f) {
+    Shape shape = f.codes->shape;
+    int64_t strides[MAX_RANK], numbers[MAX_RANK] = {0}, depth = shape.dims[f.axis];
+    contiguous_strides(shape, strides);
+    int64_t apart = strides[f.axis];
+    shape.dims[f.axis] = ceil_divide(depth, 2);
+    strides[f.axis] *= 2;
+    numbers[f.axis] = depth % 2;
+    Centring c = plan_centring(call, f, TYPE_PAIRS, shape, strides);
+    c.fast = fast;
+    c.apart = apart;
+    c.single = depth / 2;
+    add_strided(&c.layout, numbers);
+    coalesce(&c.layout);
+    parallel_for(call, c.y->count, 1, pair_range, &c);
+    return c.y;
 }
 
 typedef struct {
-    const Tensor *part;
-    uint32_t *sums;
-} Accumulation;
+    const Tensor *sums;
+    uint32_t *y;
+} Wrapping;
 
-static void accumulate_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const Accumulation *a = context;
-    const FastQuantize *fast = a->part->type == TYPE_FLOAT ? FAST(fast_quantize) : NULL;
+static void wrap_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Wrapping *w = context;
+    const FastQuantize *fast = w->sums->type == TYPE_FLOAT ? FAST(fast_quantize) : NULL;
     if (fast)
-        fast->accumulate(element(a->part, begin), end - begin, a->sums + begin);
+        fast->to_integers(element(w->sums, begin), end - begin, w->y + begin);
     else
         for (int64_t i = begin; i < end; i++)
-            a->sums[i] += (uint32_t)get_int(a->part, i);
+            w->y[i] = (uint32_t)get_int(w->sums, i);
 }
 
 const Tensor *sum_products(Call *call, Factor a, Factor b, int64_t terms, Contraction contract,
                            void *context) {
     bool real = is_real(a.codes->type) || is_real(b.codes->type);
-    bool sliced = !real && terms <= EXACT_TERMS && a.codes->count > 0 && b.codes->count > 0;
-    Type type = sliced ? TYPE_FLOAT : TYPE_DOUBLE;
-    int64_t depth = a.codes->dims[a.axis], step = sliced ? EXACT_TERMS / terms : max_int(depth, 1);
-    Tensor *sums = NULL;
-    for (int64_t first = 0; !sums || first < depth; first += step) {
-        const Tensor *left = centred_slice(call, a, first, step, type);
-        const Tensor *right = centred_slice(call, b, first, step, type);
-        const Tensor *part = contract(call, left, right, context);
-        if (real)
-            return part;
-        sums = sums ? sums : new_zeros(call, TYPE_INT32, part->shape);
-        parallel_for(call, sums->count, 1, accumulate_range, &(Accumulation){part, sums->data});
-        discard(call, part);
-        discard(call, right);
-        discard(call, left);
+    const FastQuantize *fast =
+        real || a.codes->count == 0 || b.codes->count == 0 ? NULL : FAST(fast_quantize);
+    /* A depthwise convolution has nothing to pair, and a loop of its own in float32. */
+    bool depthwise = fast && a.codes->dims[a.axis] == 1 && terms <= EXACT_TERMS;
+    if (fast && !depthwise) {
+        const Tensor *left = paired(call, fast, a);
+        return contract(call, left, paired(call, fast, b), context);
     }
-    return sums;
+    const Tensor *left = centred(call, a, depthwise ? TYPE_FLOAT : TYPE_DOUBLE);
+    const Tensor *sums = contract(call, left, centred(call, b, left->type), context);
+    if (real)
+        return sums;
+    Tensor *y = new_tensor(call, TYPE_INT32, sums->shape);
+    parallel_for(call, y->count, 1, wrap_range, &(Wrapping){sums, y->data});
+    return y;
 }
 
 typedef struct {

@@ -12,10 +12,11 @@ typedef struct {
     int axis;        /* which the sum runs over */
 } Factor;
 
-/* Up to `count` steps along the axis from `first` on, less the zero point. */
-const Tensor *centred_slice(Call *call, Factor f, int64_t first, int64_t count, Type type);
+/* The codes less the zero point, in float32 or double. */
+const Tensor *centred(Call *call, Factor f, Type type);
 
-/* A matrix product or convolution of two new tensors, in their type: float32 or double. */
+/* A matrix product or convolution of two new tensors, in their type: float32, double or TYPE_PAIRS.
+ */
 typedef const Tensor *(*Contraction)(Call *call, const Tensor *a, const Tensor *b, void *context);
 
 /* Contracts the codes less their zero points, to wrapping int32, or to double for float8 codes.

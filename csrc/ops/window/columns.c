@@ -22,12 +22,10 @@ static int64_t entry_index(const Columns *c, Segment s, int64_t channel) {
 
 static void unfold_segment(void *context, Segment s) {
     const Columns *c = context;
-    if (c->type == TYPE_FLOAT) {
-        FOR_SEGMENT(float, entry[i] = pixel[i * stride])
-    } else if (c->type == TYPE_DOUBLE) {
-        FOR_SEGMENT(double, entry[i] = pixel[i * stride])
+    if (type_size(c->type) == 4) {
+        FOR_SEGMENT(uint32_t, memcpy(entry + i, pixel + i * stride, 4))
     } else {
-        FOR_SEGMENT(uint64_t, entry[i] = pixel[i * stride])
+        FOR_SEGMENT(uint64_t, memcpy(entry + i, pixel + i * stride, 8))
     }
 }
 

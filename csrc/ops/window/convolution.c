@@ -21,8 +21,7 @@ Convolution read_convolution(Call *call, const Tensor *x, const Tensor *w, const
 }
 
 void set_operands(Call *call, Convolution *conv, const Tensor *x, const Tensor *w,
-                  const Tensor *bias) {
-    Type type = product_type(x->type);
+                  const Tensor *bias, Type type) {
     conv->x = converted(call, x, type);
     conv->w = converted(call, w, type);
     conv->bias = bias ? converted(call, bias, type) : NULL;
@@ -116,14 +115,14 @@ void convolve(Call *call, const Convolution *conv) {
         return;
     if (is_pointwise(&conv->window))
         convolve_pointwise(call, conv);
-    else if (conv->y->type != TYPE_FLOAT || conv->x->count == 0 || !convolve_staged(call, conv))
+    else if (type_size(conv->y->type) != 4 || conv->x->count == 0 || !convolve_staged(call, conv))
         convolve_columns(call, conv, write_unfolded, NULL);
 }
 
 static void conv(Call *call) {
     const Tensor *x = input(call, 0), *w = input(call, 1), *bias = optional_input(call, 2);
     Convolution c = read_convolution(call, x, w, bias);
-    set_operands(call, &c, x, w, bias);
+    set_operands(call, &c, x, w, bias, product_type(x->type));
     convolve(call, &c);
     set_output(call, 0, converted(call, c.y, x->type));
 }

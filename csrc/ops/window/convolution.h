@@ -8,7 +8,7 @@ typedef struct {
     int64_t batch, groups;
     int64_t channels, filters; /* in one group */
     int64_t taps;
-    /* In one type, which product_type gives. The bias is optional. */
+    /* In one type, which a Product takes. The bias is optional. */
     const Tensor *x, *w, *bias;
     Tensor *y;
 } Convolution;
@@ -16,9 +16,9 @@ typedef struct {
 /* Checks the shapes and attributes, and sets everything but the tensors. */
 Convolution read_convolution(Call *call, const Tensor *x, const Tensor *w, const Tensor *bias);
 
-/* Sets the tensors from these, and makes y. */
+/* Sets the tensors from these, in `type`, and makes y. */
 void set_operands(Call *call, Convolution *conv, const Tensor *x, const Tensor *w,
-                  const Tensor *bias);
+                  const Tensor *bias, Type type);
 
 void convolve(Call *call, const Convolution *conv);
 
@@ -32,6 +32,6 @@ enum { WIDEST_COLUMNS = 256 };
 
 void convolve_columns(Call *call, const Convolution *conv, ColumnWriter write, void *context);
 
-/* With the vector kernels, for a float32 convolution that is not empty. False if they do not apply.
- */
+/* With the vector kernels, for a convolution of float32 or pairs that is not empty. False if they
+ * do not apply. */
 bool convolve_staged(Call *call, const Convolution *conv);

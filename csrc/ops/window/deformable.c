@@ -73,7 +73,7 @@ static void deform_conv(Call *call) {
         corners *= window->axes[a].input > 1 ? 2 : 1;
     for (int i = 0; i < call->threads; i++)
         d.samples[i] = new_samples(call, WIDEST_COLUMNS, corners);
-    set_operands(call, &conv, x, w, bias);
+    set_operands(call, &conv, x, w, bias, product_type(x->type));
     convolve_columns(call, &conv, write_deformed, &d);
     set_output(call, 0, converted(call, conv.y, x->type));
 }

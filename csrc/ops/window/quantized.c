@@ -11,10 +11,10 @@ static const Tensor *per_filter(Call *call, const Tensor *tensor, int64_t filter
     return reshaped(call, tensor, (Shape){rank, {filters, 1, 1}});
 }
 
-static const Tensor *convolve_slices(Call *call, const Tensor *x, const Tensor *w, void *context) {
+static const Tensor *convolve_centred(Call *call, const Tensor *x, const Tensor *w, void *context) {
     Convolution conv = *(const Convolution *)context;
     conv.channels = w->dims[1];
-    set_operands(call, &conv, x, w, NULL);
+    set_operands(call, &conv, x, w, NULL, x->type);
     convolve(call, &conv);
     return conv.y;
 }
@@ -27,7 +27,7 @@ static const Tensor *convolve_codes(Call *call, const Tensor *x, const Tensor *x
     Factor image = {reshaped(call, x, groups), per_tensor(call, x_zero, "x_zero_point"), 1};
     Factor filters = {reshaped(call, w, SHAPE(w->dims[0], conv.channels, conv.taps)),
                       per_filter(call, w_zero, w->dims[0], 3, "w_zero_point"), 1};
-    return sum_products(call, image, filters, conv.taps, convolve_slices, &conv);
+    return sum_products(call, image, filters, conv.taps, convolve_centred, &conv);
 }
 
 static void conv_integer(Call *call) {

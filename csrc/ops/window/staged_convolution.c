@@ -1,4 +1,4 @@
-/* float32 convolution on staged channels, whose columns are never built as a whole. */
+/* Convolution of float32 or pairs on staged channels, whose columns are never built as a whole. */
 #include "ops/window/convolution.h"
 #include "ops/window/staging.h"
 
@@ -141,7 +141,8 @@ bool convolve_staged(Call *call, const Convolution *conv) {
     if (!plan_staging(call, &conv->window, conv->channels, 0, &job.staging))
         return false;
     /* A direct sum is one chain, whose rounding error grows with its length. */
-    if (conv->filters <= FEW_FILTERS && job.staging.taps <= MAX_DEPTH)
+    if (conv->y->type == TYPE_FLOAT && conv->filters <= FEW_FILTERS &&
+        job.staging.taps <= MAX_DEPTH)
         convolve_directly(call, &job);
     else
         convolve_by_panels(call, &job);
