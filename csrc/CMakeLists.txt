@@ -39,6 +39,8 @@ target_compile_options(plain PRIVATE $<$<CONFIG:Release>:-O2>)
 add_objects(baseline ${fast})
 target_compile_definitions(baseline PRIVATE ISA=baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Shapes are cleared and copied all the time, and GCC's `rep` instructions are slow to start.
+  target_compile_options(plain PRIVATE $<$<C_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
   add_objects(avx2 ${fast})
   target_compile_definitions(avx2 PRIVATE ISA=avx2)
   target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)

@@ -73,20 +73,22 @@ def _column(items: list[Value], code: int, what: str) -> Array:
 
 def _tensor_check(type_: onnx.TypeProto, what: str, complaint: Callable[[Value], str]) -> Check:
     element, shape = declared_element_type(type_), declared_shape(type_)
-    dtype = element and element.dtype
     fixed = [(axis, dim) for axis, dim in enumerate(shape or ()) if isinstance(dim, int)]
 
+    accepted = None  # the last dtype and shape, which the next call most likely repeats
+
     def check(value: Value) -> Value:
+        nonlocal accepted
         if type(value) is not np.ndarray:
             if not isinstance(value, np.ndarray | np.generic):
                 raise TypeError(complaint(value))
             value = np.asarray(value)
-        if value.dtype is not dtype and element and element_type(value.dtype) is not element:
+        if (form := (value.dtype, value.shape)) == accepted:
+            return value
+        if element and element_type(value.dtype) is not element:
             raise TypeError(complaint(value))
         if value.ndim > MAX_RANK:
             raise Unsupported(f"{what} has rank {value.ndim}, past the limit of {MAX_RANK}")
-        if value.dtype.kind == "O":
-            _require_strings(value.flat, f"the elements of {what}")
         if shape is not None:
             dims = value.shape
             if len(dims) != len(shape):
@@ -94,6 +96,10 @@ def _tensor_check(type_: onnx.TypeProto, what: str, complaint: Callable[[Value],
             for axis, dim in fixed:
                 if dims[axis] != dim:
                     raise ValueError(complaint(value))
+        if value.dtype.kind == "O":
+            _require_strings(value.flat, f"the elements of {what}")
+        else:
+            accepted = form
         return value
 
     return check

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -16,14 +16,13 @@ SMALL = 16 << 10
 # Up to so many maps, each is converted on its own.
 FEW_ITEMS = 2
 # Looked up once, since for a small model these conversions are most of a call.
-_describe, _TENSOR, _SEQUENCE, _MAP = lib.ol_describe, lib.OL_TENSOR, lib.OL_SEQUENCE, lib.OL_MAP
+_TENSOR, _SEQUENCE, _MAP = lib.OL_TENSOR, lib.OL_SEQUENCE, lib.OL_MAP
+_describe, _tensor, _unpack = lib.ol_describe, lib.ol_tensor, ffi.unpack
 _STRING_FIELDS = np.dtype([("bytes", np.uintp), ("length", np.int64)], align=True)
 
 
-def _checked(pointer: Any) -> Any:
-    if not pointer:
-        raise MemoryError("the C runtime cannot allocate a value")
-    return pointer
+def _no_memory() -> NoReturn:
+    raise MemoryError("the C runtime cannot allocate a value")
 
 
 def _joined_utf8(items: list[Any]) -> tuple[Array, Array]:
@@ -64,7 +63,7 @@ def tensor_to_c(array: Array, keep: list[Any]) -> Any:
         ready = flags.c_contiguous and flags.aligned and dtype.isnative
         data = array if ready else array.astype(type_.dtype, order="C")
     keep.append(data)
-    return _checked(lib.ol_tensor(type_.code, rank, array.shape, ffi.from_buffer(data)))
+    return _tensor(type_.code, rank, array.shape, ffi.from_buffer(data)) or _no_memory()
 
 
 def to_c(value: Value, keep: list[Any]) -> Any:
@@ -75,7 +74,7 @@ def to_c(value: Value, keep: list[Any]) -> Any:
     items: list[Any] = []
     try:
         items.extend(to_c(item, keep) for item in value or ())
-        return _checked(lib.ol_container(kind, len(items), items))
+        return lib.ol_container(kind, len(items), items) or _no_memory()
     finally:
         for item in items:
             lib.ol_release(item)
@@ -109,13 +108,14 @@ def _strings_from_c(pointer: Any, view: Any) -> Array:
 
 
 def _tensor_from_c(pointer: Any, view: Any, share: bool) -> Array:
-    shape, type_ = ffi.unpack(view.dims, view.rank), BY_CODE[view.type]
+    shape, type_ = _unpack(view.dims, view.rank), BY_CODE[view.type]
     if type_ is STRING:
         return _strings_from_c(pointer, view).reshape(shape)
     dtype = type_.dtype
     size = view.count * dtype.itemsize
     if size < SMALL or not share:
-        return np.ndarray(shape, dtype, bytearray(ffi.buffer(view.data, size)))
+        ffi.memmove(array := np.empty(shape, dtype), view.data, size)
+        return array
     lib.ol_retain(pointer)
     owner = ffi.gc(view.data, lambda _, release=lib.ol_release: release(pointer), size)
     return np.ndarray(shape, dtype, ffi.buffer(owner, size))
@@ -126,9 +126,9 @@ def _listed(pointer: Any) -> Any:
     view = _describe(pointer)
     code = view.type
     if code == FLOAT32.code:
-        return ffi.unpack(view.floats, view.count)
+        return _unpack(view.floats, view.count)
     if code == INT64.code:
-        return ffi.unpack(view.ints, view.count)
+        return _unpack(view.ints, view.count)
     return _tensor_from_c(pointer, view, False).tolist()
 
 
@@ -147,10 +147,10 @@ def from_c(pointer: Any, share: bool = False) -> Value:
         return _tensor_from_c(pointer, view, share)
     items = view.items
     if kind == _MAP:
-        return dict(zip(_listed(items[0]), _listed(items[1]), strict=True))
+        return dict(zip(_listed(items[0]), _listed(items[1])))  # noqa: B905 (it costs 2% of a call)
     if kind != _SEQUENCE:
         return None
     count = view.count
     if count > FEW_ITEMS and (rows := lib.ol_map_rows(pointer)):
         return _maps_from_c(items[0], ffi.gc(rows, lib.ol_release))
-    return [from_c(items[i], share) for i in range(count)]
+    return [from_c(items[0], share)] if count == 1 else [from_c(items[i], share) for i in range(count)]
