@@ -123,5 +123,11 @@ static void gate(Type type, const float *table, const uint16_t *a, const void *b
     WITH_STORAGE(type, gate_as, table, a, b, y, count);
 }
 
-const FastElementwise FAST_TABLE(fast_elementwise) = {find_unary, find_binary, run_unary,
-                                                      run_binary, look_up,     gate};
+const FastElementwise FAST_TABLE(fast_elementwise) = {find_unary,
+                                                      find_binary,
+                                                      run_unary,
+                                                      run_binary,
+                                                      look_up,
+                                                      gate,
+                                                      LANES == 16 ? FIRST_COSTLIEST_UNARY
+                                                                  : FIRST_COSTLY_UNARY};

@@ -90,12 +90,6 @@ extern const Loops *const NARROW_TABLE(native_loops)[TYPE_COUNT];
         COST(EACH_A_B, expression)                                                                 \
     }
 
-INLINE void fetch_pair(Type type, const void *x, int64_t index) {
-    fetch_ahead(type, x, index);
-    if (LANES == 16)
-        fetch_ahead(type, x, index + LANES);
-}
-
 /* bfloat16 is split into even and odd elements, which takes no shuffle. */
 INLINE void load_pair(Type type, const void *from, int64_t index, Floats *pair) {
     if (type == TYPE_BFLOAT16) {

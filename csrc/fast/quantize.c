@@ -84,9 +84,11 @@ INLINE Floats quantized(Floats x, Type precision, Affine affine, int64_t index, 
 INLINE void quantize_as(Type from, const void *x, Type precision, Affine affine, Codes codes,
                         void *restrict y, int64_t count) {
     int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
+    for (; i + LANES <= count; i += LANES) {
+        fetch_ahead(from, x, i);
         store_codes(codes, y, i, LANES,
                     quantized(load_as(from, x, i), precision, affine, i, LANES));
+    }
     if (i < count)
         store_codes(codes, y, i, count - i,
                     quantized(load_part(from, x, i, count - i), precision, affine, i, count - i));

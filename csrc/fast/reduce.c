@@ -61,7 +61,7 @@ INLINE Wide compare_row(Type type, Fold fold, const void *x, int64_t length) {
     Mask nan = best != best;
     int64_t done = 0;
     for (; done + 2 * LANES <= length; done += 2 * LANES) {
-        fetch_ahead(type, x, done);
+        fetch_pair(type, x, done);
         Floats a = load_as(type, x, done), b = load_as(type, x, done + LANES);
         nan |= unordered(a, b);
         best = better(fold, best, better(fold, a, b));
@@ -78,7 +78,7 @@ INLINE Wide fold_row(Type type, Fold fold, const void *x, int64_t length, Wide c
     Wide total = splat_wide(fold_identity(fold)), other = total;
     int64_t done = 0;
     for (; done + 2 * LANES <= length; done += 2 * LANES) {
-        fetch_ahead(type, x, done);
+        fetch_pair(type, x, done);
         total = combine_wide(fold, total, term(fold, load_wide(type, x, done, LANES), centre));
         other =
             combine_wide(fold, other, term(fold, load_wide(type, x, done + LANES, LANES), centre));

@@ -15,7 +15,14 @@ INLINE void fetch(const void *x, int64_t bytes) {
 
 /* The processor's own prefetching stops at each page, and falls behind a loop that computes. */
 INLINE void fetch_ahead(Type type, const void *x, int64_t index) {
-    fetch(x, index * stored_size(type) + 1024);
+    fetch(x, index * stored_size(type) + 4096);
+}
+
+/* The same for two vectors, which may be two cache lines. */
+INLINE void fetch_pair(Type type, const void *x, int64_t index) {
+    fetch_ahead(type, x, index);
+    if (LANES * stored_size(type) >= 64)
+        fetch_ahead(type, x, index + LANES);
 }
 
 INLINE Bits widen(Halves x) {
@@ -74,8 +81,16 @@ INLINE Halves to_float16(Floats x) {
 
 /* Rounds to nearest even, into the high half of each lane. */
 INLINE Bits rounded_to_bfloat16(Floats x) {
-    Bits bits = (Bits)x, nan = (Bits)(x != x);
-    return (bits + 0x7FFF + (bits >> 16 & 1)) | nan;
+    Bits bits = (Bits)x;
+#ifdef __AVX512F__
+    __mmask16 odd = _mm512_test_epi32_mask((__m512i)bits, _mm512_set1_epi32(1 << 16));
+    __m512i bias =
+        _mm512_mask_blend_epi32(odd, _mm512_set1_epi32(0x7FFF), _mm512_set1_epi32(0x8000));
+    return (Bits)_mm512_mask_add_epi32(_mm512_set1_epi32(-1), _mm512_cmp_ps_mask(x, x, _CMP_ORD_Q),
+                                       (__m512i)bits, bias);
+#else
+    return (bits + 0x7FFF + (bits >> 16 & 1)) | (Bits)(x != x);
+#endif
 }
 
 INLINE Floats load_as(Type type, const void *from, int64_t index) {

@@ -1,5 +1,5 @@
 #include "fast/transpose.h"
-#include "fast/vector.h"
+#include "fast/storage.h"
 
 /* Shuffles work within 16 bytes, so a wider vector holds rows of several squares. */
 enum { WIDTH = 16, SQUARES = sizeof(Bits) / WIDTH };
@@ -62,6 +62,16 @@ INLINE void transpose_squares(int size, int squares, const char *from, int64_t f
         memcpy(to + i * to_stride, &rows[rounds][i], squares * WIDTH);
 }
 
+/* The processor cannot foresee so many rows. A cache line lasts for four steps across the source,
+ * or two down it, so each step fetches its share of what later ones need. */
+INLINE void fetch_for_later(const char *from, int64_t from_stride, int height, int64_t across,
+                            const char *to, int64_t to_stride, int width, int64_t down) {
+    for (int k = 0; k < height; k += 4)
+        fetch(from, (k + (across & 3)) * from_stride + 128);
+    for (int k = 0; k < width; k += 2)
+        fetch(to, (k + (down & 1) + 2 * (int64_t)width) * to_stride);
+}
+
 /* The last step along each side overlaps the one before it. */
 INLINE bool transpose_wide(int size, int squares, const char *from, int64_t from_stride, char *to,
                            int64_t to_stride, int64_t rows, int64_t columns) {
@@ -72,8 +82,11 @@ INLINE bool transpose_wide(int size, int squares, const char *from, int64_t from
         int64_t column = j + width <= columns ? j : columns - width;
         for (int64_t i = 0; i < rows; i += height) {
             int64_t row = i + height <= rows ? i : rows - height;
-            transpose_squares(size, squares, from + row * from_stride + column * size, from_stride,
-                              to + column * to_stride + row * size, to_stride);
+            const char *source = from + row * from_stride + column * size;
+            char *target = to + column * to_stride + row * size;
+            fetch_for_later(source, from_stride, height, j / width, target, to_stride, width,
+                            i / height);
+            transpose_squares(size, squares, source, from_stride, target, to_stride);
         }
     }
     return true;

@@ -6,7 +6,7 @@
 enum { SCALAR_COST = 16, VECTOR_COST = 1, SHORT_ROW = CHUNK };
 enum { TILE = 2048 }; /* elements */
 
-enum { CACHE_BYTES = 32 << 20 }; /* a usual last level */
+enum { CACHE_BYTES = 40 << 20 }; /* a usual last level, and what streaming needs to pay */
 
 typedef struct {
     const Unary *op;
@@ -70,7 +70,7 @@ static Tensor *map_unary(Call *call, const Unary *op, const Tensor *x, double fi
     job.y = new_tensor(call, op->predicate ? TYPE_BOOL : x->type, x->shape);
     job.setting = (LoopSetting){
         x->type, job.y->type, {first, second}, byte_size(x) + byte_size(job.y) >= CACHE_BYTES};
-    if (job.loop && op->fast >= FIRST_COSTLY_UNARY && worth_a_table(x))
+    if (job.loop && op->fast >= job.fast->first_tabulated && worth_a_table(x))
         map_by_table(call, job.loop, job.setting, x, job.y);
     else
         parallel_for(call, x->count, job.loop ? VECTOR_COST : SCALAR_COST, unary_range, &job);

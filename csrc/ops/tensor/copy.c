@@ -3,6 +3,8 @@
 
 /* A tile stays in the first-level cache, and an item is at most a page. */
 enum { TILE_BYTES = 16 << 10, TILE_SIDE = 64, LONGEST_ITEM = 4096, SHORT_LINE = 8 };
+/* A vector transpose fetches ahead along the rows, which pays in a larger tile. */
+enum { TRANSPOSE_SCALE = 4 };
 
 typedef struct {
     int64_t length, to, from; /* the strides are in bytes */
@@ -129,8 +131,13 @@ static bool choose_axes(Copy *copy) {
 
 static void plan_tiles(Copy *copy) {
     bool crosses = choose_axes(copy);
-    int64_t room = max_int(TILE_BYTES / max_int(copy->size, 1), 16);
-    int64_t height = crosses ? min_int(copy->axes[ROWS].length, min_int(TILE_SIDE, room / 4)) : 1;
+    const FastTranspose *fast = FAST(fast_transpose);
+    if (fast && crosses && copy->axes[COLUMNS].to == copy->size)
+        copy->transpose = fast->for_size(copy->size);
+    int64_t scale = copy->transpose ? TRANSPOSE_SCALE : 1;
+    int64_t room = max_int(scale * TILE_BYTES / max_int(copy->size, 1), 16);
+    int64_t height =
+        crosses ? min_int(copy->axes[ROWS].length, min_int(scale * TILE_SIDE, room / 4)) : 1;
     Layout *grid = &copy->grid;
     grid->shape.rank += TILE_RANK;
     for (int i = COLUMNS, at = grid->shape.rank - 1; i >= LAYERS; i--, at--) {
@@ -142,9 +149,6 @@ static void plan_tiles(Copy *copy) {
         grid->strides[0][at] = axis.to * side;
         grid->strides[1][at] = axis.from * side;
     }
-    const FastTranspose *fast = FAST(fast_transpose);
-    if (fast && crosses && copy->axes[COLUMNS].to == copy->size)
-        copy->transpose = fast->for_size(copy->size);
 }
 
 Region region_of(const Tensor *tensor, Shape shape) {
