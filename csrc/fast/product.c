@@ -104,14 +104,23 @@ INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64
                                    1);
         }
     }
+    const float *lower = rows > TILE_ROWS ? a + TILE_ROWS * row_step : a;
+    int64_t ahead = rows * row_step * (int64_t)sizeof *a;
 #pragma GCC unroll 2
-    for (const float *end = b + p->k * PANEL; b != end; b += PANEL, a += column_step) {
+    for (const float *end = b + p->k * PANEL; b != end;
+         b += PANEL, a += column_step, lower += column_step) {
         Floats row[TILE_VECTORS];
-        if (rows == TALL_ROWS) /* reading a is the work, and its next rows most likely follow */
-            fetch(p->a, (rows * row_step + (a - p->a) * rows) * (int64_t)sizeof *a);
+        if (rows > TILE_ROWS) {
+            /* With a pointer that it cannot see through, the compiler shares the rows' offsets. */
+            __asm__("" : "+r"(lower));
+            /* Reading a is the work here, and its next rows most likely follow these. */
+            fetch(p->a, ahead);
+            ahead += rows * (int64_t)sizeof *a;
+        }
         UNROLLED for (int v = 0; v < vectors; v++) { row[v] = load(b + v * vector_step); }
         UNROLLED for (int i = 0; i < rows; i++) {
-            Floats x = pairs ? splat_bits(a + i * row_step) : splat(a[i * row_step]);
+            const float *from = (i < TILE_ROWS ? a : lower) + i % TILE_ROWS * row_step;
+            Floats x = pairs ? splat_bits(from) : splat(*from);
             UNROLLED for (int v = 0; v < vectors; v++) {
                 sums[i][v] = pairs ? multiply_add_pairs(x, row[v], sums[i][v])
                                    : multiply_add(x, row[v], sums[i][v]);

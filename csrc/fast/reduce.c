@@ -73,6 +73,7 @@ INLINE Wide compare_row(Type type, Fold fold, const void *x, int64_t length) {
 
 /* The row's total, still spread over the lanes. */
 INLINE Wide fold_row(Type type, Fold fold, const void *x, int64_t length, Wide centre) {
+    fetch_ahead(type, x, length); /* the loops below leave out a row's end */
     if (compares_floats(type, fold))
         return compare_row(type, fold, x, length);
     Wide total = splat_wide(fold_identity(fold)), other = total;
@@ -126,6 +127,7 @@ INLINE int64_t fold_short_rows(Fold fold, Bundle b, const double *centres, doubl
         Wide centre = centres ? load_wide(TYPE_DOUBLE, centres, first, LANES) : splat_wide(0);
         Wide total = splat_wide(fold_identity(fold));
         for (int64_t k = 0; k < b.length; k++) {
+            fetch_ahead(TYPE_FLOAT, b.x, first * b.length + k * LANES);
             Wide x = load_spaced((const float *)b.x + first * b.length + k, b.length);
             total = combine_wide(fold, total, term(fold, x, centre));
         }
@@ -160,14 +162,20 @@ INLINE Wide fold_band(Type type, Fold fold, Bundle b, int64_t start, int64_t som
     if (compares_floats(type, fold)) {
         Floats best = load_some(type, b.x, start, some);
 #pragma GCC unroll 4
-        for (int64_t k = 1; k < rows; k++)
+        for (int64_t k = 1; k < rows; k++) {
+            if (some < LANES)
+                fetch_ahead(type, b.x, start + k * b.step);
             best = extreme_float(fold, best, load_some(type, b.x, start + k * b.step, some));
+        }
         return combine_wide(fold, total, to_wide(best));
     }
 #pragma GCC unroll 4
-    for (int64_t k = 0; k < rows; k++)
+    for (int64_t k = 0; k < rows; k++) {
+        if (some < LANES)
+            fetch_ahead(type, b.x, start + k * b.step);
         total = combine_wide(fold, total,
                              term(fold, load_wide(type, b.x, start + k * b.step, some), centre));
+    }
     return total;
 }
 

@@ -152,7 +152,7 @@ def test_scalar_exponents(twins, dtype, exponent):
 @pytest.mark.parametrize("dtype", FLOATS[1:])
 @pytest.mark.parametrize(
     ("op_type", "attributes"),
-    [("Elu", {"alpha": 0.3}), ("Sin", {}), ("SwiGLU", {"alpha": 1.702}), ("GeGLU", {})],
+    [("Elu", {"alpha": 0.3}), ("Mish", {}), ("SwiGLU", {"alpha": 1.702}), ("GeGLU", {})],
     ids=str,
 )
 def test_a_large_16_bit_tensor_gives_the_same_values(twins, op_type, attributes, dtype):
@@ -245,9 +245,18 @@ def test_a_row_repeated_many_times(twins, dtype, length):
     check(twins, "Less", b[0], a)
 
 
-@pytest.mark.parametrize("shape", [(), (3,), (1031,), (4099, 1)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int64, np.int8])
+@pytest.mark.parametrize("length", [2, 49, 255, 257])
+def test_a_column_repeated_along_rows_and_batches(twins, dtype, length):
+    a, b = (np.resize(x[3000:], (9, 37, length)) for x in operands("Sub", dtype))
+    check(twins, "Sub", a, b[0, :, :1])
+    check(twins, "Sub", a, b[:, :1, :1])
+    check(twins, "Less", b[:, :, :1], a[0, 0])
+
+
+@pytest.mark.parametrize("shape", [(), (3,), (1031,), (5199, 1)])
 def test_a_result_past_the_cache(run_node, shape):
-    a = np.resize(np.arange(1000, dtype=np.float32), (4099, 1031))
+    a = np.resize(np.arange(1000, dtype=np.float32), (5199, 1031))
     a = np.resize(a, (a.size // 3, 3)) if shape == (3,) else a
     b = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
     assert np.array_equal(run_node("Sub", a, b)[0], a - b)

@@ -132,12 +132,35 @@ SIZED fill_run(size_t size, char *to, const char *item, int64_t count) {
         memcpy(to + at, pattern, SPILL);
 }
 
+/* Is operand k one element for each row, repeated only as a whole? */
+static bool is_column(const BinaryJob *job, int k) {
+    const Layout *layout = &job->layout;
+    int last = layout->shape.rank - 1;
+    return layout->strides[k][last] == 0 && layout->strides[k][last - 1] == 1 &&
+           (k ? job->b : job->a)->count == layout->shape.dims[last - 1];
+}
+
+SIZED spread_column(size_t size, char *to, const Tensor *column, int64_t length, int64_t begin,
+                    int64_t end) {
+    int64_t row = begin / length % column->count, run = length - begin % length;
+    for (int64_t at = 0; at < end - begin; at += run, run = length) {
+        fill_run(size, to + at * size, (const char *)column->data + row * size,
+                 min_int(run, end - begin - at));
+        row = row + 1 < column->count ? row + 1 : 0;
+    }
+}
+
 /* Elements begin..end-1 of operand k as it is once broadcast, copied to `room` if need be. */
 static const void *spread(const BinaryJob *job, int k, int64_t begin, int64_t end, char *room) {
     const Tensor *x = k ? job->b : job->a;
     if (x->count == job->y->count)
         return element(x, begin);
     int64_t size = type_size(x->type);
+    if (is_column(job, k)) {
+        WITH_SIZE(spread_column, size, room, x, job->layout.shape.dims[job->layout.shape.rank - 1],
+                  begin, end);
+        return room;
+    }
     for (Walk w = walk(&job->layout, begin, end, BLOCK); next_run(&w);) {
         char *to = room + (w.position - begin) * size;
         const char *from = element(x, w.offset[k]);
@@ -183,7 +206,9 @@ static Task plan_rows(Call *call, BinaryJob *job) {
     bool repeats = layout->shape.rank == 2 && other->count == count && layout->strides[k][0] == 0;
     if (!repeats || row->count != length || length > 2 * (int64_t)TILE ||
         count < 16 * (int64_t)TILE)
-        return length < SHORT_ROW ? short_rows_range : binary_range;
+        return length < (other->count == count && is_column(job, k) ? BLOCK : SHORT_ROW)
+                   ? short_rows_range
+                   : binary_range;
     job->tiled = new_tensor(call, row->type, SHAPE(TILE / length + 2, length));
     repeat_item(job->tiled->data, row->data, byte_size(row), job->tiled->dims[0]);
     return tiled_range;
