@@ -97,13 +97,13 @@ INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64
     int64_t row_step = p->a_row_step, column_step = p->a_column_step;
     int64_t vector_step = LANES == 16 ? p->b_step : LANES;
     UNROLLED for (int i = 0; i < rows; i++) {
-        UNROLLED for (int64_t v = 0; v < vectors; v++) {
-            sums[i][v] = splat(0);
-            if (LANES == 16 || v == vectors - 1)
-                __builtin_prefetch(p->y + i * p->y_step + j + least(v * LANES + LANES, count) - 1,
-                                   1);
-        }
+        UNROLLED for (int v = 0; v < vectors; v++) { sums[i][v] = splat(0); }
     }
+    /* The cache lines of y, if the sums take long enough for them to arrive. */
+    for (int64_t at = count - 1; p->k >= 32 && at >= 0; at -= 16)
+        UNROLLED for (int i = 0; i < rows; i++) {
+            __builtin_prefetch(p->y + i * p->y_step + j + at, 1);
+        }
     const float *lower = rows > TILE_ROWS ? a + TILE_ROWS * row_step : a;
     int64_t ahead = rows * row_step * (int64_t)sizeof *a;
 #pragma GCC unroll 2
