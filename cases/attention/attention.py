@@ -265,8 +265,8 @@ operator(
     ATTENTION,
     SCENARIOS,
     benchmarks=[
-        case("", batch=1, heads=(12, 12), lengths=(256, 256), sizes=(64, 64)),
-        case("causal", batch=1, heads=(16, 4), lengths=(255, 255), sizes=(64, 64), is_causal=1),
+        case("", batch=2, heads=(12, 12), lengths=(256, 256), sizes=(64, 64)),
+        case("causal", batch=2, heads=(16, 4), lengths=(255, 255), sizes=(64, 64), is_causal=1),
         case("decode", batch=4, heads=(32, 8), lengths=(1, 1), sizes=(64, 64), past=1023),
     ],
     tied={"V": "Q", "attn_mask": "Q"},

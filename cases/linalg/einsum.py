@@ -119,7 +119,7 @@ operator(
         Scenario("special_values_diagonal", Special(7, 7, share=0.6), equation="ii->i"),
     ],
     benchmarks=[
-        contraction("", "bhqd,bhkd->bhqk", (4, 12, 128, 64), (4, 12, 128, 64), tags=ACCUMULATOR),
-        contraction("permuted", "bsd,hed->bhse", (4, 127, 383), (6, 65, 383), tags=ACCUMULATOR),
+        contraction("", "bhqd,bhkd->bhqk", (12, 12, 128, 64), (12, 12, 128, 64), tags=ACCUMULATOR),
+        contraction("permuted", "bsd,hed->bhse", (8, 127, 383), (6, 65, 383), tags=ACCUMULATOR),
     ],
 )

@@ -130,7 +130,7 @@ operator(
             transposed(word, BENCHMARKS[""], flags, constant=True, tags=ACCUMULATOR)
             for word, flags in TRANSPOSES.items()
         ),
-        transposed("matrix_vector", (1, 4096, 2048), (0, 1), constant=True, tags=ACCUMULATOR),
-        Scenario("batched", Data(8, 64, 512), initializer(512, 512), since=29, tags=ACCUMULATOR),
+        transposed("matrix_vector", (1, 4096, 4096), (0, 1), constant=True, tags=ACCUMULATOR),
+        Scenario("batched", Data(16, 64, 512), initializer(512, 512), since=29, tags=ACCUMULATOR),
     ],
 )

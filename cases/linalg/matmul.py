@@ -72,11 +72,11 @@ BATCHES = {
     "batch_odd_tails": ((3, 19, 35), (3, 35, 21)),
 }
 BENCHMARKS = {
-    "": (512, 512, 512),
-    "odd": (509, 383, 521),
-    "skinny": (16, 2048, 2048),
-    "tall": (16384, 128, 32),
-    "vector_matrix": (1, 4096, 2048),
+    "": (768, 768, 768),
+    "odd": (769, 641, 773),
+    "skinny": (16, 4096, 3072),
+    "tall": (65536, 128, 32),
+    "vector_matrix": (1, 4096, 4096),
 }
 SUMS = [
     Scenario("constant_b", Data(19, 35), initializer(35, 21), types=FLOATS),
@@ -115,7 +115,7 @@ operator(
             for label, (m, k, n) in BENCHMARKS.items()
         ),
         Scenario("matrix_vector", Data(2048, 4096), initializer(4096), tags=ACCUMULATOR),
-        Scenario("batched", Data(8, 12, 128, 64), Data(8, 12, 64, 128), tags=ACCUMULATOR),
-        Scenario("variable_b", Data(512, 512), Data(512, 512), types=WIDE_FLOATS),
+        Scenario("batched", Data(16, 12, 128, 64), Data(16, 12, 64, 128), tags=ACCUMULATOR),
+        Scenario("variable_b", Data(768, 768), Data(768, 768), types=WIDE_FLOATS),
     ],
 )

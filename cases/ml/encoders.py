@@ -200,5 +200,5 @@ ml_operator(
             for label, shape in SHAPES.items()
         ),
     ],
-    benchmarks=[Scenario("", Data(3 << 15, low=0, high=63, type=t.INT64), cats_int64s=range(64))],
+    benchmarks=[Scenario("", Data(3 << 16, low=0, high=63, type=t.INT64), cats_int64s=range(64))],
 )

@@ -115,5 +115,5 @@ ml_operator(
         classification("logistic_large", post_transform="LOGISTIC", intercepts=[-200, 200, 0]),
         classification("many_classes", rows=41, count=301),
     ],
-    benchmarks=[classification("", 16384, 128, 10, post_transform="SOFTMAX")],
+    benchmarks=[classification("", 32768, 128, 10, post_transform="SOFTMAX")],
 )

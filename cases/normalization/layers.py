@@ -112,8 +112,8 @@ def benchmarks(parameters: int) -> list[Scenario]:
     return [
         Scenario(label, Data(*shape), *[initializer(shape[-1])] * parameters, tags=tags)
         for label, shape, tags in [
-            ("", (8, 512, 768), ACCUMULATOR),
-            ("odd", (7, 577, 1001), ACCUMULATOR),
+            ("", (16, 512, 768), ACCUMULATOR),
+            ("odd", (13, 577, 1001), ACCUMULATOR),
         ]
     ]
 

@@ -113,7 +113,7 @@ operator(
     benchmarks=[
         Scenario(
             "",
-            Codes(512, 768),
+            Codes(1536, 768),
             Weights(768, 768, constant=True),
             ZeroPoint(constant=True),
             types={"A": t.UINT8, "B": t.INT8},
@@ -184,7 +184,7 @@ operator(
         ),
     ],
     benchmarks=[
-        qlinear("", (512, 768), (768, 768), constant=True, types={"a": t.UINT8, "b": t.INT8})
+        qlinear("", (1536, 768), (768, 768), constant=True, types={"a": t.UINT8, "b": t.INT8})
     ],
     tied={"b": "a", "y_zero_point": "a"},
 )

@@ -229,10 +229,10 @@ operator(
         ),
     ],
     benchmarks=[
-        Scenario("", reals(2 * BENCHMARK_SIZE), fixed(0.125), ZeroPoint(constant=True)),
+        Scenario("", reals(3 * BENCHMARK_SIZE), fixed(0.125), ZeroPoint(constant=True)),
         Scenario(
             "per_axis",
-            reals(16, 64, 4096),
+            reals(48, 64, 4096),
             scales(64, constant=True),
             ZeroPoint(64, constant=True),
             types=SINGLE,

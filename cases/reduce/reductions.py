@@ -19,7 +19,6 @@ from ..sweep import (
     IEEE,
     IEEE_FLOATS,
     INTEGERS,
-    ODD_MATRIX,
     SHAPES,
     SINGLE,
     SUM,
@@ -119,8 +118,8 @@ def other_layouts(tags: Sequence[str]) -> list[Scenario]:
         Scenario(label, Data(*shape), axes=fixed(axes), tags=tags)
         for label, shape, axes in [
             ("columns", (8192, 1024), [0]),
-            ("spatial", (32, 255, 31, 33), [2, 3]),
-            ("odd", ODD_MATRIX, [1]),
+            ("spatial", (64, 255, 31, 33), [2, 3]),
+            ("odd", (16381, 1021), [1]),
         ]
     ]
 
@@ -152,7 +151,7 @@ reduction(
     SUM,
     [*SUMS, wide_integers(), Scenario("many_integers", Data(70001), types=[t.INT32])],
     timed=other_layouts(ACCUMULATOR),
-    timed_rows=8192,
+    timed_rows=16384,
 )
 reduction("ReduceL1", lambda x, *_: summed(abs(x)), SUM, [*SUMS, wide_integers()])
 reduction(
@@ -197,7 +196,7 @@ reduction(
     ],
     partial(Data, low=-3, high=9),
     timed=other_layouts(ACCUMULATOR),
-    timed_rows=8192,
+    timed_rows=16384,
 )
 reduction(
     "ReduceProd",
@@ -255,6 +254,6 @@ reduction(
     EXACT,
     ordering(1),
     timed=other_layouts(()),
-    timed_rows=8192,
+    timed_rows=16384,
 )
-reduction("ReduceMin", extremum(np.minimum, -1), EXACT, ordering(-1), timed_rows=8192)
+reduction("ReduceMin", extremum(np.minimum, -1), EXACT, ordering(-1), timed_rows=16384)

@@ -28,7 +28,7 @@ ITEMS = SequenceOf(distinct(2, 3), distinct(7), distinct(3, 5, 2), distinct(4, 1
 ODD_ITEMS = SequenceOf(Data(), Data(2, 0), Data(37, 131))
 ONE_ITEM = SequenceOf(distinct(3, 2))
 LONG = SequenceOf(*[Data(2)] * 300)
-HEAVY = SequenceOf(*[Data(256, 1024)] * 16)
+HEAVY = SequenceOf(*[Data(384, 1024)] * 16)
 BOTH = {"position": INDEX_TYPES}
 
 
@@ -84,7 +84,7 @@ operator(
         *(Scenario(label, ODD_ITEMS, p) for p, label in enumerate(("rank_0", "empty", "large"))),
         Scenario("long", LONG, 257),
     ],
-    benchmarks=[Scenario("", SequenceOf(*[Data(2048, 1024)] * 2), 1)],
+    benchmarks=[Scenario("", SequenceOf(*[Data(6144, 1024)] * 2), 1)],
 )
 
 

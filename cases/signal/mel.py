@@ -54,7 +54,7 @@ operator(
     benchmarks=[
         Scenario(
             "",
-            512,
+            1024,
             32768,
             48000,
             *(Values(v, type=t.FLOAT32) for v in (20, 20000)),

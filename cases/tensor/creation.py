@@ -158,7 +158,7 @@ operator(
         Scenario("large", Data(259, 131), k=-3),
         Scenario("special_values", Special(4, 5, share=1)),
     ],
-    benchmarks=[Scenario("", Data(3072, 3072))],
+    benchmarks=[Scenario("", Data(4096, 4096))],
 )
 
 

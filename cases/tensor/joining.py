@@ -39,8 +39,8 @@ operator(
         Scenario("long", Data(70001), Data(259), axis=0),
     ],
     benchmarks=[
-        Scenario("", *[Data(12, 64, 56, 56)] * 2, axis=1),
-        Scenario("last_axis", Data(16384, 67), Data(16384, 131), axis=1),
+        Scenario("", *[Data(20, 64, 56, 56)] * 2, axis=1),
+        Scenario("last_axis", Data(40960, 67), Data(40960, 131), axis=1),
     ],
 )
 

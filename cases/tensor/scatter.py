@@ -162,7 +162,7 @@ ELEMENT_SCENARIOS = [
     elements("large", Data(37, 300), 1, 37, 259, types=WIDTHS),
     Scenario("long", Data(70001), WIDE_INDICES, Data(7), types=BOTH),
 ]
-ELEMENT_BENCHMARK = elements("", Data(1024, 1024), 1, 1024, 256)
+ELEMENT_BENCHMARK = elements("", Data(2048, 1024), 1, 2048, 256)
 operator("Scatter", scatter_elements, MOVED, ELEMENT_SCENARIOS, benchmarks=[ELEMENT_BENCHMARK])
 operator(
     "ScatterElements",
@@ -288,5 +288,5 @@ operator(
             mode="circular",
         ),
     ],
-    benchmarks=[Scenario("", Data(4, 8, 1024, 128), Data(4, 8, 16, 128), [0, 100, 517, 1008])],
+    benchmarks=[Scenario("", Data(4, 16, 1024, 128), Data(4, 16, 16, 128), [0, 100, 517, 1008])],
 )

@@ -110,7 +110,7 @@ operator(
         Scenario("rank_6", RANK_4, [2, 1, 3, 2, 5, 2]),
         Scenario("large", Data(37, 2062), [-1]),
     ],
-    benchmarks=[Scenario("", Data(64, 256, 256), fixed([0, -1, 64]))],
+    benchmarks=[Scenario("", Data(96, 256, 256), fixed([0, -1, 64]))],
 )
 
 

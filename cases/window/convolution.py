@@ -162,12 +162,12 @@ operator(
         convolution("past_65536_pixels", (layout((66_001,), (3,), pads=(1, 1)), 1, 1, 1, 1)),
     ],
     benchmarks=[
-        timed("", (square(56, 3), 1, 64, 64, 1)),
-        timed("1x1", (square(28, 1), 1, 512, 256, 1), types=SINGLE),
-        timed("strided", (square(56, 3, 2), 1, 128, 128, 1), types=SINGLE),
-        timed("stem", (square(224, 7, 2), 1, 3, 64, 1), types=SINGLE),
-        timed("depthwise", (square(112, 3), 1, 144, 144, 144), types=SINGLE),
-        timed("odd", (layout((53, 59), (3, 3), pads=(1,) * 4), 1, 61, 67, 1), types=SINGLE),
+        timed("", (square(56, 3), 2, 64, 64, 1)),
+        timed("1x1", (square(28, 1), 3, 512, 256, 1), types=SINGLE),
+        timed("strided", (square(56, 3, 2), 2, 128, 128, 1), types=SINGLE),
+        timed("stem", (square(224, 7, 2), 2, 3, 64, 1), types=SINGLE),
+        timed("depthwise", (square(112, 3), 2, 144, 144, 144), types=SINGLE),
+        timed("odd", (layout((53, 59), (3, 3), pads=(1,) * 4), 2, 61, 67, 1), types=SINGLE),
     ],
 )
 

@@ -120,5 +120,5 @@ operator(
         deformed("many_channels", (square(3, 3), 1, 67, 3, 1)),
         deformed("large", (square(35, 3), 1, 1, 2, 1)),
     ],
-    benchmarks=[deformed("", (square(40, 3), 1, 64, 64, 1), constant=True, tags=ACCUMULATOR)],
+    benchmarks=[deformed("", (square(40, 3), 2, 64, 64, 1), constant=True, tags=ACCUMULATOR)],
 )

@@ -40,7 +40,7 @@ def global_pool(
     reduce: Callable[..., Result],
     accuracy: Accuracy,
     more: Sequence[Scenario],
-    batch: int = 16,
+    batch: int = 64,
     tags: Sequence[str] = ACCUMULATOR,
 ) -> None:
     def oracle(x: Array, **attributes: Any) -> Result:

@@ -88,7 +88,7 @@ operator(
         unpool("past_65536", layout((74, 150), (2, 2), strides=(2, 2))),
         unpool("special_values", TILED, x=Special(2, 3, 3, 4)),
     ],
-    benchmarks=[unpool("", layout((112, 112), (2, 2), strides=(2, 2)), (4, 64))],
+    benchmarks=[unpool("", layout((112, 112), (2, 2), strides=(2, 2)), (6, 64))],
 )
 
 

@@ -130,7 +130,7 @@ operator(
             Data(2, 301, 3, 3, low=200, high=255),
         ),
     ],
-    benchmarks=[integer("", (square(56, 3), 1, 64, 128, 1), constant=True)],
+    benchmarks=[integer("", (square(56, 3), 2, 64, 128, 1), constant=True)],
     tied={"w": "x"},
 )
 
@@ -169,7 +169,7 @@ operator(
         ),
     ],
     benchmarks=[
-        qlinear("", (square(56, 3), 1, 64, 128, 1), types={"x": t.UINT8, "w": t.INT8}, **SYMMETRIC)
+        qlinear("", (square(56, 3), 4, 64, 128, 1), types={"x": t.UINT8, "w": t.INT8}, **SYMMETRIC)
     ],
     tied={"w": "x", "y_zero_point": "x"},
 )

@@ -153,4 +153,6 @@ def from_c(pointer: Any, share: bool = False) -> Value:
     count = view.count
     if count > FEW_ITEMS and (rows := lib.ol_map_rows(pointer)):
         return _maps_from_c(items[0], ffi.gc(rows, lib.ol_release))
-    return [from_c(items[0], share)] if count == 1 else [from_c(items[i], share) for i in range(count)]
+    return (
+        [from_c(items[0], share)] if count == 1 else [from_c(items[i], share) for i in range(count)]
+    )
