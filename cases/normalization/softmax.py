@@ -73,7 +73,6 @@ def along_axis(
     accuracy: Accuracy,
     more: Sequence[Scenario],
     timed: Sequence[Scenario] = (),
-    timed_rows: int = 4096,
 ) -> None:
     x = Data(3, 4, 5)
     scenarios = [
@@ -100,7 +99,7 @@ def along_axis(
         Scenario("nan", [[nan, 1, 2], [1, 3, 2], [1, 2, nan]], tags=IEEE),
         *more,
     ]
-    rows = Scenario("", Data(timed_rows, 1024), tags=() if accuracy is EXACT else ACCUMULATOR)
+    rows = Scenario("", Data(6144, 1024), tags=() if accuracy is EXACT else ACCUMULATOR)
     operator(name, by_version(rule), accuracy, scenarios, benchmarks=[rows, *timed], changed=[13])
 
 
@@ -126,7 +125,6 @@ along_axis(
         Scenario("odd", Data(6143, 1021), tags=ACCUMULATOR),
         Scenario("channels", Data(4, 21, 128, 128), axis=1, tags=ACCUMULATOR),
     ],
-    timed_rows=6144,
 )
 along_axis("LogSoftmax", log_softmax, FUNCTION, EXPONENTIALS)
 along_axis(

@@ -53,5 +53,5 @@ operator(
         Scenario("tiny_range", Data(60, low=-1e-20, high=3e-20)),
         Scenario("huge_range", Data(60, low=-1e37, high=3e37)),
     ],
-    benchmarks=[Scenario("", Data(BENCHMARK_SIZE, low=-2, high=5))],
+    benchmarks=[Scenario("", Data(3 * BENCHMARK_SIZE, low=-2, high=5))],
 )
