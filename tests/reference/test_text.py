@@ -53,3 +53,12 @@ def test_16_bit_grey_is_scaled(run_node):
 def test_truncated_or_unlisted_image_is_empty(run_node, image_format, length):
     stream = encoded(np.arange(256, dtype=np.uint8).reshape(16, 16), image_format)[:length]
     assert run_node("ImageDecoder", stream)[0].shape == (0, 0, 3)
+
+
+def test_rows_that_threads_share_are_counted_apart(twins):
+    x = np.random.default_rng(0).integers(0, 4, (300, 200))
+    pool = {"pool_int64s": [1, 2, 0, 3], "ngram_counts": [0, 2], "ngram_indexes": [0, 1, 2]}
+    lengths = {"min_gram_length": 1, "max_gram_length": 2, "max_skip_count": 0}
+    [y], _ = twins("TfIdfVectorizer", x, mode="TF", **pool, **lengths)
+    found = x == 1, x == 2, (x[:, :-1] == 0) & (x[:, 1:] == 3)
+    np.testing.assert_array_equal(y, np.stack([rows.sum(1) for rows in found], 1))

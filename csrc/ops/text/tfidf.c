@@ -81,12 +81,13 @@ static void count_gram(Counter *c, uint64_t hash, int64_t first, int64_t step, i
     }
 }
 
-/* A 1-gram is the same for every skip, so it is counted once. */
+/* A 1-gram is the same for every skip, so it is counted once. `call` is NULL in a task. */
 static void count_row(Call *call, Counter *c, int64_t first, int64_t length) {
     for (int64_t i = 0; i < length; i++)
         c->hashes[i] = token_hash(c->tokens, first + i);
     for (int64_t step = 1; step <= min_int(c->skips, length) + 1; step++) {
-        check_interrupt(call);
+        if (call)
+            check_interrupt(call);
         for (int64_t start = 0; start < length; start++) {
             uint64_t hash = 0;
             for (int64_t n = 1, at = start; n <= c->longest && at < length; n++, at += step) {
@@ -96,6 +97,13 @@ static void count_row(Call *call, Counter *c, int64_t first, int64_t length) {
             }
         }
     }
+}
+
+static Counter with_own_counts(Call *call, Counter c, int64_t length, int64_t grams) {
+    c.hashes = SCRATCH(call, uint64_t, length);
+    c.counts = SCRATCH(call, int64_t, grams);
+    c.found = SCRATCH(call, int64_t, grams);
+    return c;
 }
 
 static Counter new_counter(Call *call, const Tensor *x, int64_t grams) {
@@ -116,10 +124,34 @@ static Counter new_counter(Call *call, const Tensor *x, int64_t grams) {
             "min_gram_length must be from 1 to max_gram_length");
     require(call, c.skips >= 0, "max_skip_count must not be negative");
     c.longest = min_int(c.longest, attr_ints(call, "ngram_counts").count);
-    c.hashes = SCRATCH(call, uint64_t, x->count ? x->dims[x->rank - 1] : 0);
-    c.counts = SCRATCH(call, int64_t, grams);
-    c.found = SCRATCH(call, int64_t, grams);
-    return c;
+    return with_own_counts(call, c, x->count ? x->dims[x->rank - 1] : 0, grams);
+}
+
+typedef struct {
+    Counter *counters; /* one for each worker */
+    Mode mode;
+    const float *weights; /* or NULL */
+    Ints indexes;
+    int64_t length, width; /* of a row of x, and of y */
+    float *y;
+} Job;
+
+static void vectorize_row(Call *call, const Job *job, int worker, int64_t index) {
+    Counter c = job->counters[worker];
+    float *row = job->y + index * job->width;
+    count_row(call, &c, index * job->length, job->length);
+    while (c.found_count > 0) {
+        int64_t gram = c.found[--c.found_count];
+        double weight = job->weights && job->mode != TF ? job->weights[gram] : 1;
+        row[job->indexes.at[gram]] +=
+            (float)(weight * (job->mode == IDF ? 1 : (double)c.counts[gram]));
+        c.counts[gram] = 0;
+    }
+}
+
+static void vectorize_rows(void *context, int64_t begin, int64_t end, int worker) {
+    for (int64_t index = begin; index < end; index++)
+        vectorize_row(NULL, context, worker, index);
 }
 
 static void tf_idf_vectorizer(Call *call) {
@@ -134,17 +166,23 @@ static void tf_idf_vectorizer(Call *call) {
         require(call, indexes.at[i] >= 0, "ngram_indexes must not be negative");
         width = max_int(width, checked_add(call, indexes.at[i], 1));
     }
-    Counter c = new_counter(call, x, indexes.count);
+    Counter first = new_counter(call, x, indexes.count);
     Tensor *y = new_zeros(call, TYPE_FLOAT, x->rank == 1 ? SHAPE(width) : SHAPE(x->dims[0], width));
-    float *row = y->data;
-    for (int64_t first = 0; first < x->count; first += length, row += width) {
-        count_row(call, &c, first, length);
-        for (; c.found_count > 0; c.found_count--) {
-            int64_t gram = c.found[c.found_count - 1];
-            double weight = weights && mode != TF ? ((const float *)weights->data)[gram] : 1;
-            row[indexes.at[gram]] += (float)(weight * (mode == IDF ? 1 : (double)c.counts[gram]));
-            c.counts[gram] = 0;
-        }
+    Job job = {&first, mode, weights ? weights->data : NULL, indexes, length, width, y->data};
+    int64_t rows = length ? x->count / length : 0;
+    double lookups =
+        (double)length * (double)(min_int(first.skips, length) + 1) * (double)first.longest;
+    /* Threads pay when the rows outweigh their counters, but Ctrl-C cannot reach into their rows.
+     */
+    if (rows > 1 && lookups < 1e7 &&
+        lookups * (double)rows > (double)indexes.count * call->threads) {
+        job.counters = SCRATCH(call, Counter, call->threads);
+        for (int i = 0; i < call->threads; i++)
+            job.counters[i] = i ? with_own_counts(call, first, length, indexes.count) : first;
+        parallel_for(call, rows, 8 * (int64_t)lookups, vectorize_rows, &job);
+    } else {
+        for (int64_t index = 0; index < rows; index++)
+            vectorize_row(call, &job, 0, index);
     }
     set_output(call, 0, y);
 }
