@@ -32,7 +32,7 @@ TARGETS = {
 }
 FIRST, ELEMENTWISE, *_, MINILM, LOGISTIC, OTHERS = TARGETS
 HALVES = next(kind for kind in TARGETS if kind.startswith("16-bit"))
-TURNS, SECONDS = 5, 0.04
+TURNS, SECONDS = 9, 0.04
 CASES = {case.name: case for case in collect_test_cases_by_name("", TestMode.BENCHMARK)}
 
 
