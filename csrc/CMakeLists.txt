@@ -45,7 +45,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(avx2 PRIVATE ISA=avx2)
   target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)
   set(wide attention elementwise map_activation map_arithmetic map_function product product_double
-      recurrent reduce softmax)
+      quantize recurrent reduce softmax)
   list(TRANSFORM wide REPLACE ".+" "fast/\\0.c")
   add_objects(avx512 ${wide})
   target_compile_definitions(avx512 PRIVATE ISA=avx512)

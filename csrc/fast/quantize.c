@@ -29,7 +29,9 @@ INLINE Floats load_codes(Codes codes, const void *from, int64_t index, int64_t c
     } else {
         Bytes bytes = {0};
         memcpy(&bytes, at, (size_t)count);
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+        x = (Mask)_mm512_cvtepu8_epi32((__m128i)bytes);
+#elif defined(__AVX2__)
         x = (Mask)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)bytes));
 #else
         x = (Mask)widen(__builtin_convertvector(bytes, Halves));
@@ -39,7 +41,9 @@ INLINE Floats load_codes(Codes codes, const void *from, int64_t index, int64_t c
 }
 
 INLINE Floats load_int8(const uint8_t *from) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i_u *)from)));
+#elif defined(__AVX2__)
     return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i_u *)from)));
 #else
     return load_codes((Codes){1, UINT8_MAX, -INT8_MIN}, from, 0, LANES);
@@ -54,7 +58,9 @@ INLINE void store_codes(Codes codes, void *to, int64_t index, int64_t count, Flo
         memcpy((uint16_t *)to + index, &halves, (size_t)(2 * count));
         return;
     }
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    __m128i bytes = _mm256_cvtepi16_epi8((__m256i)halves);
+#elif defined(__AVX2__)
     __m128i bytes = _mm_packus_epi16((__m128i)halves, (__m128i)halves);
 #else
     Bytes bytes = __builtin_convertvector(halves, Bytes);
@@ -131,6 +137,7 @@ static void widen_range(const float *x, int64_t count, float *range) {
     Floats low = splat(range[0]), high = splat(range[1]);
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
+        fetch_ahead(TYPE_FLOAT, x, i);
         low = at_most(low, load(x + i));
         high = at_least(high, load(x + i));
     }

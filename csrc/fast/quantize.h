@@ -44,4 +44,4 @@ typedef struct {
     void (*requantize)(const int32_t *sums, RowScaling scaling, Type to, void *y, int64_t count);
 } FastQuantize;
 
-DECLARE_FAST(FastQuantize, fast_quantize);
+DECLARE_WIDE_FAST(FastQuantize, fast_quantize);
