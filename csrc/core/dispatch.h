@@ -18,8 +18,8 @@
     }                                                                                              \
     extern const Table name##_baseline
 
-/* Loops that wait for memory gain nothing from AVX-512, so only the wide tables have such a build.
- * CMakeLists.txt lists their files. */
+/* Each build takes time to compile, so only the tables that gain from AVX-512, the wide ones, have
+ * that one. CMakeLists.txt lists their files. */
 #define DECLARE_FAST(Table, name) DECLARE_BUILDS(Table, name, avx2)
 #define DECLARE_WIDE_FAST(Table, name) DECLARE_BUILDS(Table, name, avx512)
 

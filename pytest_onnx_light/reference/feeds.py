@@ -74,7 +74,6 @@ def _column(items: list[Value], code: int, what: str) -> Array:
 def _tensor_check(type_: onnx.TypeProto, what: str, complaint: Callable[[Value], str]) -> Check:
     element, shape = declared_element_type(type_), declared_shape(type_)
     fixed = [(axis, dim) for axis, dim in enumerate(shape or ()) if isinstance(dim, int)]
-
     accepted = None  # the last dtype and shape, which the next call most likely repeats
 
     def check(value: Value) -> Value:

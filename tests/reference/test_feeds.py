@@ -41,6 +41,22 @@ def test_feeds_must_match_the_inputs(adder, feeds, error, message):
     assert adder.run(None, {"right": X, "left": X})[0].tolist() == (2 * X).tolist()
 
 
+@pytest.mark.parametrize(
+    ("declared", "good", "bad"),
+    [
+        ("float[2, n]", X, X.T),
+        ("float[2, n]", X, X.view(np.int32)),
+        ("string[1]", np.array(["a"], object), np.array([1], object)),
+    ],
+)
+def test_a_good_feed_does_not_vouch_for_the_next(parse_model, declared, good, bad):
+    evaluator = ReferenceEvaluator(parse_model(f"g ({declared} x) => (x) {{}}"))
+    for _ in range(2):
+        evaluator.run_in_order(good)
+        with pytest.raises((TypeError, ValueError), match="input 'x' must be"):
+            evaluator.run_in_order(bad)
+
+
 def test_positional_feeds_are_counted(adder):
     with pytest.raises(ValueError, match="but got 1"):
         adder.run_in_order(X)
