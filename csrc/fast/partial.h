@@ -11,7 +11,7 @@ INLINE Mask lanes_below(int64_t count) {
 }
 
 #ifdef __AVX512F__
-INLINE __mmask16 bits_below(int64_t count) { return (__mmask16)((1U << count) - 1); }
+INLINE __mmask16 bits_below(int64_t count) { return (__mmask16)((1U << (count & 31)) - 1); }
 #endif
 
 /* Fewer than LANES elements. The other lanes load as zero. */
