@@ -48,13 +48,16 @@ def _chain(nodes):
 
 
 def _growth(work):
-    def seconds(model):
+    """The small graph is timed ten times over, so that both sides meet as much of the noise."""
+
+    def seconds(model, times):
         start = time.perf_counter()
-        work(model)
-        return time.perf_counter() - start
+        for _ in range(times):
+            work(model)
+        return (time.perf_counter() - start) / times
 
     small, large = _chain(2_000), _chain(20_000)
-    return np.median([seconds(large) / seconds(small) for _ in range(3)])
+    return np.median([seconds(large, 1) / seconds(small, 10) for _ in range(5)])
 
 
 def graph_rows():
