@@ -1,6 +1,7 @@
 """Handing a model to another library or process, even one beyond protobuf's 2 GB."""
 
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,8 @@ def _save_with_external_data(model: onnx.ModelProto, path: Path) -> None:
         copy_model(model),
         path,
         save_as_external_data=True,
-        location=f"{path.name}.weights",
+        # onnx refuses a name that exists in the working directory, wherever the model goes.
+        location=f"{path.name}.{uuid.uuid4().hex}.weights",
         convert_attribute=True,
     )
 

@@ -24,7 +24,7 @@ def data_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
 
 def _refuse_unless_export(folder: Path) -> None:
     paths = [path for path in folder.iterdir() if path.name != ".DS_Store"]
-    ours = ("model.onnx", "model.onnx.weights", "data.json", "test_data_set_*")
+    ours = ("model.onnx", "model.onnx.*.weights", "data.json", "test_data_set_*")
     if strange := [path.name for path in paths if not any(map(path.match, ours))]:
         raise FileExistsError(
             f"{folder} holds {strange[0]!r}, which is no part of an exported case"

@@ -106,6 +106,8 @@ def test_one_case_or_a_tree(foreign):
 def test_a_model_too_large_for_one_file_is_exported_with_its_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(model_files, "LARGEST_MESSAGE", 1000)
     content = get_test_case("test_cc_conv_benchmark_stem").load()
+    write_case(tmp_path / "other", content)
+    monkeypatch.chdir(tmp_path / "other")  # whose weights must not be in the way
     for _ in range(2):  # the second replaces the first
         write_case(tmp_path / "case", content)
     assert (tmp_path / "case/model.onnx").stat().st_size < 1000
