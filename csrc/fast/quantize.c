@@ -216,11 +216,6 @@ static void add_row_product(const float *a, int64_t depth, Type type, const uint
                                             zero_points[i * step]));
 }
 
-static void to_integers(const float *x, int64_t count, uint32_t *y) {
-    for (int64_t i = 0; i < count; i++)
-        y[i] = (uint32_t)(int32_t)x[i];
-}
-
 INLINE void requantize_part(const int32_t *sums, RowScaling s, Codes codes, void *y, int64_t index,
                             int64_t count) {
     typedef double Doubles __attribute__((vector_size(8 * LANES)));
@@ -245,4 +240,4 @@ static void requantize(const int32_t *sums, RowScaling scaling, Type to, void *y
 }
 
 const FastQuantize FAST_TABLE(fast_quantize) = {quantize, dequantize,      widen_range, centre,
-                                                pair,     add_row_product, to_integers, requantize};
+                                                pair,     add_row_product, requantize};

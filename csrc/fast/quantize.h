@@ -39,8 +39,6 @@ typedef struct {
     void (*add_row_product)(const float *a, int64_t depth, Type type, const uint8_t *b,
                             int64_t b_step, const float *zero_points, int64_t step, uint32_t *sums,
                             int64_t count);
-    /* Of whole numbers below 2^31. */
-    void (*to_integers)(const float *x, int64_t count, uint32_t *y);
     void (*requantize)(const int32_t *sums, RowScaling scaling, Type to, void *y, int64_t count);
 } FastQuantize;
 

@@ -204,11 +204,10 @@ static Task plan_rows(Call *call, BinaryJob *job) {
     int k = job->a->count == count;
     const Tensor *row = k ? job->b : job->a, *other = k ? job->a : job->b;
     bool repeats = layout->shape.rank == 2 && other->count == count && layout->strides[k][0] == 0;
+    int64_t long_row = other->count == count && is_column(job, k) ? BLOCK : SHORT_ROW;
     if (!repeats || row->count != length || length > 2 * (int64_t)TILE ||
         count < 16 * (int64_t)TILE)
-        return length < (other->count == count && is_column(job, k) ? BLOCK : SHORT_ROW)
-                   ? short_rows_range
-                   : binary_range;
+        return length < long_row ? short_rows_range : binary_range;
     job->tiled = new_tensor(call, row->type, SHAPE(TILE / length + 2, length));
     repeat_item(job->tiled->data, row->data, byte_size(row), job->tiled->dims[0]);
     return tiled_range;

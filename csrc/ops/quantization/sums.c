@@ -60,17 +60,22 @@ const Tensor *centred(Call *call, Factor f, Type type) {
     return c.y;
 }
 
+static void pair_some(const Centring *c, const Walk *w, int64_t first, int64_t count,
+                      int64_t apart) {
+    if (count > 0)
+        c->fast->pair(c->codes->type, element(c->codes, w->offset[0] + first * w->step[0]),
+                      w->step[0], apart, c->zero_point + w->offset[1] + first * w->step[1],
+                      w->step[1], element(c->y, w->position + first), count);
+}
+
 /* The layout's third operand counts the pairs, if the last is a single code. */
 static void pair_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Centring *c = context;
     for (Walk w = walk(&c->layout, begin, end, end); next_run(&w);) {
         bool ends_single = w.offset[2] + (w.length - 1) * w.step[2] == c->single;
         int64_t whole = !ends_single ? w.length : w.step[2] ? w.length - 1 : 0;
-        for (int64_t at = 0, stop = whole; at < w.length; at = stop, stop = w.length)
-            c->fast->pair(c->codes->type, element(c->codes, w.offset[0] + at * w.step[0]),
-                          w.step[0], stop == whole ? c->apart : 0,
-                          c->zero_point + w.offset[1] + at * w.step[1], w.step[1],
-                          element(c->y, w.position + at), stop - at);
+        pair_some(c, &w, 0, whole, c->apart);
+        pair_some(c, &w, whole, w.length - whole, 0);
     }
 }
 
@@ -100,12 +105,8 @@ typedef struct {
 
 static void wrap_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Wrapping *w = context;
-    const FastQuantize *fast = w->sums->type == TYPE_FLOAT ? FAST(fast_quantize) : NULL;
-    if (fast)
-        fast->to_integers(element(w->sums, begin), end - begin, w->y + begin);
-    else
-        for (int64_t i = begin; i < end; i++)
-            w->y[i] = (uint32_t)get_int(w->sums, i);
+    for (int64_t i = begin; i < end; i++)
+        w->y[i] = (uint32_t)get_int(w->sums, i);
 }
 
 const Tensor *sum_products(Call *call, Factor a, Factor b, int64_t terms, Contraction contract,
@@ -123,6 +124,8 @@ const Tensor *sum_products(Call *call, Factor a, Factor b, int64_t terms, Contra
     const Tensor *sums = contract(call, left, centred(call, b, left->type), context);
     if (real)
         return sums;
+    if (depthwise) /* too few terms to wrap */
+        return converted(call, sums, TYPE_INT32);
     Tensor *y = new_tensor(call, TYPE_INT32, sums->shape);
     parallel_for(call, y->count, 1, wrap_range, &(Wrapping){sums, y->data});
     return y;
