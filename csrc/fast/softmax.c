@@ -1,5 +1,5 @@
 #include "fast/softmax.h"
-#include "fast/exponential.h"
+#include "fast/logarithm.h"
 #include "fast/wide.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
     ROOM = 4096, /* floats on the stack, for the exponentials of a batch of rows */
 };
 
-static const double EXP_SCALE = 0x1p64;
+static const float EXP_SCALE = 0x1p64F;
 
 /* exp(x) * 2^64 for x <= 0. The factor keeps all that matters clear of the subnormals, so the power
  * of two takes one shift; at the bound it is exactly zero. */
@@ -106,9 +106,20 @@ INLINE void softmax_batch(Type type, Bundle b, int64_t first, int64_t count, int
     }
 }
 
+/* The terms of exactly 1 are counted apart, so that a logarithm near 0 keeps its digits. */
+INLINE void add_log_term(Floats distance, Floats *rest, Floats *ones) {
+    Mask is_top = distance == 0;
+    *rest += (Floats)((Mask)magnified_exp(distance) & ~is_top);
+    *ones += (Floats)((Mask)splat(1) & is_top);
+}
+
+INLINE Floats log_of_sum(Floats rest, Floats ones) {
+    return finite_log1p(rest / EXP_SCALE + (ones - 1), NOTHING);
+}
+
 /* Up to LANES rows of float32, a lane for each. Missing ones repeat the last. */
-INLINE void softmax_across(const float *x, int64_t rows, int64_t length, float *y) {
-    Floats terms[SHORT_ROW], top = splat(-INFINITY), sum = splat(0);
+INLINE void softmax_across(bool logarithm, const float *x, int64_t rows, int64_t length, float *y) {
+    Floats terms[SHORT_ROW], top = splat(-INFINITY), sum = splat(0), ones = splat(0);
     for (int64_t k = 0; k < length; k++) {
         Floats term;
         UNROLLED for (int i = 0; i < LANES; i++) {
@@ -118,12 +129,15 @@ INLINE void softmax_across(const float *x, int64_t rows, int64_t length, float *
         top = at_least(top, term);
     }
     for (int64_t k = 0; k < length; k++) {
-        terms[k] = magnified_exp(terms[k] - top);
-        sum += terms[k];
+        terms[k] -= top;
+        if (logarithm)
+            add_log_term(terms[k], &sum, &ones);
+        else
+            sum += terms[k] = magnified_exp(terms[k]);
     }
-    Floats factor = 1 / sum;
+    Floats norm = logarithm ? log_of_sum(sum, ones) : 1 / sum;
     for (int64_t k = 0; k < length; k++) {
-        Floats term = terms[k] * factor;
+        Floats term = logarithm ? terms[k] - norm : terms[k] * norm;
         UNROLLED for (int i = 0; i < LANES; i++) {
             if (i < rows)
                 y[i * length + k] = term[i];
@@ -131,57 +145,64 @@ INLINE void softmax_across(const float *x, int64_t rows, int64_t length, float *
     }
 }
 
-/* The terms of exactly 1 are counted apart, so that a logarithm near 0 keeps its digits. */
-INLINE void add_log_term(Floats distance, Floats *rest, Floats *ones) {
-    Mask is_top = distance == 0;
-    *rest += (Floats)((Mask)magnified_exp(distance) & ~is_top);
-    *ones += (Floats)((Mask)splat(1) & is_top);
-}
-
-INLINE float log_of_sum(double rest, double ones) {
-    return log1pf((float)(rest / EXP_SCALE + (ones - 1)));
-}
-
-INLINE void log_softmax_row(Type type, const void *x, void *y, int64_t length) {
-    float top = row_maximum(type, x, length);
+/* The sums that log_of_sum takes, for one row. Meanwhile `soon` and `result` are fetched. */
+INLINE void row_log_terms(Type type, const void *x, int64_t length, float top, float *sum,
+                          float *count, const char *soon, const char *result) {
     Wide all_rest = splat_wide(0), all_ones = splat_wide(0);
     for (int64_t begin = 0; begin < length; begin += STRETCH) {
         int64_t end = begin + STRETCH < length ? begin + STRETCH : length;
         Floats rest = splat(0), ones = splat(0);
         EACH_VECTOR(begin, end, {
-            fetch(x, (length + at) * stored_size(type));
-            fetch(y, at * stored_size(type));
+            fetch(soon, at * stored_size(type));
+            fetch(result, at * stored_size(type));
             add_log_term(first_lanes(load_some(type, x, at, some) - top, some, -INFINITY), &rest,
                          &ones);
         });
         all_rest = wide_add(all_rest, to_wide(rest));
         all_ones = wide_add(all_ones, to_wide(ones));
     }
-    float offset = log_of_sum(sum_of_lanes(all_rest), sum_of_lanes(all_ones));
-    EACH_VECTOR(0, length,
-                store_some(type, y, at, some, load_some(type, x, at, some) - top - offset));
+    *sum = (float)sum_of_lanes(all_rest);
+    *count = (float)sum_of_lanes(all_ones);
+}
+
+INLINE void log_softmax_batch(Type type, Bundle b, int64_t first, int64_t count, void *y) {
+    float tops[BATCH], rests[BATCH] = {0}, ones[BATCH] = {0}, offsets[BATCH] = {0};
+    int64_t bytes = b.length * stored_size(type),
+            ahead = first + 2 * count <= b.count ? count * bytes : 0;
+    const char *x = (const char *)b.x + first * bytes;
+    char *results = (char *)y + first * bytes;
+    for (int64_t i = 0; i < count; i++)
+        tops[i] = row_maximum(type, x + i * bytes, b.length);
+    for (int64_t i = 0; i < count; i++)
+        row_log_terms(type, x + i * bytes, b.length, tops[i], &rests[i], &ones[i],
+                      x + i * bytes + ahead, results + i * bytes);
+    for (int64_t i = 0; i < count; i += LANES)
+        store(offsets + i, log_of_sum(load(rests + i), load(ones + i)));
+    for (int64_t i = 0; i < count; i++) {
+        float top = tops[i], offset = offsets[i];
+        EACH_VECTOR(0, b.length,
+                    store_some(type, results + i * bytes, at, some,
+                               load_some(type, x + i * bytes, at, some) - top - offset));
+    }
 }
 
 INLINE void softmax_rows(Type type, Bundle b, bool logarithm, void *y) {
     int64_t pitch = (b.length + LANES - 1) / LANES * LANES, bytes = b.length * stored_size(type);
-    if (!logarithm && type == TYPE_FLOAT && b.length <= SHORT_ROW) {
+    int64_t batch = pitch * BATCH <= ROOM / 4 ? BATCH : (ROOM / 4 + pitch - 1) / pitch;
+    if (type == TYPE_FLOAT && b.length <= SHORT_ROW) {
         EACH_VECTOR(0, b.count,
-                    softmax_across((const float *)b.x + at * b.length, some, b.length,
+                    softmax_across(logarithm, (const float *)b.x + at * b.length, some, b.length,
                                    (float *)y + at * b.length));
-        return;
-    }
-    if (!logarithm && pitch <= ROOM) {
-        int64_t batch = pitch * BATCH <= ROOM / 4 ? BATCH : (ROOM / 4 + pitch - 1) / pitch;
+    } else if (logarithm) {
+        for (int64_t i = 0; i < b.count; i += batch)
+            log_softmax_batch(type, b, i, b.count - i < batch ? b.count - i : batch, y);
+    } else if (pitch <= ROOM) {
         float room[ROOM];
         clear_vectors(room, batch * pitch, sizeof *room);
         for (int64_t i = 0; i < b.count; i += batch)
             softmax_batch(type, b, i, b.count - i < batch ? b.count - i : batch, pitch, room, y);
-        return;
-    }
-    for (int64_t i = 0; i < b.count; i++) {
-        if (logarithm)
-            log_softmax_row(type, (const char *)b.x + i * bytes, (char *)y + i * bytes, b.length);
-        else
+    } else {
+        for (int64_t i = 0; i < b.count; i++)
             softmax_row(type, (const char *)b.x + i * bytes, (char *)y + i * bytes, b.length);
     }
 }
@@ -206,9 +227,13 @@ INLINE void column_norms(Type type, Bundle b, bool logarithm, const float *tops,
             add_to(all_ones, at, ones);
         });
     }
-    for (int64_t i = 0; i < b.count; i++)
-        norms[i] = logarithm ? log_of_sum(all_rest[i], all_ones[i])
-                             : (float)(1 / (all_rest[i] + all_ones[i] * EXP_SCALE));
+    for (int64_t at = 0; at < b.count; at += LANES) {
+        Wide rest = load_wide(TYPE_DOUBLE, all_rest, at, LANES);
+        Wide ones = load_wide(TYPE_DOUBLE, all_ones, at, LANES);
+        store(norms + at,
+              logarithm ? log_of_sum(from_wide(rest), from_wide(ones))
+                        : 1 / from_wide(wide_multiply_add(ones, splat_wide(EXP_SCALE), rest)));
+    }
 }
 
 INLINE void softmax_columns(Type type, Bundle b, bool logarithm, void *y) {

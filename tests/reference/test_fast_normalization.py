@@ -47,9 +47,10 @@ def test_softmax(twins, op_type, x, axis):
 
 @pytest.mark.parametrize("op_type", ["Softmax", "LogSoftmax"])
 @pytest.mark.parametrize("axis", [0, 1])
-def test_softmax_down_to_subnormals_and_zero(twins, op_type, axis):
+@pytest.mark.parametrize("masked", [0, 40])
+def test_softmax_down_to_subnormals_and_zero(twins, op_type, axis, masked):
     gaps = np.float32([*range(150), 3e38, np.inf])
-    x = np.stack([np.zeros_like(gaps), -gaps], axis)
+    x = np.stack([np.zeros_like(gaps), -gaps, *[np.full_like(gaps, -np.inf)] * masked], axis)
     assert_twins_agree(twins(op_type, x, axis=axis), rtol=3e-7)
 
 
