@@ -239,15 +239,19 @@ static void fold_bundle(Fold fold, const Bundle *bundle, const double *centres, 
     loops[fold][column](bundle, centres, totals);
 }
 
-INLINE void store_as_type(Type type, const double *totals, int64_t count, double divisor, void *y) {
+INLINE void store_as_type(Type type, const double *totals, int64_t count, double divisor, bool root,
+                          void *y) {
     EACH_VECTOR(0, count, {
         Wide x = load_wide(TYPE_DOUBLE, totals, at, some);
-        store_wide(type, y, at, some, divisor == 1 ? x : (Wide){x.low / divisor, x.high / divisor});
+        if (divisor != 1)
+            x = (Wide){x.low / divisor, x.high / divisor};
+        store_wide(type, y, at, some, root ? (Wide){double_root(x.low), double_root(x.high)} : x);
     });
 }
 
-static void store_totals(Type type, const double *totals, int64_t count, double divisor, void *y) {
-    WITH_REAL(type, store_as_type, totals, count, divisor, y);
+static void store_totals(Type type, const double *totals, int64_t count, double divisor, bool root,
+                         void *y) {
+    WITH_REAL(type, store_as_type, totals, count, divisor, root, y);
 }
 
 /* A line with a NaN has NaN as its target, so any NaN is a match. */

@@ -36,8 +36,9 @@ static inline double fold_identity(Fold fold) {
 typedef struct {
     /* `centres` may be NULL; `totals` has room for BUNDLE. FOLD_EXP has float's precision only. */
     void (*fold)(Fold fold, const Bundle *bundle, const double *centres, double *totals);
-    /* Divides the totals, and stores them as `type`. */
-    void (*store)(Type type, const double *totals, int64_t count, double divisor, void *y);
+    /* Divides the totals, takes their square roots if asked, and stores them as `type`. */
+    void (*store)(Type type, const double *totals, int64_t count, double divisor, bool root,
+                  void *y);
     /* Where each line's first or last element equal to its target is. NaN equals NaN. */
     void (*find)(const Bundle *bundle, const double *targets, bool last, int64_t *positions);
     /* Running sums or products of columns, laid out in y as the bundle is. */

@@ -59,6 +59,16 @@ INLINE Doubles multiply_add_doubles(Doubles a, Doubles b, Doubles c) {
 #endif
 }
 
+INLINE Doubles double_root(Doubles x) {
+#if defined(__AVX512F__)
+    return _mm512_sqrt_pd(x);
+#elif defined(__AVX2__)
+    return _mm256_sqrt_pd(x);
+#else
+    return (Doubles){__builtin_sqrt(x[0]), __builtin_sqrt(x[1])};
+#endif
+}
+
 INLINE Wide first_wide(Wide x, int64_t count, double filler) {
     static const double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     Doubles lane;

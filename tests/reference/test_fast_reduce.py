@@ -43,6 +43,16 @@ def test_reduction(twins, name, x, data):
     assert_twins_agree(twins(f"Reduce{name}", x, axes), ulps=int(name in SUMS), atol=atol)
 
 
+@pytest.mark.parametrize("name", ["Mean", "L2", "Max", "LogSumExp"])
+@pytest.mark.parametrize("shape", [(3001, 5, 7), (41, 3, 100), (3, 2, 1023)])
+def test_many_small_blocks_of_columns(run_node, twins, name, shape):
+    """Against rows too, since the plain kernel joins the blocks in the same way."""
+    x = np.random.default_rng(0).integers(8, 41, shape).astype(np.float32) / 8
+    plain, fast = twins(f"Reduce{name}", x, [1], keepdims=0)
+    as_rows = run_node(f"Reduce{name}", x.swapaxes(1, 2), [2], keepdims=0)
+    assert_twins_agree((as_rows, [plain, *fast]), ulps=2)
+
+
 @pytest.mark.parametrize("op_type", ["ArgMax", "ArgMin"])
 @settings(max_examples=40)
 @given(x=tensors(), axis=st.integers(0, 5), last=st.integers(0, 1))

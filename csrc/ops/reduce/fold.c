@@ -84,21 +84,31 @@ static bool fold_fast(const Pass *pass, const Bundle *bundle, const double *cent
     return true;
 }
 
-static void real_bundle(const Pass *pass, const Bundle *bundle, BundlePlace place) {
-    double totals[BUNDLE];
-    const double *centres = pass->centres ? pass->centres + place.line : NULL;
-    void *y = element(pass->y, place.piece);
-    if (!fold_fast(pass, bundle, centres, totals))
-        fold_doubles(pass->fold, bundle, centres, totals);
-    if (pass->fast && !pass->finish && is_real(pass->y->type)) {
-        pass->fast->store(pass->y->type, totals, bundle->count, (double)pass->divisor, y);
+static void store_totals(const Pass *pass, double *totals, int64_t count, void *y) {
+    bool root = pass->finish == sqrt;
+    if (pass->fast && (root || !pass->finish) && is_real(pass->y->type)) {
+        pass->fast->store(pass->y->type, totals, count, (double)pass->divisor, root, y);
         return;
     }
-    for (int64_t i = 0; pass->divisor > 1 && i < bundle->count; i++)
+    for (int64_t i = 0; pass->divisor > 1 && i < count; i++)
         totals[i] /= (double)pass->divisor;
-    for (int64_t i = 0; pass->finish && i < bundle->count; i++)
+    for (int64_t i = 0; pass->finish && i < count; i++)
         totals[i] = pass->finish(totals[i]);
-    store_doubles(pass->y->type, totals, bundle->count, y);
+    store_doubles(pass->y->type, totals, count, y);
+}
+
+/* `run` bundles that follow one another in x, and whose results do in y. */
+static void real_bundles(const Pass *pass, Bundle bundle, BundlePlace place, int64_t run) {
+    double totals[2 * BUNDLE];
+    int64_t lines = run * bundle.count;
+    int64_t bytes = bundle.count * bundle.length * type_size(bundle.type);
+    for (int64_t line = 0; line < lines; line += bundle.count) {
+        const double *centres = pass->centres ? pass->centres + place.line + line : NULL;
+        if (!fold_fast(pass, &bundle, centres, totals + line))
+            fold_doubles(pass->fold, &bundle, centres, totals + line);
+        bundle.x = (const char *)bundle.x + bytes;
+    }
+    store_totals(pass, totals, lines, element(pass->y, place.piece));
 }
 
 static void integer_bundle(const Pass *pass, const Bundle *bundle, BundlePlace place) {
@@ -119,10 +129,17 @@ static void integer_bundle(const Pass *pass, const Bundle *bundle, BundlePlace p
 
 static void pass_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Pass *pass = context;
-    for (int64_t index = begin; index < end; index++) {
+    /* A few whole columns are too little work to pay for finding and storing them. */
+    int64_t inner = pass->plan.split.inner;
+    bool joins = !pass->integral && inner > 1 && inner < BUNDLE && pass->plan.pieces == 1;
+    for (int64_t index = begin, run; index < end; index += run) {
+        run = joins ? min_int(BUNDLE / inner, end - index) : 1;
         BundlePlace place;
         Bundle bundle = bundle_at(&pass->plan, index, &place);
-        (pass->integral ? integer_bundle : real_bundle)(pass, &bundle, place);
+        if (pass->integral)
+            integer_bundle(pass, &bundle, place);
+        else
+            real_bundles(pass, bundle, place, run);
     }
 }
 
