@@ -245,6 +245,16 @@ def test_a_row_repeated_many_times(twins, dtype, length):
     check(twins, "Less", b[0], a)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+@pytest.mark.parametrize(("rows", "length"), [(700, 3), (45, 49), (401, 49), (17, 256), (9, 255)])
+@pytest.mark.parametrize("masks", [(5, 1), (1, 4), (5, 4)])
+def test_a_row_for_each_batch(twins, dtype, rows, length, masks):
+    a, b = (np.resize(x[3000:], (5, 4, rows, length)) for x in operands("Sub", dtype))
+    mask = b[: masks[0], : masks[1], :1]
+    check(twins, "Sub", a, mask)
+    check(twins, "Less", mask, a)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int64, np.int8])
 @pytest.mark.parametrize("length", [2, 49, 255, 257])
 def test_a_column_repeated_along_rows_and_batches(twins, dtype, length):

@@ -25,7 +25,10 @@ typedef struct {
     LoopSetting setting;
     const FastElementwise *fast;
     BinaryLoop loop;
-    const Tensor *tiled; /* the operand that is one row, repeated to TILE and a row more */
+    /* For an operand whose rows each serve many rows of y: each one repeated, to `tile` elements
+     * and a row more. */
+    const Tensor *tiled;
+    int64_t tile;
 } BinaryJob;
 
 static void unary_block(const UnaryJob *job, int64_t at, int64_t count) {
@@ -187,13 +190,35 @@ static void short_rows_range(void *context, int64_t begin, int64_t end, UNUSED i
 static void tiled_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const BinaryJob *job = context;
     bool first = job->a->count < job->b->count;
-    for (int64_t at = begin; at < end; at += TILE) {
-        const void *row = element(job->tiled, at % job->layout.shape.dims[1]);
+    int64_t copies = job->tiled->dims[1], length = job->tiled->dims[2];
+    for (Walk w = walk(&job->layout, begin, end, job->tile); next_run(&w);) {
+        int64_t at = w.position;
+        const void *row = element(job->tiled, w.offset[!first] * copies + at % length);
         job->fast->run_binary(job->loop, &job->setting, first ? row : element(job->a, at), 1,
-                              first ? element(job->b, at) : row, 1, element(job->y, at),
-                              min_int(TILE, end - at));
+                              first ? element(job->b, at) : row, 1, element(job->y, at), w.length);
     }
     end_stream(&job->setting);
+}
+
+/* Where the rows of operand k repeat often enough, tiles them, and joins the last two axes. */
+static bool tile_rows(Call *call, BinaryJob *job, int k) {
+    Layout *layout = &job->layout;
+    int last = layout->shape.rank - 1;
+    int64_t length = layout->shape.dims[last], repeats = layout->shape.dims[last - 1];
+    job->tile = min_int(TILE, repeats * length / 8 / CHUNK * CHUNK);
+    int64_t copies = job->tile / length + 2;
+    if (layout->strides[k][last - 1] != 0 || layout->strides[k][last] != 1 || job->tile < BLOCK ||
+        4 * copies > repeats || length > (last == 1 ? 2 * TILE : BLOCK) ||
+        job->y->count < 16 * (int64_t)TILE)
+        return false;
+    const Tensor *rows = k ? job->b : job->a;
+    job->tiled = new_tensor(call, rows->type, SHAPE(rows->count / length, copies, length));
+    for (int64_t at = 0; at < rows->count; at += length)
+        repeat_item(element(job->tiled, at * copies), element(rows, at),
+                    length * type_size(rows->type), copies);
+    layout->shape.rank = last;
+    layout->shape.dims[last - 1] *= length;
+    return true;
 }
 
 static Task plan_rows(Call *call, BinaryJob *job) {
@@ -202,15 +227,11 @@ static Task plan_rows(Call *call, BinaryJob *job) {
         return binary_range;
     int64_t length = layout->shape.dims[layout->shape.rank - 1], count = job->y->count;
     int k = job->a->count == count;
-    const Tensor *row = k ? job->b : job->a, *other = k ? job->a : job->b;
-    bool repeats = layout->shape.rank == 2 && other->count == count && layout->strides[k][0] == 0;
-    int64_t long_row = other->count == count && is_column(job, k) ? BLOCK : SHORT_ROW;
-    if (!repeats || row->count != length || length > 2 * (int64_t)TILE ||
-        count < 16 * (int64_t)TILE)
-        return length < long_row ? short_rows_range : binary_range;
-    job->tiled = new_tensor(call, row->type, SHAPE(TILE / length + 2, length));
-    repeat_item(job->tiled->data, row->data, byte_size(row), job->tiled->dims[0]);
-    return tiled_range;
+    bool other_is_whole = (k ? job->a : job->b)->count == count;
+    if (other_is_whole && count > 0 && tile_rows(call, job, k))
+        return tiled_range;
+    int64_t long_row = other_is_whole && is_column(job, k) ? BLOCK : SHORT_ROW;
+    return length < long_row ? short_rows_range : binary_range;
 }
 
 static Tensor *map_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b,
