@@ -151,11 +151,23 @@ INLINE void strip(const FloatProduct *p, bool pairs, int rows, int most) {
 
 static __attribute__((noinline)) void any_strip(const FloatProduct *product) {
     FloatProduct p = *product; /* a copy, which stores to y cannot alias */
-    if (p.m == TALL_ROWS)
-        strip(&p, false, TALL_ROWS, TILE_VECTORS / 2);
     UNROLLED for (int rows = TILE_ROWS; rows > 0; rows--) {
         if (p.m == rows)
             strip(&p, false, rows, TILE_VECTORS);
+    }
+}
+
+/* Rows of y that one tile spans, in whole tall tiles. Setting one up can cost more than its sums.
+ */
+static __attribute__((noinline)) void tall_strips(const FloatProduct *product) {
+    FloatProduct p = *product;
+    UNROLLED for (int vectors = 1; vectors <= TILE_VECTORS / 2; vectors++) {
+        for (int64_t i = 0; (p.n + LANES - 1) / LANES == vectors && i < p.m; i += TALL_ROWS) {
+            p.a = product->a + i * p.a_row_step;
+            p.c = p.c ? product->c + i * p.c_row_step : NULL;
+            p.y = product->y + i * p.y_step;
+            tile(&p, false, TALL_ROWS, vectors, 0, p.n);
+        }
     }
 }
 
@@ -165,8 +177,8 @@ static void by_panels(const FloatProduct *p) {
     /* The columns of a transposed a are far apart, and would evict one another from the cache. */
     bool gather = p->a_row_step == 1 && p->a_column_step > GATHERED && p->n > PANEL;
     FloatProduct part = *p;
-    for (int64_t top = 0; top < p->m; top += GATHERED) {
-        int64_t rows = least(GATHERED, p->m - top);
+    for (int64_t top = 0, rows; top < p->m; top += rows) {
+        rows = gather ? least(GATHERED, p->m - top) : p->m;
         const float *a = p->a + top * p->a_row_step;
         if (gather) {
             for (int64_t l = 0; l < p->k; l++)
@@ -179,12 +191,13 @@ static void by_panels(const FloatProduct *p) {
         for (int64_t i = 0; i < rows; i += part.m) {
             /* Two strips of four rows keep the pipeline fuller than six and two. */
             part.m = rows - i == 7 || rows - i == 8 ? 4 : least(TILE_ROWS, rows - i);
-            if (2 * p->n <= TILE_VECTORS * (int64_t)LANES && rows - i >= TALL_ROWS)
-                part.m = TALL_ROWS;
+            bool tall = 2 * p->n <= TILE_VECTORS * (int64_t)LANES && rows - i >= TALL_ROWS;
+            if (tall)
+                part.m = (rows - i) / TALL_ROWS * TALL_ROWS;
             part.a = a + i * p->a_row_step;
             part.c = p->c ? p->c + (top + i) * p->c_row_step : NULL;
             part.y = p->y + (top + i) * p->y_step;
-            any_strip(&part);
+            (tall ? tall_strips : any_strip)(&part);
         }
     }
 }

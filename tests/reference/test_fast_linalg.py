@@ -34,6 +34,16 @@ def test_gemm(twins, m, n, k, trans_a, trans_b, dtype, constants, bias):
     assert_all_equal(*twins("Gemm", a, b, c, **options))
 
 
+@settings(max_examples=30)
+@given(SIZES, SIZES, st.sampled_from([4096, 4097, 5003]), st.booleans(), st.booleans())
+def test_gemm_with_a_long_inner_axis(twins, m, n, k, trans_a, trans_b):
+    m, n = m % 50, n % 50
+    a = whole_numbers((k, m) if trans_a else (m, k), np.float32)
+    b = whole_numbers((n, k) if trans_b else (k, n), np.float32)
+    c = whole_numbers((m, n), np.float32)
+    assert_all_equal(*twins("Gemm", a, b, c, transA=trans_a, transB=trans_b))
+
+
 @given(SIZES, SIZES, SIZES, st.sampled_from([(), (3,), (2, 1)]), TYPES, CONSTANTS)
 def test_batches(twins, m, n, k, batch, dtype, constants):
     a, b = whole_numbers((*batch, m, k), dtype), whole_numbers((3, k, n), dtype)

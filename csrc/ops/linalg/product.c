@@ -5,6 +5,8 @@ enum {
     ONE_PANEL_DEPTH = 8 * MAX_DEPTH, /* reading a is then the work, and long rows read best */
     PLAIN_COLUMNS = 64,
     TASKS_PER_THREAD = 4,
+    SHARES = 16,      /* of a long inner axis, whatever the number of threads */
+    SMALL_SIDE = 128, /* of a result that is better left whole */
 };
 
 typedef enum { PLAIN, BY_PANELS, BY_ONE_PANEL, BY_ROWS, BY_COLUMNS, IN_DOUBLES } Method;
@@ -253,10 +255,8 @@ static void cut_into_blocks(Job *job, int64_t count, int threads) {
     }
 }
 
-void multiply_batch(Call *call, const Product *product, const Layout *batch) {
+static void multiply_in_blocks(Call *call, const Product *product, const Layout *batch) {
     int64_t count = shape_count(call, batch->shape);
-    if (count == 0 || product->m == 0 || product->n == 0)
-        return;
     Layout layout = *batch;
     Job job = {*product, &layout, .y_batch_step = product->m * product->y_step};
     job.method = choose_method(&job.product);
@@ -280,6 +280,45 @@ void multiply_batch(Call *call, const Product *product, const Layout *batch) {
                  job.method == PLAIN ? cost : cost / (by_panels ? 16 : 8), multiply_blocks, &job);
     if (workspaces)
         discard(call, workspaces);
+}
+
+/* Blocks of a small y would each read and pack most of a and b, so the inner axis is shared out. */
+static void multiply_in_shares(Call *call, const Product *p) {
+    int64_t depth = (p->k - 1) / SHARES, done = SHARES * depth; /* which leaves a rest */
+    Tensor *parts = new_tensor(call, TYPE_FLOAT, SHAPE(SHARES, p->m, p->n));
+    Product share = {TYPE_FLOAT, p->m, p->n, depth, p->a, p->b, .y = parts->data, .y_step = p->n};
+    Layout shares = {SHAPE(SHARES)};
+    add_strided(&shares, (int64_t[]){depth * p->a.column_step});
+    add_strided(&shares, (int64_t[]){depth * p->b.row_step});
+    multiply_in_blocks(call, &share, &shares);
+
+    Product rest = *p;
+    rest.k -= done;
+    rest.a.data = at(TYPE_FLOAT, p->a, 0, done);
+    rest.b.data = at(TYPE_FLOAT, p->b, done, 0);
+    multiply_in_blocks(call, &rest, &(Layout){.operands = 2});
+    const float *part = parts->data;
+    for (int64_t row = 0; row < SHARES * p->m; row++, part += p->n) {
+        float *y = (float *)p->y + row % p->m * p->y_step;
+        for (int64_t j = 0; j < p->n; j++)
+            y[j] += part[j];
+    }
+    discard(call, parts);
+}
+
+static bool is_small_and_deep(const Product *p) {
+    return p->type == TYPE_FLOAT && !p->panels && max_int(p->m, p->n) <= SMALL_SIDE &&
+           p->k >= max_int(p->m * p->n, SHARES * (int64_t)MAX_DEPTH);
+}
+
+void multiply_batch(Call *call, const Product *product, const Layout *batch) {
+    int64_t count = shape_count(call, batch->shape);
+    if (count == 0 || product->m == 0 || product->n == 0)
+        return;
+    if (count == 1 && is_small_and_deep(product) && ol_get_isa() != OL_PLAIN)
+        multiply_in_shares(call, product);
+    else
+        multiply_in_blocks(call, product, batch);
 }
 
 void multiply(Call *call, const Product *product) {
