@@ -41,6 +41,18 @@ def test_conv(twins, filters, seed):
     assert_agree(twins("Conv", x, w, whole(rng, len(w)), group=groups, **attributes))
 
 
+@given(seed=SEEDS)
+def test_conv_of_patches(twins, seed):
+    rng = np.random.default_rng(seed)
+    image, kernel, attributes = geometry(rng, kernel=9)
+    strides = [int(max(size, 3) + rng.integers(2)) for size in kernel]
+    groups, channels = int(rng.integers(1, 3)), rng.choice([0, 1, 3])
+    x, w = whole(rng, 2, groups * channels, *image), whole(rng, groups * 7, channels, *kernel)
+    options = {"group": groups, "strides": strides, "dilations": attributes["dilations"]}
+    assert_agree(twins("Conv", x, w, whole(rng, len(w)), **options))
+    assert_agree(twins("ConvInteger", x.astype(np.int8), w.astype(np.int8), **options))
+
+
 @pytest.mark.parametrize("filters", [1, 20])
 def test_conv_of_a_channel_that_threads_share(twins, filters):
     rng = np.random.default_rng(0)

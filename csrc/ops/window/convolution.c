@@ -1,4 +1,5 @@
 #include "ops/window/convolution.h"
+#include "ops/tensor/copy.h"
 
 /* The elements in one worker's columns, unless a single panel of them is more. */
 enum { COLUMNS_BUDGET = 1 << 17 };
@@ -99,10 +100,34 @@ static bool is_pointwise(const Window *window) {
     return true;
 }
 
-/* The image is its own columns. */
-static void convolve_pointwise(Call *call, const Convolution *conv) {
+/* Patches without padding or overlap, at a stride for which staging has no vector loop. */
+static bool cuts_patches(const Window *window) {
+    for (const WindowAxis *axis = window->axes; axis < window->axes + window->rank; axis++)
+        if (axis->kernel > axis->stride || axis->begin > 0 || axis->end > 0)
+            return false;
+    return ol_get_isa() != OL_PLAIN && window->axes[window->rank - 1].stride > 2 &&
+           2 * window->rank < MAX_RANK;
+}
+
+/* The columns of all images, which for patches are a transpose of x, and no larger. */
+static const Tensor *patch_columns(Call *call, const Convolution *conv) {
+    int rank = conv->window.rank;
+    Shape shape = {2 * rank + 1, {conv->batch * conv->groups * conv->channels}};
+    Region from = {conv->x, 0, {conv->window.inputs}};
+    for (int64_t a = rank, step = 1; a > 0; a--) {
+        const WindowAxis *axis = &conv->window.axes[a - 1];
+        shape.dims[a] = axis->kernel;
+        shape.dims[rank + a] = axis->output;
+        from.strides[a] = axis->kernel > 1 ? step * axis->dilation : 0;
+        from.strides[rank + a] = axis->output > 1 ? step * axis->stride : 0;
+        step *= axis->input;
+    }
+    return region_copied(call, shape, &from);
+}
+
+static void multiply_columns(Call *call, const Convolution *conv, const Tensor *columns) {
     Product p = group_product(conv, 0);
-    p.b = (Matrix){conv->x->data, p.n, 1};
+    p.b = (Matrix){columns->data, p.n, 1};
     Layout batch = {SHAPE(conv->batch, conv->groups)};
     add_strided(&batch, (int64_t[]){0, p.m * p.k});
     add_strided(&batch, (int64_t[]){conv->groups * p.k * p.n, p.k * p.n});
@@ -114,7 +139,9 @@ void convolve(Call *call, const Convolution *conv) {
     if (conv->y->count == 0)
         return;
     if (is_pointwise(&conv->window))
-        convolve_pointwise(call, conv);
+        multiply_columns(call, conv, conv->x); /* the image is its own columns */
+    else if (cuts_patches(&conv->window))
+        multiply_columns(call, conv, patch_columns(call, conv));
     else if (type_size(conv->y->type) != 4 || conv->x->count == 0 || !convolve_staged(call, conv))
         convolve_columns(call, conv, write_unfolded, NULL);
 }
