@@ -7,6 +7,7 @@ again only when one of its cases is built.
 import importlib
 import marshal
 import pkgutil
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -75,7 +76,7 @@ def collect(thorough: bool = False) -> Iterator[TestCase]:
     files = sorted(
         path for folder in (*__path__, *core.__path__) for path in Path(folder).rglob("*.py")
     )
-    key = digest(onnx.__version__, [path.read_bytes() for path in files])
+    key = digest(onnx.__version__, [zlib.crc32(path.read_bytes()) for path in files])
     name = f"cases-{digest(__file__, thorough)}"
     modes = {mode.value: mode for mode in TestMode}
     for source, case, (kind, tags, mode, *rest) in marshal.loads(

@@ -11,7 +11,6 @@ import pytest
 from ..core.case import Content, TestCase, TestMode
 from ..core.errors import Unsupported
 from ..core.ids import PREFIX
-from ..explain.divergence import find_divergence
 from ..registry.forms import in_form
 from ..report.results import Result, case_fields
 from ..verdict.attempt import Asker, InProcess, verdict_of
@@ -29,6 +28,8 @@ _RESULT = pytest.StashKey[Result]()
 
 
 def _explained(verdict: Verdict, content: Content, asker: Asker) -> Verdict:
+    from ..explain.divergence import find_divergence  # slow to import, and seldom needed
+
     try:
         searches = (find_divergence(asker, content.model, d.inputs) for d in content.data_sets)
         text = str(next(filter(None, searches), "no divergence from the C runtime, but rounding"))

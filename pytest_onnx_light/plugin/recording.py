@@ -12,7 +12,6 @@ from ..core.ids import PREFIX
 from ..registry.selection import cases_with_folders
 from ..report.results import Report, Result, case_fields, environment
 from ..report.writing import write_report
-from ..verdict.expectations_update import Observation, update_expectations
 from ..verdict.outcome import DAMAGED, SETUP, Outcome
 from .settings import Settings
 
@@ -86,6 +85,9 @@ class Recorder:
         if not settings.thorough and any(p.startswith("test_cc_") for p in report.stale):
             report.stale = settings.expectations.unmatched(self._known_names(True))
         if settings.update:
+            # Slow to import, and seldom needed.
+            from ..verdict.expectations_update import Observation, update_expectations
+
             usable = [r for r in report.results if r.cause not in (DAMAGED, SETUP)]
             seen = [
                 Observation(r.case, r.runtime, Outcome(r.outcome), r.op_type, r.cause)

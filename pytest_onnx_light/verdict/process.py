@@ -99,9 +99,10 @@ class Process:
 
     def end(self, grace: float) -> int:
         self.connection.close()
-        try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.child.wait(grace)
+        deadline = time.monotonic() + grace
+        try:  # `wait` with a timeout would double its sleeps
+            while self.child.poll() is None and time.monotonic() < deadline:
+                time.sleep(0.001)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.child.pid, signal.SIGKILL)
