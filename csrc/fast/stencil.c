@@ -1,6 +1,6 @@
 #include "fast/stencil.h"
-#include "fast/partial.h"
 #include "fast/product.h"
+#include "fast/wide.h"
 #include <math.h>
 
 typedef enum { WEIGHTED_SUM, AVERAGE, MAXIMUM } Combination;
@@ -169,14 +169,12 @@ static void write_panel(const Stencil *stencil) {
 
 /* In double, like the plain kernel; the conversion keeps up with memory. */
 static double sum_all(const float *x, int64_t count) {
-    enum { WIDTH = LANES / 2 };
-    typedef double Doubles __attribute__((vector_size(8 * WIDTH)));
     Doubles sums[4] = {0};
     int64_t i = 0;
-    for (; i + 4 * (int64_t)WIDTH <= count; i += 4 * (int64_t)WIDTH) {
+    for (; i + 4 * (int64_t)HALF <= count; i += 4 * (int64_t)HALF) {
 #pragma GCC unroll 4
         for (int c = 0; c < 4; c++) {
-            const float *at = x + i + c * WIDTH;
+            const float *at = x + i + c * HALF;
 #ifdef __AVX2__
             sums[c] += _mm256_cvtps_pd(_mm_loadu_ps(at));
 #else
@@ -186,7 +184,7 @@ static double sum_all(const float *x, int64_t count) {
     }
     Doubles lanes = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     double sum = 0;
-    for (int lane = 0; lane < WIDTH; lane++)
+    for (int lane = 0; lane < HALF; lane++)
         sum += lanes[lane];
     for (; i < count; i++)
         sum += x[i];
@@ -201,10 +199,13 @@ static float maximum_of_all(const float *x, int64_t count) {
         best = at_least(best, v);
         ordered &= v == v;
     }
-    float greatest = best[0];
-    for (int lane = 1; lane < LANES; lane++)
-        greatest = best[lane] > greatest ? best[lane] : greatest;
-    return all_lanes(ordered) ? greatest : NAN;
+    if (!all_lanes(ordered))
+        return NAN;
+    float greatest = greatest_lane(best);
+    for (int64_t i = 0; greatest == 0 && i < count; i++) /* of two zeros, the first counts */
+        if (x[i] == 0)
+            return x[i];
+    return greatest;
 }
 
 const FastStencil FAST_TABLE(fast_stencil) = {LANES,        stage,         fill,    add_to,

@@ -120,3 +120,24 @@ def test_wide_and_global_pool(twins, op_type, seed, width):
     x[0, 0, seed % 7, seed % width] = np.nan
     assert_agree(twins("Global" + op_type, x))
     assert_agree(twins(op_type, x, kernel_shape=[3, 19], strides=[2, 5], pads=[1, 9, 1, 9]))
+
+
+@given(seed=SEEDS, special=st.sampled_from([-1, -1, np.nan, -np.inf]))
+def test_maximum_of_a_large_window(twins, seed, special):
+    rng = np.random.default_rng(seed)
+    rank = int(rng.integers(2, 4))
+    kernel = rng.integers(6, 10, rank)
+    x = -abs(whole(rng, 2, 2, *(2 * kernel + rng.integers(0, 4, rank))))
+    x[rng.random(x.shape) < 0.01] = 0  # beside the negative zeros
+    x[0, 1] = rng.normal(size=x.shape[2:])
+    x[0, 1][rng.random(x.shape[2:]) < 0.002] = special
+    attributes = {
+        "kernel_shape": kernel.tolist(),
+        "strides": rng.choice([1, 1, 2], rank).tolist(),
+        "dilations": rng.choice([1, 1, 2], rank).tolist(),
+        "pads": rng.integers(0, 6, 2 * rank).tolist(),
+    }
+    (plain,), builds = twins("MaxPool", x, ceil_mode=seed % 2, **attributes)
+    assert_agree(([plain], builds))
+    for (fast,) in builds:
+        assert (np.signbit(fast[1]) == np.signbit(plain[1])).all()

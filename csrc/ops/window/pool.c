@@ -108,6 +108,18 @@ void pool_range(void *context, int64_t begin, int64_t end, int worker) {
     }
 }
 
+void run_pool(Call *call, PoolJob *job) {
+    const Tensor *x = job->x;
+    job->y = new_tensor(call, x->type, output_shape(call, &job->window, x->dims[0], x->dims[1]));
+    if (wants_output(call, 1))
+        job->indices = output(call, 1, TYPE_INT64, job->y->shape)->data;
+    if (job->y->count == 0)
+        return;
+    find_covers(call, job);
+    if (!pool_fast(call, job))
+        parallel_for(call, job->y->count, 4 * job->most + 16, pool_range, job);
+}
+
 static void pool_over(Call *call, Window window) {
     const Tensor *x = input(call, 0);
     int64_t order = attr_int_or(call, "storage_order", 0);
@@ -115,14 +127,7 @@ static void pool_over(Call *call, Window window) {
     require(call, order == 0 || order == 1, "storage_order must be 0 or 1");
     require(call, job.p > 0, "p is %g, but must be positive", job.p);
     job.x = converted(call, x, x->type == TYPE_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT);
-    job.y = new_tensor(call, job.x->type, output_shape(call, &window, x->dims[0], x->dims[1]));
-    if (wants_output(call, 1))
-        job.indices = output(call, 1, TYPE_INT64, job.y->shape)->data;
-    if (job.y->count > 0) {
-        find_covers(call, &job);
-        if (!pool_fast(call, &job))
-            parallel_for(call, job.y->count, 4 * job.most + 16, pool_range, &job);
-    }
+    run_pool(call, &job);
     set_output(call, 0, converted(call, job.y, x->type));
 }
 

@@ -36,5 +36,8 @@ double divisor(const PoolJob *job, const int64_t *output);
 /* The plain kernel, as a task over the elements of y. */
 void pool_range(void *context, int64_t begin, int64_t end, int worker);
 
+/* Takes a job that is filled in as far as x, and makes its y. */
+void run_pool(Call *call, PoolJob *job);
+
 /* False if no vector kernel applies. */
 bool pool_fast(Call *call, PoolJob *job);

@@ -4,6 +4,7 @@
 
 /* Beyond this, a sum in float32 loses too much, and padding may be most of the work. */
 enum { MOST_STAGED_TAPS = 256 };
+enum { STAGING_COST = 12 }; /* of one element, in taps */
 
 static void pool_whole_channels(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const PoolJob *job = context;
@@ -73,6 +74,32 @@ static float *list_divisors(Call *call, const PoolJob *job) {
     return divisors;
 }
 
+/* A maximum is also that of the maxima along each axis, which for a large window is less work. */
+static bool is_quicker_by_axes(const PoolJob *job) {
+    double size = (double)job->window.inputs, work = 0;
+    for (int a = job->window.rank - 1; a >= 0; a--) {
+        const WindowAxis *axis = &job->window.axes[a];
+        work += STAGING_COST * size;
+        size = size / (double)axis->input * (double)axis->output;
+        work += size * (double)min_int(axis->kernel, axis->input);
+    }
+    return job->pooling == MAXIMUM && work < size * (double)job->most;
+}
+
+/* From the last axis to the first, so that of two zeros the first stays. */
+static void pool_by_axes(Call *call, PoolJob *job) {
+    const Tensor *x = job->x;
+    for (int a = job->window.rank - 1; a >= 0; a--) {
+        PoolJob pass = {MAXIMUM, {job->window.rank}, .x = x};
+        for (int other = 0; other < pass.window.rank; other++)
+            pass.window.axes[other] = (WindowAxis){x->dims[2 + other], x->dims[2 + other], 1, 1, 1};
+        pass.window.axes[a] = job->window.axes[a];
+        count_positions(call, &pass.window);
+        run_pool(call, &pass);
+        x = job->y = pass.y;
+    }
+}
+
 bool pool_fast(Call *call, PoolJob *job) {
     const Window *window = &job->window;
     job->staging.fast = FAST(fast_stencil);
@@ -87,6 +114,10 @@ bool pool_fast(Call *call, PoolJob *job) {
     }
     if (window->outputs == 1 && covered == window->inputs) {
         parallel_for(call, planes, window->inputs / 4 + 8, pool_whole_channels, job);
+        return true;
+    }
+    if (is_quicker_by_axes(job)) {
+        pool_by_axes(call, job);
         return true;
     }
     const WindowAxis *last = &window->axes[window->rank - 1];
