@@ -46,6 +46,13 @@ def test_softmax(twins, op_type, x, axis):
 
 
 @pytest.mark.parametrize("op_type", ["Softmax", "LogSoftmax"])
+@pytest.mark.parametrize("shape", [(3, 101, 3), (2, 32, 2, 3), (1, 5003, 7), (0, 40, 2)])
+def test_softmax_of_a_few_long_columns(twins, op_type, shape):
+    x = np.random.default_rng(0).uniform(-4, 4, shape).astype(np.float32)
+    assert_twins_agree(twins(op_type, x, axis=1), rtol=1e-6)
+
+
+@pytest.mark.parametrize("op_type", ["Softmax", "LogSoftmax"])
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize("masked", [0, 40])
 def test_softmax_down_to_subnormals_and_zero(twins, op_type, axis, masked):

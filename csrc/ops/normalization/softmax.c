@@ -4,6 +4,9 @@
 #include "ops/math/scalar.h"
 #include "ops/reduce/bundle.h"
 #include "ops/reduce/order.h"
+#include "ops/tensor/transpose.h"
+
+enum { FEW_COLUMNS = 7, LONG_COLUMN = 32 };
 
 typedef struct {
     Bundling plan;
@@ -59,14 +62,26 @@ static void softmax_range(void *context, int64_t begin, int64_t end, UNUSED int 
     }
 }
 
-Tensor *apply_softmax(Call *call, const Tensor *x, AxisSplit split, bool logarithm) {
+static Tensor *softmax_in_bundles(Call *call, const Tensor *x, AxisSplit split, bool logarithm,
+                                  const FastSoftmax *fast) {
     Tensor *y = new_tensor(call, x->type, x->shape);
     if (x->count == 0)
         return y;
-    SoftmaxJob job = {bundling(x, split, false), logarithm, y,
-                      x->type == TYPE_DOUBLE ? NULL : FAST(fast_softmax)};
+    SoftmaxJob job = {bundling(x, split, false), logarithm, y, fast};
     parallel_for(call, job.plan.count, 2 * bundle_size(&job.plan), softmax_range, &job);
     return y;
+}
+
+const Tensor *apply_softmax(Call *call, const Tensor *x, AxisSplit split, bool logarithm) {
+    const FastSoftmax *fast = x->type == TYPE_DOUBLE ? NULL : FAST(fast_softmax);
+    if (!fast || split.inner < 2 || split.inner > FEW_COLUMNS || split.length < LONG_COLUMN)
+        return softmax_in_bundles(call, x, split, logarithm, fast);
+    /* A few columns would leave most lanes idle, so they become rows. */
+    const Tensor *columns = reshaped(call, x, SHAPE(split.outer, split.length, split.inner));
+    AxisSplit as_rows = {split.outer * split.inner, split.length, 1};
+    const Tensor *rows =
+        softmax_in_bundles(call, axis_moved(call, columns, 1, 2), as_rows, logarithm, fast);
+    return reshaped(call, axis_moved(call, rows, 2, 1), x->shape);
 }
 
 /* Before version 13 the input is a matrix, whose rows hold all the axes from `axis` on. */
