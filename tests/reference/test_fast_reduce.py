@@ -60,6 +60,19 @@ def test_position_of_extreme(twins, op_type, x, axis, last):
     assert_twins_agree(twins(op_type, x, axis=axis % x.ndim, select_last_index=last))
 
 
+@settings(max_examples=60)
+@given(x=tensors(), k=st.sampled_from([1, 2, 5, 16, 17, 90]), largest=st.integers(0, 1))
+def test_top_k(twins, x, k, largest):
+    x = np.moveaxis(x, np.argmax(x.shape), -1)
+    x = x * np.linspace(1, 2, x.shape[-1]).round(1).astype(x.dtype)  # so that late ones win too
+    ranks = np.unique(x.astype(float), return_inverse=True)[1].reshape(x.shape)  # NaN is greatest
+    expected = np.argsort(-ranks if largest else ranks, kind="stable")[..., :k]
+    plain, fast = twins("TopK", x, [expected.shape[-1]], largest=largest, outputs=2)
+    for values, indices in (plain, *fast):
+        np.testing.assert_array_equal(indices, expected)
+        assert values.tobytes() == np.take_along_axis(x, expected, -1).tobytes()
+
+
 @pytest.mark.parametrize("op_type", ["CumSum", "CumProd"])
 @settings(max_examples=25)
 @given(x=tensors(), axis=st.integers(0, 5), exclusive=st.integers(0, 1), reverse=st.integers(0, 1))

@@ -1,8 +1,9 @@
 /* TopK. The result is always sorted, which is also a valid order for sorted=0. */
+#include "fast/reduce.h"
 #include "ops/reduce/order.h"
 #include <string.h>
 
-enum { FEWEST_SPARE = 16 };
+enum { FEW = 16, PIECE = 32 };
 
 typedef struct {
     const Tensor *x;
@@ -12,33 +13,73 @@ typedef struct {
     Entry *room;   /* twice the capacity for each worker */
     Tensor *values;
     int64_t *indices;
+    const FastReduce *fast; /* for long rows of floats, or NULL */
 } Selection;
 
-/* Gathers candidates. Whenever they fill the room the best k stay, and the worst of those is the
- * bar for later ones, which lose a tie as they have higher indices. */
-static void select_line(const Selection *job, int64_t start, Entry *entries) {
-    AxisSplit split = job->split;
-    int64_t count = 0;
-    bool barred = false;
-    uint64_t bar = 0, keys[BLOCK];
-    for (int64_t at = 0; at < split.length; at += BLOCK) {
-        int64_t length = min_int(BLOCK, split.length - at);
-        load_keys(job->x->type, element(job->x, start + at * split.inner), split.inner, length,
-                  keys);
-        for (int64_t j = 0; j < length; j++) {
-            uint64_t key = keys[j] ^ job->flip;
-            if (barred && key >= bar)
-                continue;
-            if (count == job->capacity) {
-                sort_entries(entries, entries + job->capacity, count);
-                count = job->k;
-                bar = entries[count - 1].key;
-                barred = true;
-            }
-            entries[count++] = (Entry){key, at + j};
-        }
+/* The best so far. Once k of them are known to be in order, the worst of those is the bar for later
+ * ones, which lose a tie as they have higher indices. */
+typedef struct {
+    Entry *entries;
+    int64_t count;
+    bool barred;
+    uint64_t bar;
+} Candidates;
+
+/* A few are kept in order. More are gathered, and whenever they fill the room the best k stay. */
+static inline void admit(const Selection *job, Candidates *c, Entry entry) {
+    if (job->k <= FEW) {
+        int64_t place = c->barred ? job->k - 1 : c->count++;
+        for (; place > 0 && c->entries[place - 1].key > entry.key; place--)
+            c->entries[place] = c->entries[place - 1];
+        c->entries[place] = entry;
+        c->barred = c->count == job->k;
+        c->bar = c->entries[c->count - 1].key;
+        return;
     }
-    sort_entries(entries, entries + job->capacity, count);
+    if (c->count == job->capacity) {
+        sort_entries(c->entries, c->entries + job->capacity, c->count);
+        *c = (Candidates){c->entries, job->k, true, c->entries[job->k - 1].key};
+    }
+    c->entries[c->count++] = entry;
+}
+
+/* Elements begin..end-1 of the line at `start`. */
+static void consider(const Selection *job, Candidates *c, int64_t start, int64_t begin,
+                     int64_t end) {
+    int64_t step = job->split.inner;
+    uint64_t keys[BLOCK];
+    for (int64_t at = begin; at < end; at += BLOCK) {
+        int64_t length = min_int(BLOCK, end - at);
+        load_keys(job->x->type, element(job->x, start + at * step), step, length, keys);
+        for (int64_t j = 0; j < length; j++)
+            if (!c->barred || (keys[j] ^ job->flip) < c->bar)
+                admit(job, c, (Entry){keys[j] ^ job->flip, at + j});
+    }
+}
+
+/* The same for whole pieces of a row, but most are passed over on the strength of their extreme. */
+static void screen(const Selection *job, Candidates *c, int64_t start, int64_t begin,
+                   int64_t pieces) {
+    double extremes[BUNDLE];
+    uint64_t keys[BLOCK];
+    Bundle bundle = {job->x->type, element(job->x, start + begin), pieces, PIECE, 1};
+    job->fast->fold(job->flip ? FOLD_MAX : FOLD_MIN, &bundle, NULL, extremes);
+    load_keys(TYPE_DOUBLE, extremes, 1, pieces, keys);
+    for (int64_t i = 0; i < pieces; i++, begin += PIECE)
+        if (!c->barred || keys[i] == NAN_KEY || (keys[i] ^ job->flip) < c->bar)
+            consider(job, c, start, begin, begin + PIECE);
+}
+
+static void select_line(const Selection *job, int64_t start, Entry *entries) {
+    Candidates c = {entries};
+    int64_t done = 0, length = job->split.length;
+    for (int64_t pieces; job->fast && length - done >= PIECE; done += pieces * PIECE) {
+        pieces = min_int(BLOCK, (length - done) / PIECE);
+        screen(job, &c, start, done, pieces);
+    }
+    consider(job, &c, start, done, length);
+    if (job->k > FEW)
+        sort_entries(entries, entries + job->capacity, c.count);
 }
 
 static void select_range(void *context, int64_t begin, int64_t end, int worker) {
@@ -68,12 +109,14 @@ static void top_k(Call *call) {
             "k is %" PRId64 ", but the axis has %" PRId64 " elements", k, split.length);
     Shape shape = x->shape;
     shape.dims[axis] = k;
-    Selection job = {x, split, k, min_int(split.length, k + max_int(k, FEWEST_SPARE))};
+    Selection job = {x, split, k, min_int(split.length, 2 * k)};
     job.flip = attr_int_or(call, "largest", 1) ? UINT64_MAX : 0;
     job.values = output(call, 0, x->type, shape);
     job.indices = output(call, 1, TYPE_INT64, shape)->data;
     if (job.values->count == 0)
         return;
+    if (is_real(x->type) && split.inner == 1 && split.length / PIECE > 2 * k)
+        job.fast = FAST(fast_reduce);
     int64_t lines = split.outer * split.inner;
     job.room = SCRATCH(call, Entry, 2 * job.capacity * min_int(call->threads, lines));
     parallel_for(call, lines, 4 * split.length, select_range, &job);
