@@ -7,11 +7,17 @@ typedef uint32_t FloatBits __attribute__((may_alias));
 typedef void (*Conversion)(const void *restrict from, void *restrict to, int64_t count);
 
 INLINE void convert_as(Type from, const void *x, Type to, void *y, int64_t count) {
-    EACH_VECTOR(0, count, {
-        fetch_ahead(from, x, at);
-        fetch_ahead(to, y, at);
-        store_some(to, y, at, some, load_some(from, x, at, some));
-    });
+    int64_t done = 0;
+    for (; done + 32 <= count; done += 32) { /* one fetch for each cache line */
+        UNROLLED for (int64_t i = 0; i < 32; i += LANES) {
+            if (i * stored_size(from) % 64 == 0)
+                fetch_ahead(from, x, done + i);
+            if (i * stored_size(to) % 64 == 0)
+                fetch_ahead(to, y, done + i);
+            store_as(to, y, done + i, load_as(from, x, done + i));
+        }
+    }
+    EACH_VECTOR(done, count, store_some(to, y, at, some, load_some(from, x, at, some)));
 }
 
 #define HEAD(name) static void name(const void *restrict from, void *restrict to, int64_t count)
