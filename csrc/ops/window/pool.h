@@ -10,6 +10,12 @@ typedef struct {
     int64_t divisor;
 } Cover;
 
+/* What a worker's stage holds, which its next task may need again. */
+typedef struct {
+    const float *x;
+    bool ordinary;
+} StagedPlane;
+
 typedef struct {
     Pooling pooling;
     Window window;
@@ -26,6 +32,7 @@ typedef struct {
     Staging staging;
     Bands bands;
     Tensor *stages;
+    StagedPlane *staged; /* for each worker */
     float *divisors;
 } PoolJob;
 

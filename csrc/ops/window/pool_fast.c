@@ -47,22 +47,23 @@ static void pool_bands(void *context, int64_t begin, int64_t end, int worker) {
     const PoolJob *job = context;
     const Staging *staging = &job->staging;
     float *staged = element(job->stages, worker * job->stages->dims[1]);
-    bool ordinary = true;
+    StagedPlane held = job->staged[worker];
     for (int64_t item = begin; item < end; item++) {
         int64_t plane = item / job->bands.count, band = item % job->bands.count;
         int64_t first = plane * job->window.outputs;
-        if (item == begin || band == 0)
-            ordinary = staging->fast->stage(&staging->copy,
-                                            element(job->x, plane * job->window.inputs), staged);
+        const float *x = element(job->x, plane * job->window.inputs);
+        if (x != held.x)
+            held = (StagedPlane){x, staging->fast->stage(&staging->copy, x, staged)};
         Stencil s = band_stencil(staging, &job->bands, band, staged, element(job->y, first));
         const Piece *last = &s.pieces[s.piece_count - 1];
-        if (!ordinary)
+        if (!held.ordinary)
             pool_range(context, first + s.pieces->to, first + last->to + last->count, worker);
         else if (job->pooling == AVERAGE)
             staging->fast->average(&s, job->divisors);
         else
             staging->fast->maximum(&s);
     }
+    job->staged[worker] = held;
 }
 
 static float *list_divisors(Call *call, const PoolJob *job) {
@@ -131,6 +132,7 @@ bool pool_fast(Call *call, PoolJob *job) {
         return false;
     job->bands = cut_into_bands(call, &job->staging);
     job->stages = new_stages(call, &job->staging, call->threads, 1);
+    job->staged = SCRATCH(call, StagedPlane, call->threads);
     if (job->pooling == AVERAGE)
         job->divisors = list_divisors(call, job);
     parallel_for(call, planes * job->bands.count,

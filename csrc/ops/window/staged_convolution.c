@@ -4,10 +4,16 @@
 
 enum { FEW_FILTERS = 2, PANELS_IN_BLOCK = 12, TASKS_PER_THREAD = 4 };
 
+/* The first channel in each of a worker's two stages, which its next task may need again. */
+typedef struct {
+    const float *x[2];
+} Held;
+
 typedef struct {
     const Convolution *conv;
     Staging staging;
     Tensor *stages;
+    Held *held; /* for each worker */
     Bands bands;
     int64_t columns, column_blocks, rows, row_blocks; /* of one task's block of a group's y */
     float *workspaces;
@@ -19,11 +25,16 @@ static const float *channel_of(const Convolution *conv, int64_t channel) {
 
 /* ---- Depthwise and the like: each worker stages a group, and sums its taps directly ---- */
 
-static void stage_group(const StagedJob *job, int64_t group, float *staged) {
+static const float *stage_group(const StagedJob *job, int64_t group, int worker, Held *held) {
+    int64_t stage = 2 * (int64_t)worker + group % 2, first = group * job->conv->channels;
+    float *staged = element(job->stages, stage * job->stages->dims[1]);
+    if (held->x[group % 2] == channel_of(job->conv, first))
+        return staged;
+    held->x[group % 2] = channel_of(job->conv, first);
     for (int64_t c = 0; c < job->conv->channels; c++)
-        job->staging.fast->stage(&job->staging.copy,
-                                 channel_of(job->conv, group * job->conv->channels + c),
+        job->staging.fast->stage(&job->staging.copy, channel_of(job->conv, first + c),
                                  staged + c * job->staging.copy.size);
+    return staged;
 }
 
 /* A worker has two buffers and stages one group ahead, since loads that straddle fresh stores
@@ -31,31 +42,33 @@ static void stage_group(const StagedJob *job, int64_t group, float *staged) {
 static void sum_bands(void *context, int64_t begin, int64_t end, int worker) {
     const StagedJob *job = context;
     const Convolution *conv = job->conv;
-    int64_t bands = job->bands.count, size = job->stages->dims[1];
-    float *buffers = element(job->stages, 2 * size * worker);
+    int64_t bands = job->bands.count;
     const float *w = conv->w->data, *bias = conv->bias ? conv->bias->data : NULL;
     int64_t group = begin / bands, filter = group % conv->groups * conv->filters;
-    stage_group(job, group, buffers + group % 2 * size);
+    Held held = job->held[worker]; /* a copy, since the workers' share a cache line */
     for (int64_t item = begin; item < end; group++) {
         int64_t last = min_int((group + 1) * bands, end);
+        const float *staged = stage_group(job, group, worker, &held);
         if (last < end)
-            stage_group(job, group + 1, buffers + (group + 1) % 2 * size);
+            stage_group(job, group + 1, worker, &held);
         for (; item < last; item++)
             for (int64_t f = 0; f < conv->filters; f++) {
                 float *y =
                     (float *)conv->y->data + (group * conv->filters + f) * conv->window.outputs;
-                Stencil stencil = band_stencil(&job->staging, &job->bands, item - group * bands,
-                                               buffers + group % 2 * size, y);
+                Stencil stencil =
+                    band_stencil(&job->staging, &job->bands, item - group * bands, staged, y);
                 job->staging.fast->weighted_sum(&stencil, w + (filter + f) * stencil.taps,
                                                 bias ? bias[filter + f] : 0);
             }
         filter = filter + conv->filters < conv->y->dims[1] ? filter + conv->filters : 0;
     }
+    job->held[worker] = held;
 }
 
 static void convolve_directly(Call *call, StagedJob *job) {
     const Convolution *conv = job->conv;
     job->stages = new_stages(call, &job->staging, 2 * call->threads, conv->channels);
+    job->held = SCRATCH(call, Held, call->threads);
     job->bands = cut_into_bands(call, &job->staging);
     parallel_for(call, conv->batch * conv->groups * job->bands.count,
                  job->bands.piece_count / job->bands.count * (job->staging.taps + 4), sum_bands,
