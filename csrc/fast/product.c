@@ -5,6 +5,7 @@ INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* A tile fills most of the registers. Where b is too narrow for that, it is twice as tall. */
 enum { TILE_VECTORS = LANES == 16 ? 4 : 2, TALL_ROWS = 2 * TILE_ROWS };
+enum { ROW_VECTORS = 8 }; /* a single row needs so many sums to keep the pipeline full */
 
 /* ---- Packing ---- */
 
@@ -92,10 +93,9 @@ INLINE void finish(const FloatProduct *p, bool pairs, int64_t i, int64_t j, int6
 /* The micro-kernel: `rows` x `vectors` sums stay in registers. Both counts are constants. */
 INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64_t j,
                  int64_t count) {
-    Floats sums[TALL_ROWS][TILE_VECTORS];
+    Floats sums[TALL_ROWS][ROW_VECTORS];
     const float *a = p->a, *b = p->b + j / PANEL * p->b_step + j % PANEL;
     int64_t row_step = p->a_row_step, column_step = p->a_column_step;
-    int64_t vector_step = LANES == 16 ? p->b_step : LANES;
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int v = 0; v < vectors; v++) { sums[i][v] = splat(0); }
     }
@@ -109,7 +109,7 @@ INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64
 #pragma GCC unroll 2
     for (const float *end = b + p->k * PANEL; b != end;
          b += PANEL, a += column_step, lower += column_step) {
-        Floats row[TILE_VECTORS];
+        Floats row[ROW_VECTORS];
         if (rows > TILE_ROWS) {
             /* With a pointer that it cannot see through, the compiler shares the rows' offsets. */
             __asm__("" : "+r"(lower));
@@ -117,7 +117,9 @@ INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64
             fetch(p->a, ahead);
             ahead += rows * (int64_t)sizeof *a;
         }
-        UNROLLED for (int v = 0; v < vectors; v++) { row[v] = load(b + v * vector_step); }
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            row[v] = load(b + v * LANES / PANEL * p->b_step + v * LANES % PANEL);
+        }
         UNROLLED for (int i = 0; i < rows; i++) {
             const float *from = (i < TILE_ROWS ? a : lower) + i % TILE_ROWS * row_step;
             Floats x = pairs ? splat_bits(from) : splat(*from);
@@ -137,7 +139,10 @@ INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64
 
 /* `rows` rows of y, in tiles of up to `most` vectors. */
 INLINE void strip(const FloatProduct *p, bool pairs, int rows, int most) {
-    for (int64_t j = 0, count; j < p->n; j += count) {
+    int64_t j = 0, wide = ROW_VECTORS * (int64_t)LANES;
+    for (; rows == 1 && j + wide <= p->n; j += wide)
+        tile(p, pairs, 1, ROW_VECTORS, j, wide);
+    for (int64_t count; j < p->n; j += count) {
         int64_t left = (p->n - j + LANES - 1) / LANES;
         /* Three vectors and two keep the pipeline fuller than four and one. */
         int64_t vectors = most > 2 && left == most + 1 ? most - 1 : least(left, most);

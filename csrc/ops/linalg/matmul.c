@@ -57,7 +57,7 @@ static Tensor *multiply_stacks(Call *call, Stack a, Stack b, const Tensor *c) {
         p.m = y->count / p.n;
         batch.shape = a.batch = b.batch = SCALAR;
     }
-    bool packing_pays = (p.m > 1 && p.n > 1) || b.tensor->type != TYPE_FLOAT;
+    bool packing_pays = p.n > 1 || b.tensor->type != TYPE_FLOAT;
     if (p.type == TYPE_FLOAT && b.tensor->constant && packing_pays)
         p.panels = cached(call, b.tensor, pack_stack, &b)->data;
     else
