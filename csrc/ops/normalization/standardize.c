@@ -2,6 +2,8 @@
 #include "fast/normalization.h"
 #include <math.h>
 
+enum { SHORT_RUN = 8 };
+
 Moments moments(Call *call, const Tensor *x, uint64_t axes) {
     const Tensor *mean = reduce(call, x, axes, (Reduction){FOLD_SUM, .mean = true}, TYPE_DOUBLE);
     Reduction squares = {FOLD_SQUARE, .mean = true, .centre = mean};
@@ -42,6 +44,24 @@ static void affine_range(void *context, int64_t begin, int64_t end, UNUSED int w
     }
 }
 
+/* Runs too short for a vector are joined into blocks, with the three arrays spread to match. */
+static void short_runs_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Affine *job = context;
+    double centre[BLOCK], slope[BLOCK], bias[BLOCK];
+    for (int64_t at = begin; at < end; at += BLOCK) {
+        int64_t stop = min_int(at + BLOCK, end);
+        for (Walk w = walk(&job->layout, at, stop, BLOCK); next_run(&w);)
+            for (int64_t i = w.position - at, k = w.offset[0]; i < w.position - at + w.length;
+                 i++, k += w.step[0]) {
+                centre[i] = job->centre[k];
+                slope[i] = job->slope[k];
+                bias[i] = job->bias[k];
+            }
+        job->fast->affine(job->x->type, element(job->x, at), element(job->y, at), stop - at, centre,
+                          slope, bias, 1);
+    }
+}
+
 static const double *spread_or(Call *call, const Tensor *tensor, double absent, Shape shape) {
     if (tensor)
         return spread(call, tensor, shape)->data;
@@ -75,6 +95,8 @@ Tensor *standardize(Call *call, const Tensor *x, Standard standard, Type type) {
                   type == x->type ? FAST(fast_normalization) : NULL};
     add_broadcast(&job.layout, shape);
     coalesce(&job.layout);
-    parallel_for(call, y->count, 1, affine_range, &job);
+    const Shape *runs = &job.layout.shape;
+    bool joins = job.fast && runs->rank > 1 && runs->dims[runs->rank - 1] < SHORT_RUN;
+    parallel_for(call, y->count, 1, joins ? short_runs_range : affine_range, &job);
     return y;
 }
