@@ -152,8 +152,8 @@ def benchmarks(case: Layer, hidden: int) -> list[Scenario]:
     timed = partial(case, given="b", constant=True)
     return [
         timed("", (32, 16, 128, hidden)),
-        timed("one_sequence", (128, 1, 128, hidden)),
-        timed("bidirectional_odd", (25, 7, 101, hidden - 29), **BOTH_WAYS),
+        timed("one_sequence", (192, 1, 128, hidden)),
+        timed("bidirectional_odd", (33, 7, 101, hidden - 29), **BOTH_WAYS),
     ]
 
 

@@ -92,7 +92,7 @@ operator(
         counted("num_outputs_last_is_one_less", BLOCK, 3, axis=2),
         counted("num_outputs_last_is_much_less", distinct(2, 13, 3), 4, axis=1),
     ],
-    benchmarks=[Scenario("", Data(4, 512, 2304), split=fixed([768] * 3), axis=2, outputs=3)],
+    benchmarks=[Scenario("", Data(8, 512, 2304), split=fixed([768] * 3), axis=2, outputs=3)],
 )
 
 operator(

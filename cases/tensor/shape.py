@@ -212,5 +212,5 @@ operator(
         Scenario("empty_optional", OptionalOf(CUBE, present=False)),
         Scenario("empty_optional_sequence", OptionalOf(ITEMS, present=False)),
     ],
-    benchmarks=[Scenario("", Data(BENCHMARK_SIZE))],
+    benchmarks=[Scenario("", Data(2 * BENCHMARK_SIZE))],
 )
