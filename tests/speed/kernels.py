@@ -7,6 +7,7 @@ import time
 from functools import lru_cache
 
 import minilm
+import odd_shapes
 
 from pytest_onnx_light import TestMode, collect_test_cases_by_name, get_runtime, get_test_case
 from pytest_onnx_light.core.values import copy_value
@@ -52,11 +53,17 @@ def _kind(name):
         return FIRST
     if elementwise:
         return ELEMENTWISE
+    return LOGISTIC if "logistic_regression" in name else _kind_of_operator(op_type)
+
+
+def _kind_of_operator(op_type):
+    if op_type in ("Add", "Div", "Less"):
+        return ELEMENTWISE
     if op_type.startswith("Reduce"):
         return "reductions"
     if op_type in ("MatMul", "Gemm"):
         return "MatMul and Gemm"
-    return LOGISTIC if "logistic_regression" in name else op_type if op_type in TARGETS else OTHERS
+    return op_type if op_type in TARGETS else OTHERS
 
 
 def _seconds(rt, content):
@@ -70,26 +77,41 @@ def _seconds(rt, content):
     return statistics.median(times[len(times) // 3 + 1 :])
 
 
-def _ratio(timed, baseline):
+def _ratio(name, timed, baseline):
     """Each is a runtime and a case's content. They take turns, since a machine's speed drifts."""
     pairs = [(_seconds(*timed), _seconds(*baseline)) for _ in range(TURNS)]
-    return statistics.median(a / b for a, b in pairs), statistics.median(b for _, b in pairs)
+    ratio, seconds = map(statistics.median, zip(*((a / b, b) for a, b in pairs), strict=True))
+    print(f"{ratio:6.2f} of {1000 * seconds:8.3f} ms  {name}", file=sys.stderr)
+    return ratio
 
 
-def measure_kinds():
+def _require_pass(rt, name, content):
+    if (verdict := judge(content, InProcess(rt))) is not PASSED:
+        raise AssertionError(f"the C runtime fails {name}: {verdict.message}")
+
+
+def measure_benchmarks():
     """For each kind, its cases' ratios."""
     minilm.register()
     c, ort = get_runtime("c"), get_runtime("onnxruntime")
     kinds, load = {kind: {} for kind in TARGETS}, lru_cache(3)(lambda n: get_test_case(n).load())
     for name in filter(_kind, (*CASES, minilm.NAME)):
         content, kind = load(name), _kind(name)
-        if (verdict := judge(content, InProcess(c))) is not PASSED:
-            raise AssertionError(f"the C runtime fails {name}: {verdict.message}")
+        _require_pass(c, name, content)
         if kind == HALVES or judge(content, InProcess(ort)) is PASSED:
             baseline = (c, load(_float32_twin(name))) if kind == HALVES else (ort, content)
-            kinds[kind][name], seconds = _ratio((c, content), baseline)
-            print(f"{kinds[kind][name]:6.2f} of {1000 * seconds:8.3f} ms  {name}", file=sys.stderr)
+            kinds[kind][name] = _ratio(name, (c, content), baseline)
     return kinds
+
+
+def measure_odd_shapes():
+    c, ort = get_runtime("c"), get_runtime("onnxruntime")
+    kinds = {kind: {} for kind in TARGETS}
+    for node in odd_shapes.nodes():
+        name, content = str(node), node.load()
+        _require_pass(c, name, content)
+        kinds[_kind_of_operator(node.op_type)][name] = _ratio(name, (c, content), (ort, content))
+    return {kind: ratios for kind, ratios in kinds.items() if ratios}
 
 
 def rows(kinds):

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/benchmarks.md: `python tests/speed/tables.py [kernels] [harness]`.
+"""Prints docs/benchmarks.md's tables: `python tests/speed/tables.py [kernels] [odd] [harness]`.
 
 Nothing else should be running. Each case's own ratio goes to standard error.
 """
@@ -7,6 +7,8 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+
+RATIOS = ["Work", "Cases", "Geometric mean", "Slowest", "Aim"]
 
 
 def print_table(header, rows):
@@ -18,8 +20,13 @@ def print_table(header, rows):
 def kernels_table():
     import kernels
 
-    kinds = kernels.measure_kinds()
-    print_table(["Work", "Cases", "Geometric mean", "Slowest", "Aim"], kernels.rows(kinds))
+    print_table(RATIOS, kernels.rows(kernels.measure_benchmarks()))
+
+
+def odd_shapes_table():
+    import kernels
+
+    print_table(RATIOS, kernels.rows(kernels.measure_odd_shapes()))
 
 
 def harness_table():
@@ -30,7 +37,7 @@ def harness_table():
 
 
 if __name__ == "__main__":
-    tables = {"kernels": kernels_table, "harness": harness_table}
+    tables = {"kernels": kernels_table, "odd": odd_shapes_table, "harness": harness_table}
     if not tables.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
