@@ -7,9 +7,10 @@ typedef uint32_t FloatBits __attribute__((may_alias));
 typedef void (*Conversion)(const void *restrict from, void *restrict to, int64_t count);
 
 INLINE void convert_as(Type from, const void *x, Type to, void *y, int64_t count) {
+    enum { LINE = 32 }; /* 16-bit elements in a cache line, which is fetched once */
     int64_t done = 0;
-    for (; done + 32 <= count; done += 32) { /* one fetch for each cache line */
-        UNROLLED for (int64_t i = 0; i < 32; i += LANES) {
+    for (; done + LINE <= count; done += LINE) {
+        UNROLLED for (int64_t i = 0; i < LINE; i += LANES) {
             if (i * stored_size(from) % 64 == 0)
                 fetch_ahead(from, x, done + i);
             if (i * stored_size(to) % 64 == 0)

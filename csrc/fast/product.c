@@ -162,8 +162,7 @@ static __attribute__((noinline)) void any_strip(const FloatProduct *product) {
     }
 }
 
-/* Rows of y that one tile spans, in whole tall tiles. Setting one up can cost more than its sums.
- */
+/* For a y of one tile's width. Its tall tiles share a set-up, which can cost more than sums. */
 static __attribute__((noinline)) void tall_strips(const FloatProduct *product) {
     FloatProduct p = *product;
     UNROLLED for (int vectors = 1; vectors <= TILE_VECTORS / 2; vectors++) {

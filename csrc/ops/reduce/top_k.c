@@ -3,7 +3,10 @@
 #include "ops/reduce/order.h"
 #include <string.h>
 
-enum { FEW = 16, PIECE = 32 };
+enum {
+    FEW = 16,   /* candidates, for which inserting beats sorting */
+    PIECE = 32, /* the elements that are screened together */
+};
 
 typedef struct {
     const Tensor *x;

@@ -45,7 +45,7 @@ static void sum_bands(void *context, int64_t begin, int64_t end, int worker) {
     int64_t bands = job->bands.count;
     const float *w = conv->w->data, *bias = conv->bias ? conv->bias->data : NULL;
     int64_t group = begin / bands, filter = group % conv->groups * conv->filters;
-    Held held = job->held[worker]; /* a copy, since the workers' share a cache line */
+    Held held = job->held[worker]; /* a copy, since neighbours share a cache line */
     for (int64_t item = begin; item < end; group++) {
         int64_t last = min_int((group + 1) * bands, end);
         const float *staged = stage_group(job, group, worker, &held);
