@@ -49,7 +49,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(TRANSFORM wide REPLACE ".+" "fast/\\0.c")
   add_objects(avx512 ${wide})
   target_compile_definitions(avx512 PRIVATE ISA=avx512)
-  target_compile_options(avx512 PRIVATE -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c)
+  target_compile_options(avx512 PRIVATE -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
 endif()
 
 # These loops work on several vectors at a time, and on x86 GCC interleaves their steps only if asked.

@@ -11,7 +11,7 @@ static ol_isa best(void) {
     unsigned a, b, c, d;
     __builtin_cpu_init();
     bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
+                __builtin_cpu_supports("avx512vl");
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C)
         return wide ? OL_AVX512 : OL_AVX2;

@@ -59,9 +59,18 @@ static void pack(const float *b, int64_t row_step, int64_t column_step, int64_t 
 
 /* ---- Products ---- */
 
-INLINE Floats multiply_add_pairs(Floats a, Floats b, Floats c) {
+/* What the 32 bits of an element hold. VNNI multiplies and adds pairs in one instruction. */
+typedef enum { FLOATS, PAIRS, VNNI_PAIRS } Elements;
+
+INLINE Floats multiply_add_as(Elements elements, Floats a, Floats b, Floats c) {
+    if (elements == FLOATS)
+        return multiply_add(a, b, c);
 #if defined(__AVX512F__)
-    return (Floats)_mm512_dpwssd_epi32((__m512i)c, (__m512i)a, (__m512i)b);
+    if (elements == PAIRS)
+        return (Floats)((Bits)c + (Bits)_mm512_madd_epi16((__m512i)a, (__m512i)b));
+    /* The intrinsic needs a flag that would let the compiler use VNNI in the line above too. */
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
 #elif defined(__AVX2__)
     return (Floats)((Bits)c + (Bits)_mm256_madd_epi16((__m256i)a, (__m256i)b));
 #elif defined(__x86_64__)
@@ -80,18 +89,18 @@ INLINE Floats splat_bits(const float *from) {
 }
 
 /* Stores sum + c into up to LANES elements of y, from (i, j) on. */
-INLINE void finish(const FloatProduct *p, bool pairs, int64_t i, int64_t j, int64_t count,
+INLINE void finish(const FloatProduct *p, Elements elements, int64_t i, int64_t j, int64_t count,
                    Floats sum) {
     if (p->c) {
         const float *c = p->c + i * p->c_row_step;
         Floats term = p->c_column_step ? load_up_to(c + j, count) : splat_bits(c);
-        sum = pairs ? (Floats)((Bits)sum + (Bits)term) : sum + term;
+        sum = elements == FLOATS ? sum + term : (Floats)((Bits)sum + (Bits)term);
     }
     store_up_to(p->y + i * p->y_step + j, count, sum);
 }
 
 /* The micro-kernel: `rows` x `vectors` sums stay in registers. Both counts are constants. */
-INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64_t j,
+INLINE void tile(const FloatProduct *p, Elements elements, int rows, int vectors, int64_t j,
                  int64_t count) {
     Floats sums[TALL_ROWS][ROW_VECTORS];
     const float *a = p->a, *b = p->b + j / PANEL * p->b_step + j % PANEL;
@@ -122,26 +131,25 @@ INLINE void tile(const FloatProduct *p, bool pairs, int rows, int vectors, int64
         }
         UNROLLED for (int i = 0; i < rows; i++) {
             const float *from = (i < TILE_ROWS ? a : lower) + i % TILE_ROWS * row_step;
-            Floats x = pairs ? splat_bits(from) : splat(*from);
+            Floats x = elements == FLOATS ? splat(*from) : splat_bits(from);
             UNROLLED for (int v = 0; v < vectors; v++) {
-                sums[i][v] = pairs ? multiply_add_pairs(x, row[v], sums[i][v])
-                                   : multiply_add(x, row[v], sums[i][v]);
+                sums[i][v] = multiply_add_as(elements, x, row[v], sums[i][v]);
             }
         }
     }
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
-            finish(p, pairs, i, j + v * LANES, v < vectors - 1 ? LANES : count - v * LANES,
+            finish(p, elements, i, j + v * LANES, v < vectors - 1 ? LANES : count - v * LANES,
                    sums[i][v]);
         }
     }
 }
 
 /* `rows` rows of y, in tiles of up to `most` vectors. */
-INLINE void strip(const FloatProduct *p, bool pairs, int rows, int most) {
+INLINE void strip(const FloatProduct *p, Elements elements, int rows, int most) {
     int64_t j = 0, wide = ROW_VECTORS * (int64_t)LANES;
     for (; rows == 1 && j + wide <= p->n; j += wide)
-        tile(p, pairs, 1, ROW_VECTORS, j, wide);
+        tile(p, elements, 1, ROW_VECTORS, j, wide);
     for (int64_t count; j < p->n; j += count) {
         int64_t left = (p->n - j + LANES - 1) / LANES;
         /* Three vectors and two keep the pipeline fuller than four and one. */
@@ -149,7 +157,7 @@ INLINE void strip(const FloatProduct *p, bool pairs, int rows, int most) {
         count = least(p->n - j, vectors * LANES);
         UNROLLED for (int v = most; v > 0; v--) {
             if (vectors == v)
-                tile(p, pairs, rows, v, j, count);
+                tile(p, elements, rows, v, j, count);
         }
     }
 }
@@ -158,7 +166,7 @@ static __attribute__((noinline)) void any_strip(const FloatProduct *product) {
     FloatProduct p = *product; /* a copy, which stores to y cannot alias */
     UNROLLED for (int rows = TILE_ROWS; rows > 0; rows--) {
         if (p.m == rows)
-            strip(&p, false, rows, TILE_VECTORS);
+            strip(&p, FLOATS, rows, TILE_VECTORS);
     }
 }
 
@@ -170,7 +178,7 @@ static __attribute__((noinline)) void tall_strips(const FloatProduct *product) {
             p.a = product->a + i * p.a_row_step;
             p.c = p.c ? product->c + i * p.c_row_step : NULL;
             p.y = product->y + i * p.y_step;
-            tile(&p, false, TALL_ROWS, vectors, 0, p.n);
+            tile(&p, FLOATS, TALL_ROWS, vectors, 0, p.n);
         }
     }
 }
@@ -206,7 +214,7 @@ static void by_panels(const FloatProduct *p) {
     }
 }
 
-static void in_pairs(const FloatProduct *product) {
+INLINE void pair_strips(const FloatProduct *product, Elements elements) {
     FloatProduct p = *product;
     for (int64_t i = 0; i < product->m; i += p.m) {
         p.m = product->m - i >= TILE_ROWS ? TILE_ROWS : least(product->m - i, 2);
@@ -214,12 +222,22 @@ static void in_pairs(const FloatProduct *product) {
         p.c = product->c ? product->c + i * p.c_row_step : NULL;
         p.y = product->y + i * p.y_step;
         if (p.m == TILE_ROWS)
-            strip(&p, true, TILE_ROWS, TILE_VECTORS);
+            strip(&p, elements, TILE_ROWS, TILE_VECTORS);
         else if (p.m == 2)
-            strip(&p, true, 2, TILE_VECTORS);
+            strip(&p, elements, 2, TILE_VECTORS);
         else
-            strip(&p, true, 1, TILE_VECTORS);
+            strip(&p, elements, 1, TILE_VECTORS);
     }
+}
+
+static void in_pairs(const FloatProduct *product) {
+#if defined(__AVX512F__)
+    if (__builtin_cpu_supports("avx512vnni")) {
+        pair_strips(product, VNNI_PAIRS);
+        return;
+    }
+#endif
+    pair_strips(product, PAIRS);
 }
 
 /* Adds `depth` rows of b, from row l on, each times its element of a, to `width` sums. */
@@ -255,7 +273,7 @@ static void by_rows(const FloatProduct *p) {
                     add_rows(p, a + i * p->a_row_step, p->b + left, l, 1, width, sums[i]);
             for (int64_t i = 0; i < rows; i++)
                 for (int64_t j = 0; j < width; j += LANES)
-                    finish(p, false, top + i, left + j, width - j, sums[i][j / LANES]);
+                    finish(p, FLOATS, top + i, left + j, width - j, sums[i][j / LANES]);
         }
 }
 
@@ -274,7 +292,7 @@ INLINE void dots(const FloatProduct *p, int64_t i, int64_t j, int columns) {
                                    load_up_to(b + v * step + l, p->k - l), sums[v]);
         }
     UNROLLED for (int v = 0; v < columns; v++) { result[v] = sum_of_floats(sums[v]); }
-    finish(p, false, i, j, columns, result);
+    finish(p, FLOATS, i, j, columns, result);
 }
 
 static void by_columns(const FloatProduct *p) {
