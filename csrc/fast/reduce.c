@@ -279,8 +279,9 @@ INLINE void find_in_columns(Type type, Bundle b, const double *targets, bool las
         positions[i] = (int64_t)found[i];
 }
 
-INLINE unsigned matches(Doubles x, double target) {
-    return lane_bits((LongMask)((x == target) | (x != x)));
+INLINE unsigned matches(Wide x, Wide target) {
+    return lane_bits((LongMask)((x.low == target.low) | (x.low != x.low))) |
+           lane_bits((LongMask)((x.high == target.high) | (x.high != x.high))) << HALF;
 }
 
 INLINE int64_t find_in_row(Type type, const void *x, int64_t start, int64_t length, double target,
@@ -288,8 +289,7 @@ INLINE int64_t find_in_row(Type type, const void *x, int64_t start, int64_t leng
     int64_t step = last ? -LANES : LANES;
     for (int64_t at = last ? (length - 1) / LANES * LANES : 0; at >= 0 && at < length; at += step) {
         int64_t some = length - at;
-        Wide terms = load_wide(type, x, start + at, some);
-        unsigned bits = matches(terms.low, target) | matches(terms.high, target) << HALF;
+        unsigned bits = matches(load_wide(type, x, start + at, some), splat_wide(target));
         if (some < LANES)
             bits &= (1U << some) - 1;
         if (bits)
@@ -298,13 +298,27 @@ INLINE int64_t find_in_row(Type type, const void *x, int64_t start, int64_t leng
     return 0;
 }
 
-INLINE void find_as(Type type, Bundle b, const double *targets, bool last, int64_t *positions) {
-    if (b.step > 1) {
-        find_in_columns(type, b, targets, last, positions);
-        return;
+/* Less than a vector of columns. The search ends when each has had its match. */
+INLINE void find_in_few_columns(Type type, Bundle b, const double *targets, bool last,
+                                int64_t *positions) {
+    Wide target = load_wide(TYPE_DOUBLE, targets, 0, b.count);
+    unsigned wanted = (1U << b.count) - 1;
+    for (int64_t j = 0; wanted && j < b.length; j++) {
+        int64_t k = last ? b.length - 1 - j : j;
+        unsigned bits = wanted & matches(load_wide(type, b.x, k * b.step, b.count), target);
+        for (wanted ^= bits; bits; bits &= bits - 1)
+            positions[__builtin_ctz(bits)] = k;
     }
-    for (int64_t i = 0; i < b.count; i++)
-        positions[i] = find_in_row(type, b.x, i * b.length, b.length, targets[i], last);
+}
+
+INLINE void find_as(Type type, Bundle b, const double *targets, bool last, int64_t *positions) {
+    if (b.step == 1)
+        for (int64_t i = 0; i < b.count; i++)
+            positions[i] = find_in_row(type, b.x, i * b.length, b.length, targets[i], last);
+    else if (b.count < LANES && b.length > 8 * b.count) /* so that matches are rare */
+        find_in_few_columns(type, b, targets, last, positions);
+    else
+        find_in_columns(type, b, targets, last, positions);
 }
 
 static void find(const Bundle *bundle, const double *targets, bool last, int64_t *positions) {
