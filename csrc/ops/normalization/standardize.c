@@ -70,6 +70,17 @@ static const double *spread_or(Call *call, const Tensor *tensor, double absent, 
     return spread(call, filler, shape)->data;
 }
 
+static const double *slopes(Call *call, Standard standard, Shape shape) {
+    const double *factor = spread(call, standard.factor, shape)->data;
+    if (!standard.scale)
+        return factor;
+    const double *scale = spread(call, standard.scale, shape)->data;
+    Tensor *slope = new_tensor(call, TYPE_DOUBLE, shape);
+    for (int64_t i = 0; i < slope->count; i++)
+        ((double *)slope->data)[i] = factor[i] * scale[i];
+    return slope->data;
+}
+
 Tensor *standardize(Call *call, const Tensor *x, Standard standard, Type type) {
     Tensor *y = new_tensor(call, type, x->shape);
     if (y->count == 0)
@@ -79,18 +90,13 @@ Tensor *standardize(Call *call, const Tensor *x, Standard standard, Type type) {
     for (int i = 0; i < 3; i++)
         if (others[i])
             shape = broadcast_shapes(call, shape, others[i]->shape);
-    const double *factor = spread(call, standard.factor, shape)->data;
-    const double *scale = spread_or(call, standard.scale, 1, shape);
-    Tensor *slope = new_tensor(call, TYPE_DOUBLE, shape);
-    for (int64_t i = 0; i < slope->count; i++)
-        ((double *)slope->data)[i] = factor[i] * scale[i];
 
     /* Adding a negative zero keeps the sign of either zero. */
     Affine job = {x,
                   y,
                   {x->shape},
                   spread_or(call, standard.centre, 0, shape),
-                  slope->data,
+                  slopes(call, standard, shape),
                   spread_or(call, standard.bias, -0.0, shape),
                   type == x->type ? FAST(fast_normalization) : NULL};
     add_broadcast(&job.layout, shape);
