@@ -56,6 +56,8 @@ endif()
 set_source_files_properties(
   fast/map_activation.c fast/map_function.c fast/softmax.c
   PROPERTIES COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+# Without a build type nothing prunes this file's inlined branches, and it compiles for far longer.
+set_source_files_properties(fast/reduce.c PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:>:-O1>")
 
 if(BINDINGS)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
