@@ -13,6 +13,7 @@ from ..sweep import (
     ACCUMULATOR,
     BENCHMARK_SIZE,
     BROADCASTS,
+    CONVENTION,
     EVERY,
     EXACT,
     FLOATS,
@@ -57,7 +58,12 @@ def variadic(name: str, oracle: Callable[..., Any], accuracy: Accuracy, *more: S
 
 def extremum(propagating: np.ufunc, ignoring: np.ufunc) -> Callable[..., Result]:
     """IEEE 754 has both kinds of maximum, and the text does not say which this is."""
-    return lambda *xs: Result(reduce(propagating, xs), alternative=reduce(ignoring, xs))
+
+    def oracle(*xs: Array) -> Result:
+        y = reduce(propagating, xs)
+        return Result(y, alternative=reduce(ignoring, xs), usual=Result(y))
+
+    return oracle
 
 
 def total(*xs: Array) -> Result:
@@ -68,8 +74,10 @@ def mean(*xs: Array) -> Result:
     return Result(sum(xs) / len(xs), scale=sum(map(abs, xs)) / len(xs))
 
 
-variadic("Max", extremum(np.maximum, np.fmax), EXACT)
-variadic("Min", extremum(np.minimum, np.fmin), EXACT)
+WITH_NAN = Special(3, 19, only=[np.nan])
+NAN = Scenario("nan_propagates", WITH_NAN, WITH_NAN, types=FLOATS, tags=CONVENTION)
+variadic("Max", extremum(np.maximum, np.fmax), EXACT, NAN)
+variadic("Min", extremum(np.minimum, np.fmin), EXACT, NAN)
 variadic("Sum", total, SUM)
 variadic(
     "Mean",

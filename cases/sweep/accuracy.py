@@ -60,6 +60,8 @@ class Result:
     property: str | None = None  # see core.properties
     arguments: dict[str, Any] = field(default_factory=dict)
     any_shape: bool = False  # the specification gives the elements' order, but no shape
+    # Where the text is silent but practice agrees: what a case tagged convention expects instead.
+    usual: "Result | None" = None
 
 
 def exact(values: Array) -> Array:
@@ -118,6 +120,8 @@ def settle(
     result: Result, type_: ElementType, accuracy: Accuracy, tags: frozenset[str]
 ) -> tuple[Value, Criterion]:
     """The expected value in its type, and how it is judged in a case with these tags."""
+    if result.usual and "convention" in tags:
+        result = result.usual
     accuracy = result.accuracy or accuracy
     atol, rtol = _tolerance(result, type_, accuracy, tags)
     signed_zero = accuracy.signed_zero and "ieee" in tags

@@ -24,6 +24,7 @@ WIDE_SIGNED = (t.INT32, t.INT64)
 SIGNED = (*WIDE_SIGNED, t.INT8, t.INT16)
 INTEGERS = (*SIGNED, t.UINT8, t.UINT16, t.UINT32, t.UINT64)
 
+CONVENTION = ("convention",)
 IEEE = ("ieee",)
 SUBNORMAL = ("ieee", "subnormal")
 # For sums of 16-bit floats that must be as good as a float32 accumulator makes them.
