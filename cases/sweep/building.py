@@ -1,7 +1,5 @@
 """Building a planned case: its inputs, its node, and the oracle's outputs."""
 
-import inspect
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,28 +8,21 @@ from onnx import AttributeProto, helper
 
 from pytest_onnx_light.core.case import Content, DataSet
 from pytest_onnx_light.core.draws import Draws
-from pytest_onnx_light.core.element_types import FLOAT32, INT64, STRING, ElementType, widen
+from pytest_onnx_light.core.element_types import FLOAT32, INT64, STRING, ElementType
 from pytest_onnx_light.core.graphs import declared_element_type
 from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, Parameter
-from pytest_onnx_light.core.tensors import array_to_tensor, sparse_to_array, tensor_to_array
+from pytest_onnx_light.core.tensors import array_to_tensor
 from pytest_onnx_light.core.values import Value
 
 from .accuracy import Result, settle
 from .binding import FORMS, Binding, Fit
+from .consulting import consult, keywords_for, widened
 from .modelling import COMPANION_OPSETS, declare, stamp
 from .operands import Computed, Context, Operand
-from .scenario import Oracle
 
 _LIST_TYPES = {AttributeProto.INTS: INT64, AttributeProto.STRINGS: STRING}
 _SCALARS = {AttributeProto.INT: int, AttributeProto.FLOAT: float}
 _LISTS = {AttributeProto.INTS: int, AttributeProto.FLOATS: float, AttributeProto.STRINGS: str}
-
-
-def widened(value: Value) -> Value:
-    """A copy for an oracle."""
-    if isinstance(value, list):
-        return [widened(item) for item in value]
-    return np.array(widen(value)) if isinstance(value, np.ndarray) else value
 
 
 def _attribute(name: str, kind: Any, value: Any, context: Context) -> AttributeProto:
@@ -49,41 +40,13 @@ def _attribute(name: str, kind: Any, value: Any, context: Context) -> AttributeP
     return helper.make_attribute(name, value, attr_type=kind)
 
 
-def _for_oracle(attribute: AttributeProto) -> Any:
-    """As the model holds it: a float is rounded to float32."""
-    value = helper.get_attribute_value(attribute)
-    match attribute.type:
-        case AttributeProto.STRING:
-            return value.decode()
-        case AttributeProto.STRINGS:
-            return [text.decode() for text in value]
-        case AttributeProto.TENSOR:
-            return widen(tensor_to_array(value))
-        case AttributeProto.SPARSE_TENSOR:
-            return widen(sparse_to_array(value))
-    return value
-
-
-@cache
-def _keywords(oracle: Oracle) -> tuple[frozenset[str], bool]:
-    """The names that it declares, and whether it takes any others."""
-    parameters = {} if isinstance(oracle, np.ufunc) else inspect.signature(oracle).parameters
-    return frozenset(parameters), any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-
-
 def _consult(
     fitted: Fit, node: onnx.NodeProto, context: Context, captured: dict[str, Value]
 ) -> list[Result]:
     oracle = fitted.scenario.oracle or fitted.record.oracle
-    declared, takes_all = _keywords(oracle)
-    defaults = [a for name, a in fitted.schema.defaults.items() if takes_all or name in declared]
-    keywords = {a.name: _for_oracle(a) for a in (*defaults, *node.attribute)}
     extras = {"version": context.version, "types": context.types, "output_count": len(node.output)}
-    keywords |= {name: value for name, value in extras.items() if name in declared}
-    with np.errstate(all="ignore"):
-        answer = oracle(*context.inputs, **keywords, **captured)
-    results = answer if isinstance(answer, tuple) else (answer,)
-    return [result if isinstance(result, Result) else Result(result) for result in results]
+    keywords = keywords_for(oracle, node.attribute, fitted.schema.defaults, **extras)
+    return consult(oracle, context.inputs, keywords | captured)
 
 
 def _value_name(parameter: Parameter, position: int) -> str:
