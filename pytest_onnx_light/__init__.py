@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .runtimes.factory import BackendFactory as BackendFactory
     from .runtimes.factory import BackendType as BackendType
     from .runtimes.spec import get_runtime as get_runtime
-    from .verdict.unittest_class import make_test_class as make_test_class
+    from .unittest_class import make_test_class as make_test_class
 
 _HOMES = {
     "DataSet": "core.case",
@@ -62,7 +62,7 @@ _HOMES = {
     "BackendFactory": "runtimes.factory",
     "BackendType": "runtimes.factory",
     "get_runtime": "runtimes.spec",
-    "make_test_class": "verdict.unittest_class",
+    "make_test_class": "unittest_class",
 }
 __all__ = sorted(_HOMES)
 

@@ -10,14 +10,14 @@ import pytest
 
 import pytest_onnx_light
 from pytest_onnx_light.cli import make_parser
+from pytest_onnx_light.core.outcome import Outcome
+from pytest_onnx_light.expectations import entries as expectations
 from pytest_onnx_light.explain.pipeline import PipelineStep
 from pytest_onnx_light.explain.profiling import Profile
-from pytest_onnx_light.registry import criteria_files
+from pytest_onnx_light.registry.casefiles import criteria_files
 from pytest_onnx_light.report import results
 from pytest_onnx_light.runtimes import spec
 from pytest_onnx_light.runtimes.factory import Backend
-from pytest_onnx_light.verdict import expectations
-from pytest_onnx_light.verdict.outcome import Outcome
 
 SAMPLES = Path(__file__).parent / "samples"
 RETURNED = {"Backend": Backend, "PipelineStep": PipelineStep, "Profile": Profile}

@@ -8,7 +8,7 @@ from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
 from ..core.files import name_as_text
 from ..core.ids import case_name_in
-from ..registry.folders import folder_cases
+from ..registry.casefiles.folders import folder_cases
 from ..registry.forms import FORMS
 from ..registry.lookup import get_test_case
 from ..registry.selection import Selection, cases_with_folders

@@ -14,10 +14,10 @@ from ..core.errors import Unsupported
 from ..core.graphs import fed_inputs
 from ..core.pretty import aligned, pretty_onnx, pretty_value, printable
 from ..explain.dot import to_dot
+from ..registry.casefiles.export import write_case
 from ..registry.coverage import measure_coverage
-from ..registry.errata import find_erratum
-from ..registry.export import write_case
 from ..registry.forms import in_form
+from ..registry.official.errata import find_erratum
 from .arguments import add_selection, add_sources, named_case, selected_cases
 
 

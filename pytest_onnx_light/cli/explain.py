@@ -9,12 +9,12 @@ import onnx
 
 from ..core.graphs import declared_shape, fed_inputs
 from ..core.loading import load_model
+from ..core.outcome import PASSED
 from ..core.values import Value, describe
 from ..explain.divergence import find_divergence
 from ..explain.seeded import seeded_inputs
 from ..registry.forms import in_form
 from ..verdict.judge import judge
-from ..verdict.outcome import PASSED
 from ..verdict.shipping import Shipment
 from ..verdict.worker import Worker, checked_timeout
 from .arguments import add_sources, named_case

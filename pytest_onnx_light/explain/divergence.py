@@ -16,13 +16,13 @@ from ..core.contract import Answer, Runtime, copy_model
 from ..core.criterion import Criterion
 from ..core.element_types import widen
 from ..core.loading import ModelSource, load_model
+from ..core.outcome import PASSED, Outcome, Verdict
 from ..core.pretty import pretty_node
 from ..core.values import Value, normalise
-from ..registry.export import write_case
+from ..registry.casefiles.export import write_case
 from ..runtimes.spec import to_runtime
 from ..verdict.attempt import Asker, InProcess
 from ..verdict.judge import judge, judge_answer
-from ..verdict.outcome import PASSED, Outcome, Verdict
 from .allowance import plain_criterion, typical_size
 from .pieces import Dissection
 

@@ -11,13 +11,13 @@ import pytest
 from ..core.case import Content, TestCase, TestMode
 from ..core.errors import Unsupported
 from ..core.ids import PREFIX
+from ..core.outcome import DAMAGED, FAILURES, SETUP, Outcome, Verdict
+from ..isolation.witness import Witness
 from ..registry.forms import in_form
 from ..report.results import Result, case_fields
 from ..verdict.attempt import Asker, InProcess, verdict_of
 from ..verdict.judge import Tolerance, judge
-from ..verdict.outcome import DAMAGED, FAILURES, SETUP, Outcome, Verdict
 from ..verdict.spinning import has_spare_core
-from ..verdict.witness import Witness
 from .commands import commands
 from .lookahead import Lookahead
 from .settings import Settings

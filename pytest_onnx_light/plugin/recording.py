@@ -9,10 +9,10 @@ import pytest
 
 from ..core.case import TestMode
 from ..core.ids import PREFIX
+from ..core.outcome import DAMAGED, SETUP, Outcome
 from ..registry.selection import cases_with_folders
 from ..report.results import Report, Result, case_fields, environment
 from ..report.writing import write_report
-from ..verdict.outcome import DAMAGED, SETUP, Outcome
 from .settings import Settings
 
 
@@ -86,7 +86,7 @@ class Recorder:
             report.stale = settings.expectations.unmatched(self._known_names(True))
         if settings.update:
             # Slow to import, and seldom needed.
-            from ..verdict.expectations_update import Observation, update_expectations
+            from ..expectations.updating import Observation, update_expectations
 
             usable = [r for r in report.results if r.cause not in (DAMAGED, SETUP)]
             seen = [

@@ -10,9 +10,9 @@ from ..core.case import TestMode
 from ..core.errors import ConfigurationError
 from ..core.files import name_as_text
 from ..core.ids import PREFIX, pasted_id
+from ..expectations.entries import Expectations, read_expectations
 from ..registry.selection import Selection, parse_shard
 from ..report.writing import check_destination, check_writable
-from ..verdict.expectations import Expectations, read_expectations
 from ..verdict.worker import checked_timeout
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..core.case import Content
 from ..core.contract import ask, copy_model, prepared
+from ..core.outcome import PASSED, Verdict
 from ..core.values import Value, copy_value
 from ..verdict.attempt import InProcess, guarded
 from ..verdict.judge import Tolerance, judge_answer
-from ..verdict.outcome import PASSED, Verdict
 
 WARM_UP_SECONDS = 0.1
 SLOW_SECONDS = 0.1  # past this, pytest-benchmark's calibration and least rounds take too long

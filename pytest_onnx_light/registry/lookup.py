@@ -13,9 +13,9 @@ from ..core.graphs import canonical_domain, fed_inputs
 from ..core.loading import ModelSource, load_model
 from ..core.schemas import find_schema
 from ..core.values import Value, normalise
-from .criteria_files import DEFAULT_ATOL, DEFAULT_RTOL
-from .facts import model_facts
-from .official import official_cases
+from .casefiles.criteria_files import DEFAULT_ATOL, DEFAULT_RTOL
+from .casefiles.facts import model_facts
+from .official.cases import official_cases
 
 _registered: dict[tuple[TestMode, str], TestCase] = {}
 

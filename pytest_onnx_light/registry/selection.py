@@ -11,7 +11,7 @@ from ..core.case import TestCase, TestMode
 from ..core.element_types import BY_NAME
 from ..core.errors import ConfigurationError
 from ..core.schemas import find_schema, operators
-from .folders import folder_cases
+from .casefiles.folders import folder_cases
 from .lookup import all_cases
 
 _ALWAYS_KNOWN_TAGS = ("thorough", "user", "ieee", "official")

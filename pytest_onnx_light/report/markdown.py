@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..core.outcome import Outcome
 from ..core.pretty import printable
-from ..verdict.outcome import Outcome
 from .digest import preparation_notes, red_groups, runtime_title, speeds, tallies
 from .results import Report
 

@@ -12,8 +12,8 @@ from typing import Any
 from ..core.case import TestCase
 from ..core.errors import ConfigurationError
 from ..core.files import decode_text
+from ..core.outcome import FAILURES, Outcome
 from ..core.schemas import find_schema
-from ..verdict.outcome import FAILURES, Outcome
 
 FORMAT = 1
 _PACKAGES = ("pytest-onnx-light", "onnx", "numpy", "ml_dtypes", "pytest", "pytest-benchmark")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..core.outcome import Outcome
 from ..core.pretty import aligned, printable
-from ..verdict.outcome import Outcome
 from .digest import preparation_notes, red_groups, runtime_title, speeds, tallies
 from .results import Report, Result
 

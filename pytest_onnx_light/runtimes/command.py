@@ -14,7 +14,7 @@ from ..core.errors import ConfigurationError, Crashed, Unsupported, describe_exi
 from ..core.graphs import fed_inputs
 from ..core.model_files import save_model
 from ..core.values import Value
-from ..registry.value_files import decode_value, encode_value
+from ..registry.casefiles.value_files import decode_value, encode_value
 
 DECLINED = 77  # as in Automake's and Meson's test protocols
 _PLACEHOLDER = re.compile(r"\{(model|inputs|outputs)\}")

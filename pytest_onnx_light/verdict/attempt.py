@@ -14,8 +14,8 @@ import onnx
 
 from ..core.contract import Answer, Runtime, ask, copy_model
 from ..core.errors import DECLINED, Crashed
+from ..core.outcome import Outcome, Verdict
 from ..core.values import Value
-from .outcome import Outcome, Verdict
 
 LONGEST_MESSAGE = 2000
 ALARM_REPEAT = 0.1  # seconds; a bare `except` or a destructor can swallow one alarm

@@ -2,8 +2,8 @@
 
 from ..core.case import Content
 from ..core.contract import Answer
+from ..core.outcome import PASSED, Outcome, Verdict
 from .attempt import Asker
-from .outcome import PASSED, Outcome, Verdict
 
 Tolerance = tuple[float | None, float | None]  # overrides of atol and rtol
 

@@ -14,9 +14,9 @@ import onnx
 from ..core.contract import Answer
 from ..core.errors import ConfigurationError, describe_exit
 from ..core.model_files import portable
+from ..core.outcome import Outcome, Verdict
 from ..core.values import Value
 from .attempt import timed_out
-from .outcome import Outcome, Verdict
 from .process import Chore, Process, new_process, worker_environment
 from .shipping import Shipment
 

@@ -20,9 +20,9 @@ import numpy as np
 from ..core.contract import Answer, Runtime, ask
 from ..core.errors import ConfigurationError
 from ..core.loading import load_model
+from ..core.outcome import Verdict
 from ..core.values import Foreign
 from .attempt import guarded, their_traceback
-from .outcome import Verdict
 from .shipping import Shipment, facts_of
 from .spinning import spin
 

@@ -8,7 +8,7 @@ import sys
 
 from pytest_onnx_light import TestMode
 from pytest_onnx_light.cases import collect
-from pytest_onnx_light.registry.export import data_files
+from pytest_onnx_light.registry.casefiles.export import data_files
 
 if __name__ == "__main__":
     cases = [case for case in collect() if case.mode is TestMode.NODE]

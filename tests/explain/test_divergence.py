@@ -6,7 +6,7 @@ from onnx import helper, numpy_helper
 from pytest_onnx_light import cut_model, first_divergence, get_runtime, get_test_case
 from pytest_onnx_light.core.contract import copy_model
 from pytest_onnx_light.explain.seeded import seeded_inputs
-from pytest_onnx_light.registry.folders import folder_cases
+from pytest_onnx_light.registry.casefiles.folders import folder_cases
 
 WIDTH = 32
 

@@ -8,7 +8,7 @@ import pytest
 from pytest_onnx_light import Unsupported
 from pytest_onnx_light.core.element_types import BY_CODE, INT4
 from pytest_onnx_light.core.releases import ONNX_RELEASE
-from pytest_onnx_light.registry.value_files import decode_value
+from pytest_onnx_light.registry.casefiles.value_files import decode_value
 
 FUTURE = """
 import pathlib

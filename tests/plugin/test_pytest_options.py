@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_onnx_light.verdict.outcome import Outcome
+from pytest_onnx_light.core.outcome import Outcome
 
 BAD = "test_cc_abs_int8"
 RUN = ("--onnx-op=Abs", "--onnx-dtype=int8", "--onnx-runtime=myrt", "--onnx-in-process")

@@ -5,8 +5,8 @@ import pytest
 
 from pytest_onnx_light import collect_test_case, get_test_case
 from pytest_onnx_light.core.releases import ONNX_RELEASE
-from pytest_onnx_light.registry import official
-from pytest_onnx_light.registry.errata import ERRATA
+from pytest_onnx_light.registry.official import cases as official
+from pytest_onnx_light.registry.official.errata import ERRATA
 
 
 @pytest.fixture(scope="module")

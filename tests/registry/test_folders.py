@@ -11,8 +11,8 @@ from onnx import numpy_helper
 from pytest_onnx_light import collect_test_case, get_runtime, get_test_case
 from pytest_onnx_light.core import model_files
 from pytest_onnx_light.core.values import is_identical
-from pytest_onnx_light.registry.export import write_case
-from pytest_onnx_light.registry.folders import folder_cases, read_case
+from pytest_onnx_light.registry.casefiles.export import write_case
+from pytest_onnx_light.registry.casefiles.folders import folder_cases, read_case
 from pytest_onnx_light.registry.forms import in_form
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_onnx_light import collect_test_case
 from pytest_onnx_light.core.cache import cache_folder
-from pytest_onnx_light.registry import official
+from pytest_onnx_light.registry.official import cases as official
 
 
 def cache_file():

@@ -10,10 +10,10 @@ import minilm
 import odd_shapes
 
 from pytest_onnx_light import TestMode, collect_test_cases_by_name, get_runtime, get_test_case
+from pytest_onnx_light.core.outcome import PASSED
 from pytest_onnx_light.core.values import copy_value
 from pytest_onnx_light.verdict.attempt import InProcess
 from pytest_onnx_light.verdict.judge import judge
-from pytest_onnx_light.verdict.outcome import PASSED
 
 NINE = re.compile("test_cc_(abs|relu|sigmoid|sqrt|exp|erf|add|mul|div)_benchmark")
 TARGETS = {

@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_onnx_light import collect_test_case
-from pytest_onnx_light.verdict.expectations import parse_expectations, read_expectations
-from pytest_onnx_light.verdict.expectations_update import (
+from pytest_onnx_light.core.outcome import Outcome
+from pytest_onnx_light.expectations.entries import parse_expectations, read_expectations
+from pytest_onnx_light.expectations.globs import cover
+from pytest_onnx_light.expectations.updating import (
     Observation,
     update_expectations,
     updated_text,
 )
-from pytest_onnx_light.verdict.globs import cover
-from pytest_onnx_light.verdict.outcome import Outcome
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "expectations_format_1.toml"
 NAMES = [

@@ -14,8 +14,8 @@ from typing import Any
 from ..core.errors import ConfigurationError
 from ..core.files import decode_text
 from ..core.ids import case_name_in
-from .judge import Tolerance
-from .outcome import Outcome
+from ..core.outcome import Outcome
+from ..verdict.judge import Tolerance
 
 FORMAT = 1
 KEYS = {

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import onnx
 
-from ..core.case import Content
-from ..core.criterion import Criterion
-from ..core.element_types import Array
-from ..core.files import decode_text
-from ..core.properties import PROPERTIES
-from ..core.tensors import array_to_tensor
-from ..core.values import Value
+from ...core.case import Content
+from ...core.criterion import Criterion
+from ...core.element_types import Array
+from ...core.files import decode_text
+from ...core.properties import PROPERTIES
+from ...core.tensors import array_to_tensor
+from ...core.values import Value
 from .value_files import decode_value
 
 FORMAT = 1

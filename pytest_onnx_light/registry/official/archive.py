@@ -10,10 +10,10 @@ from typing import Any
 
 import onnx
 
-from ..core.case import Content, DataSet
-from ..core.errors import Unsupported
-from ..core.graphs import fed_inputs
-from .value_files import decode_value, encode_value
+from ...core.case import Content, DataSet
+from ...core.errors import Unsupported
+from ...core.graphs import fed_inputs
+from ..casefiles.value_files import decode_value, encode_value
 
 
 def write_record(content: Content | str) -> bytes:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
-from ..core.case import Content, DataSet
-from ..core.contract import copy_model
-from ..core.criterion import Criterion
-from ..core.element_types import Array, type_of, widen
+from ...core.case import Content, DataSet
+from ...core.contract import copy_model
+from ...core.criterion import Criterion
+from ...core.element_types import Array, type_of, widen
 
 
 def _judging(content: Content, **fields: Any) -> Content:

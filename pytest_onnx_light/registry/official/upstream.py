@@ -18,15 +18,15 @@ from typing import Any
 import numpy as np
 import onnx
 
-from ..core.case import Content, DataSet
-from ..core.graphs import declared_shape, fed_inputs
-from ..core.loading import load_model
-from ..core.tensors import tensor_to_array
-from ..core.values import normalise
+from ...core.case import Content, DataSet
+from ...core.graphs import declared_shape, fed_inputs
+from ...core.loading import load_model
+from ...core.tensors import tensor_to_array
+from ...core.values import normalise
+from ..casefiles.facts import model_facts
+from ..casefiles.folders import read_case
 from .archive import pack_archive, write_record
 from .errata import EXPANDED
-from .facts import model_facts
-from .folders import read_case
 
 
 def _ramp_inputs(model: onnx.ModelProto) -> list[Any]:

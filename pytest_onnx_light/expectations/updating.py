@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.files import decode_text, write_atomically
-from .expectations import Entry, Index, is_glob, matches, parse_expectations
-from .expectations_text import Block, split_blocks
+from ..core.outcome import FAILURES, Outcome
+from .document import Block, split_blocks
+from .entries import Entry, Index, is_glob, matches, parse_expectations
 from .globs import cover
-from .outcome import FAILURES, Outcome
 
 _GENERATED = re.compile(r"[\w ]+: [\w ]+ \(not yet examined\)")
 

@@ -8,11 +8,11 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import MapProto, OptionalProto, SequenceProto, TensorProto
 
-from ..core.element_types import BY_CODE, STRING, decline_newer_type
-from ..core.graphs import inner_type
-from ..core.loading import read_external_data
-from ..core.tensors import array_to_tensor, tensor_to_array
-from ..core.values import Value
+from ...core.element_types import BY_CODE, STRING, decline_newer_type
+from ...core.graphs import inner_type
+from ...core.loading import read_external_data
+from ...core.tensors import array_to_tensor, tensor_to_array
+from ...core.values import Value
 
 # By the kind of type: its proto, and its name in the containers' fields and enums.
 _KINDS: dict[str | None, tuple[Any, str]] = {

@@ -13,16 +13,21 @@ import ml_dtypes
 import numpy as np
 import onnx
 
-from ..core import element_types
-from ..core.cache import cached_bytes, digest
-from ..core.case import Content, TestCase
-from ..core.element_types import BFLOAT16
-from ..core.errors import describe_exit
+from ...core import element_types
+from ...core.cache import cached_bytes, digest
+from ...core.case import Content, TestCase
+from ...core.element_types import BFLOAT16
+from ...core.errors import describe_exit
 from .archive import read_archive, read_record
 from .errata import Erratum, find_erratum
 
 BFLOAT16_RTOL = 2**-6  # the least that ONNX's own runner allows for that type
-_WRITERS = ("upstream.py", "archive.py", "facts.py", "value_files.py")
+_WRITERS = (
+    "official/upstream.py",
+    "official/archive.py",
+    "casefiles/facts.py",
+    "casefiles/value_files.py",
+)
 
 
 def cache_name() -> str:
@@ -32,7 +37,7 @@ def cache_name() -> str:
 
 
 def _cache_key() -> str:
-    sources = [Path(__file__).with_name(name).read_bytes() for name in _WRITERS]
+    sources = [(Path(__file__).parents[1] / name).read_bytes() for name in _WRITERS]
     return digest(sources, element_types.ELEMENT_TYPES)
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from .expectations import is_glob
+from .entries import is_glob
 
 LEAST_MATCHES = 3  # fewer read better by name
 LONGEST_PREFIX = 6  # in words

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import tomlkit
 
 from ..core.ids import case_name_in
-from .expectations import FORMAT, KEYS, Entry, parse_entry
+from .entries import FORMAT, KEYS, Entry, parse_entry
 
 WIDTH = 100
 NEW_FILE = (

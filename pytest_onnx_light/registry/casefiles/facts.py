@@ -4,7 +4,7 @@ from typing import Any
 
 import onnx
 
-from ..core.graphs import all_nodes, canonical_domain, declared_element_type, opsets_of
+from ...core.graphs import all_nodes, canonical_domain, declared_element_type, opsets_of
 
 
 def model_facts(model: onnx.ModelProto) -> dict[str, Any]:

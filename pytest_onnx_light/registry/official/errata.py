@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ..core.case import Content
-from ..core.releases import ONNX_RELEASE
+from ...core.case import Content
+from ...core.releases import ONNX_RELEASE
 from . import amendments
 
 EXPANDED = r"_expanded(_ver\d+)?"

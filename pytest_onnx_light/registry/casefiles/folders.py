@@ -14,12 +14,12 @@ from pathlib import Path
 
 import onnx
 
-from ..core.case import Content, DataSet, TestCase
-from ..core.errors import ConfigurationError
-from ..core.files import name_as_text
-from ..core.graphs import fed_inputs
-from ..core.loading import load_model
-from ..core.values import Value
+from ...core.case import Content, DataSet, TestCase
+from ...core.errors import ConfigurationError
+from ...core.files import name_as_text
+from ...core.graphs import fed_inputs
+from ...core.loading import load_model
+from ...core.values import Value
 from .criteria_files import read_criteria, read_settings
 from .facts import model_facts
 from .value_files import decode_value, stored_name

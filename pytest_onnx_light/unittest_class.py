@@ -5,11 +5,11 @@ import unittest
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from ..core.case import TestCase
-from ..core.contract import Runtime
-from ..core.errors import DECLINED
-from ..registry.lookup import collect_test_case
-from ..runtimes.spec import to_runtime
+from .core.case import TestCase
+from .core.contract import Runtime
+from .core.errors import DECLINED
+from .registry.lookup import collect_test_case
+from .runtimes.spec import to_runtime
 
 Patterns: TypeAlias = "str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None"
 

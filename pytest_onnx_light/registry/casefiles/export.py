@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from ..core.case import Content
-from ..core.files import draft_beside, real_path
-from ..core.graphs import fed_inputs
-from ..core.model_files import save_model
+from ...core.case import Content
+from ...core.files import draft_beside, real_path
+from ...core.graphs import fed_inputs
+from ...core.model_files import save_model
 from .criteria_files import criteria_files, read_settings
 from .value_files import encode_value
 

@@ -1,0 +1,1 @@
+"""The expectations file: reading, matching and updating."""

@@ -1,0 +1,1 @@
+"""Child processes with deadlines. Nothing here knows of cases, or imports onnx."""

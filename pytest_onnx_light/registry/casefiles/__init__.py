@@ -1,0 +1,1 @@
+"""Cases as files, in ONNX's layout: reading and writing."""
