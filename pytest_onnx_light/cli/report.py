@@ -4,9 +4,11 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..report.changes import REGRESSED, change_lines, changes
-from ..report.results import merge, read_report
-from ..report.terminal import summary_lines
+from ..report.changes import REGRESSED, blind_spots, change_lines, changes
+from ..report.merging import merge, side_by_side
+from ..report.results import Report, read_report
+from ..report.shards import missing_shards
+from ..report.terminal import incident_lines, summary_lines
 from ..report.writing import check_destination, write_report
 
 SHOWN_CHANGES = 40
@@ -30,10 +32,18 @@ def add_commands(commands: Any) -> None:
         "--diff",
         action="store_true",
         help="what changed from the first to the second; exits with 1 if a case regressed, "
-        "or the second was cut short",
+        "or the second lacks cases that could have",
     )
     parser.add_argument("--all", action="store_true", help="shorten no list")
     parser.set_defaults(command=report)
+
+
+def _compare(before: Report, after: Report, everything: bool) -> int:
+    found = changes(before, after)
+    doubts = [f"{why}, so it may hide regressions" for why in blind_spots(before, after)]
+    lines = change_lines(found, None if everything else SHOWN_CHANGES)
+    print("\n".join([*incident_lines(after), *lines, *doubts]))
+    return int(bool(REGRESSED in found or doubts or after.incidents))
 
 
 def report(options: argparse.Namespace) -> int:
@@ -41,16 +51,11 @@ def report(options: argparse.Namespace) -> int:
         raise ValueError(f"--diff compares two reports, not {len(options.reports)}")
     for path in options.output:
         check_destination(path)
-    reports = [(path.stem, read_report(path)) for path in options.reports]
-    merged = merge(reports)
+    reports = [(path, read_report(path)) for path in options.reports]
+    merged = side_by_side(reports) if options.diff else merge(reports)
     for path in options.output:
         write_report(merged, path)
-    if not options.diff:
-        print("\n".join(summary_lines(merged, options.all)))
-        return 0
-    (_, before), (_, after) = reports
-    found = changes(before, after)
-    print("\n".join(change_lines(found, None if options.all else SHOWN_CHANGES)))
-    if not after.complete:
-        print("the second run was cut short, so it may hide regressions")
-    return int(REGRESSED in found or not after.complete)
+    if options.diff:
+        return _compare(reports[0][1], reports[1][1], options.all)
+    print("\n".join(summary_lines(merged, options.all)))
+    return int(len(reports) > 1 and bool(missing_shards(merged.parts)))

@@ -61,7 +61,7 @@ class Display:
             if failed:
                 stats["failed"] = failed
             report, errors = self.recorder.report, self.recorder.errors
-            if report.results or errors or notes:
+            if report.results or report.incidents or errors or notes:
                 terminalreporter.section("ONNX suite")
                 for line in (*summary_lines(report, verbose), *notes):
                     terminalreporter.write_line(line)

@@ -10,8 +10,8 @@ import pytest
 from ..core.case import TestMode
 from ..core.ids import PREFIX
 from ..core.outcome import DAMAGED, SETUP, Outcome
-from ..registry.selection import cases_with_folders
-from ..report.results import Report, Result, case_fields, environment
+from ..registry.selection import cases_with_folders, parse_shard
+from ..report.results import Part, Report, Result, case_fields, environment
 from ..report.writing import write_report
 from .settings import Settings
 
@@ -118,6 +118,26 @@ class Recorder:
                 hopeful.discard(result.runtime)
         return sorted(hopeful)
 
+    def _parts(self) -> list[Part]:
+        """What `report` needs to tell whether it was given every shard of a run, once."""
+        settings = self.settings
+        chosen: dict[str, Any] = vars(settings.selection) | {
+            "mode": settings.modes,
+            "form": settings.form if settings.form != "given" else "",
+            "thorough": settings.thorough,
+            "cases": [folder.name for folder in settings.folders],
+            "at_opset": self.config.getoption("onnx_at_opset", None),
+            "k": self.config.getoption("keyword"),
+        }
+        index, count = parse_shard(chosen.pop("shard") or "1/1")
+        selection = " ".join(
+            f"{name}={','.join(sorted(value)) if isinstance(value, list | tuple) else value}"
+            for name, value in chosen.items()
+            if value
+        )
+        names = self.report.runtimes or [""]
+        return [Part(name, selection, index, count, self.report.complete) for name in names]
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._usage_error:
             self.errors.append(self._usage_error)
@@ -142,6 +162,7 @@ class Recorder:
         places = {name: place for place, name in enumerate(self.settings.names)}
         ranked = sorted(report.runtimes, key=lambda name: (places.get(name, 0), name))
         report.runtimes = {name: report.runtimes[name] for name in ranked}
+        report.parts = self._parts()
         with self._noting_failure(self.settings.expect_file):
             self._settle_expectations()
         for path in self.settings.reports:

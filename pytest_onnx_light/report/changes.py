@@ -11,14 +11,30 @@ REGRESSED = "regressed"
 _RANK = {"pass": 0, "unsupported": 1}  # any failure ranks below these
 
 
-def changes(before: Report, after: Report) -> dict[str, list[str]]:
-    """Lines by heading. Two reports of one runtime each are compared whatever its names."""
+def _paired(before: Report, after: Report) -> list[dict[tuple[str, str, str], Result]]:
+    """Two reports of one runtime each are compared whatever its names."""
     lone = len(before.runtimes) == len(after.runtimes) == 1
+    return [
+        {(r.label, "" if lone else r.runtime, r.mode): r for r in report.results}
+        for report in (before, after)
+    ]
 
-    def by_key(report: Report) -> dict[tuple[str, ...], Result]:
-        return {(r.case, "" if lone else r.runtime, r.mode, r.form): r for r in report.results}
 
-    old, new = by_key(before), by_key(after)
+def blind_spots(before: Report, after: Report) -> Iterator[str]:
+    """Why a comparison may hide a regression."""
+    old, new = _paired(before, after)
+    if lost := sum(not old[key].failed for key in old.keys() - new.keys()):
+        yield f"the second report lacks {lost} cases that did not fail in the first"
+    if not after.complete:
+        yield "the second run was cut short or lacks a shard"
+    unknown = sum(new[key].outcome != "pass" for key in new.keys() - old.keys())
+    if unknown and not before.complete:
+        yield f"the first run is incomplete, and lacks {unknown} cases that do not pass now"
+
+
+def changes(before: Report, after: Report) -> dict[str, list[str]]:
+    """Lines by heading."""
+    old, new = _paired(before, after)
     if old.keys().isdisjoint(new):
         raise ConfigurationError(
             "the reports have no case in common, on one runtime and in one form"
@@ -33,9 +49,8 @@ def changes(before: Report, after: Report) -> dict[str, list[str]]:
         else:
             step = _RANK.get(now, 2) - _RANK.get(was, 2)
             heading = REGRESSED if step > 0 else "improved" if step < 0 else "changed"
-        case, runtime, _, form = key
-        label = case + (f" ({form})" if form != "given" else "") + (runtime and f" on {runtime}")
-        found[heading].append(printable(f"{label}: {was} -> {now}"))
+        label, runtime, _ = key
+        found[heading].append(printable(f"{label}{runtime and f' on {runtime}'}: {was} -> {now}"))
     order = (REGRESSED, "improved", "changed", "only in the first", "only in the second")
     return {heading: found[heading] for heading in order if heading in found}
 

@@ -2,11 +2,12 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..core.pretty import duration
 from .results import Report, Result, count_outcomes
+from .shards import missing_shards, was_cut_short
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class Group:
 
 def _what(result: Result) -> str:
     if result.expected is not None and not result.failed:
-        return "unexpected pass" if result.outcome == "pass" else "lost support"
+        declined = "declined in scope" if result.scoped else "lost support"
+        return "unexpected pass" if result.outcome == "pass" else declined
     text = f"{result.outcome}: {result.cause}" if result.cause else result.outcome
-    return text + (" (ieee)" if "ieee" in result.tags else "")
+    text += " in a later run" if result.run else ""
+    return text + (f" ({result.ground})" if result.ground != "text" else "")
 
 
 def red_groups(results: Iterable[Result]) -> list[Group]:
@@ -36,18 +39,48 @@ def red_groups(results: Iterable[Result]) -> list[Group]:
 
 
 def tallies(results: list[Result]) -> dict[str, dict[str, int]]:
-    """Counts of outcomes. Cases tagged ieee ask more than the specification, so stand apart."""
-    parts: dict[str, list[Result]] = {"official": [], "ours": [], "ieee": [], "yours": []}
+    """Counts of outcomes. Cases that ask more than the specification's text stand apart."""
+    names = ("official", "ours", "yours", "ieee", "convention")
+    parts: dict[str, list[Result]] = {name: [] for name in names}
     for result in results:
         tags = result.tags
-        part = "ieee" if "ieee" in tags else "yours" if "user" in tags else "ours"
-        parts["official" if "official" in tags else part].append(result)
+        source = "official" if "official" in tags else "yours" if "user" in tags else "ours"
+        parts[source if result.ground == "text" else result.ground].append(result)
     counts = {name: count_outcomes(members) for name, members in parts.items() if members}
     return counts | {"all": count_outcomes(results)} if len(counts) > 1 else counts
 
 
 def runtime_title(name: str, facts: dict[str, object]) -> str:
     return f"{name} {facts.get('version') or ''}".strip()
+
+
+def runtime_options(facts: dict[str, object]) -> str:
+    options = facts.get("options")
+    pairs = options.items() if isinstance(options, dict) else ()
+    return ", ".join(f"{name}={value}" for name, value in pairs)
+
+
+def runtime_notes(report: Report, runtime: str) -> Iterator[str]:
+    """How much the counts of outcomes prove."""
+    results = report.of(runtime)
+    if changed := [r.changed for r in results if r.changed is not None]:
+        yield f"the pass changed {sum(changed)} of {len(changed)} models"
+    if complete := [r.complete for r in results if r.complete is not None]:
+        yield f"{sum(complete)} of {len(complete)} inferences were complete"
+    if opsets := sorted({r.at_opset for r in results} - {0}):
+        yield f"cases were run at opset {', '.join(map(str, opsets))}"
+    if outside := report.out_of_scope.get(runtime):
+        yield f"{outside} cases are out of scope, and did not run"
+    if known := sum(r.expected is not None and r.is_green and r.outcome != "pass" for r in results):
+        yield f"{known} of the non-passes were expected"
+
+
+def gap_notes(report: Report) -> list[str]:
+    """What the report lacks of the run that was asked for."""
+    notes = missing_shards(report.parts)
+    if was_cut_short(report):
+        notes.append("the run was cut short: some selected cases did not run")
+    return notes
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,15 @@ import json
 from importlib.resources import files
 
 from ..core.element_types import ELEMENT_TYPES, ElementType
-from .digest import preparation_notes, runtime_title, speeds, tallies
+from .digest import (
+    gap_notes,
+    preparation_notes,
+    runtime_notes,
+    runtime_options,
+    runtime_title,
+    speeds,
+    tallies,
+)
 from .results import Report, Result
 
 _KINDS = ("float", "signed", "unsigned", "bool", "string", "complex")
@@ -23,7 +31,7 @@ def _row(result: Result) -> list[object]:
     operator = result.op_type or "(model)"
     known = "" if result.is_green and result.outcome == "pass" else result.reason
     return [
-        result.case,
+        result.label,
         operator,
         result.version if result.op_type else 0,
         result.dtypes[0] if result.dtypes else "other",
@@ -51,7 +59,13 @@ def to_html(report: Report) -> str:
         "types": [type_.name for type_ in types],
         "versions": report.versions,
         "notes": [
-            *([] if report.complete else ["The run was cut short: some cases did not run"]),
+            *(f"Incident: {text}" for text in report.incidents),
+            *gap_notes(report),
+            *(
+                f"{name}: {note}"
+                for name, facts in report.runtimes.items()
+                for note in filter(None, (runtime_options(facts), *runtime_notes(report, name)))
+            ),
             *preparation_notes(report),
             *(f"The expectation {pattern} matches no case" for pattern in report.stale[:20]),
         ],

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from ..core.outcome import Outcome
 from ..core.pretty import printable
-from .digest import preparation_notes, red_groups, runtime_title, speeds, tallies
+from .digest import (
+    gap_notes,
+    preparation_notes,
+    red_groups,
+    runtime_notes,
+    runtime_options,
+    runtime_title,
+    speeds,
+    tallies,
+)
 from .results import Report
 
 SHOWN_GROUPS = 100  # CI services limit the size of a summary
@@ -27,13 +36,16 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _lines(report: Report) -> Iterator[str]:
     yield "# ONNX runtime report\n"
-    if not report.complete:
-        yield "**The run was cut short: some selected cases did not run.**\n"
+    yield from (f"**Incident:** {escape(text)}\n" for text in report.incidents)
+    yield from (f"**{escape(note[0].upper() + note[1:])}.**\n" for note in gap_notes(report))
     for name, facts in report.runtimes.items():
         results = report.of(name)
         yield f"## {escape(runtime_title(name, facts))}\n"
+        if options := runtime_options(facts):
+            yield f"Options: {escape(options)}\n"
         counts = [[part, *map(str, row.values())] for part, row in tallies(results).items()]
         yield from table([["cases", *Outcome], *counts])
+        yield from (f"{note.capitalize()}.\n" for note in runtime_notes(report, name))
         groups = red_groups(results)
         rows = [
             [g.operator, g.what, str(len(g.results)), g.results[0].case, g.results[0].message[:200]]

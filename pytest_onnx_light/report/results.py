@@ -4,7 +4,7 @@ import json
 import platform
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -39,10 +39,29 @@ class Result:
     expected: Sequence[str] | None = None  # the outcomes allowed, if there is an expectations file
     reason: str = ""
     benchmark: dict[str, Any] | None = None
+    run: int = 0  # the run of a session that went wrong; 0 is the first
+    subject: str = "runtime"  # or "pass" or "shapes"; `runtime` names it
+    at_opset: int = 0  # the opset that the model was made to import, if any
+    scoped: bool = False  # the expectations file has a [scope], so it claims this case
+    changed: bool | None = None  # did the pass change the model?
+    complete: bool | None = None  # did the inference state every shape?
 
     @property
-    def key(self) -> tuple[str, str, str, str]:
-        return self.runtime, self.mode, self.case, self.form
+    def key(self) -> tuple[str, str, str, str, str, int]:
+        return self.runtime, self.mode, self.case, self.form, self.subject, self.at_opset
+
+    @property
+    def label(self) -> str:
+        """The case's name, and whatever else tells this result from others of that case."""
+        notes = [self.form] if self.form != "given" else []
+        notes += [f"at opset {self.at_opset}"] if self.at_opset else []
+        notes += [self.subject] if self.subject != "runtime" else []
+        return f"{self.case} ({', '.join(notes)})" if notes else self.case
+
+    @property
+    def ground(self) -> str:
+        """What a wrong answer to this case rests on."""
+        return next((tag for tag in ("convention", "ieee") if tag in self.tags), "text")
 
     @property
     def failed(self) -> bool:
@@ -50,10 +69,16 @@ class Result:
 
     @property
     def is_green(self) -> bool:
-        return not self.failed if self.expected is None else self.outcome in self.expected
+        if self.expected is not None:
+            return self.outcome in self.expected
+        return self.outcome == Outcome.PASS if self.scoped else not self.failed
 
     def as_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _FIELDS}
+        entry = {name: getattr(self, name) for name in _FIELDS}
+        for name, subject in (("changed", "pass"), ("complete", "shapes")):
+            if self.subject != subject:
+                del entry[name]
+        return entry
 
 
 _FIELDS = tuple(item.name for item in fields(Result))
@@ -79,13 +104,27 @@ def environment() -> dict[str, str]:
     return {name: version(name) for name in _PACKAGES} | system
 
 
+@dataclass(frozen=True)
+class Part:
+    """One runtime's share of one run: shard `index` of `count`, or all of it as 1 of 1."""
+
+    runtime: str  # empty for a shard without cases
+    selection: str  # the options that chose the cases, but for the shard
+    index: int = 1
+    count: int = 1
+    complete: bool = True
+
+
 @dataclass
 class Report:
     results: list[Result] = field(default_factory=list)
     runtimes: dict[str, dict[str, Any]] = field(default_factory=dict)  # the first is the baseline
     versions: dict[str, str] = field(default_factory=dict)
-    complete: bool = True  # False if the run was cut short
+    complete: bool = True  # False if the run was cut short, or merged without one of its shards
     stale: list[str] = field(default_factory=list)  # expectations that match no case
+    incidents: list[str] = field(default_factory=list)  # faults that belong to no one case
+    out_of_scope: dict[str, int] = field(default_factory=dict)  # deselected cases, by runtime
+    parts: list[Part] = field(default_factory=list)
 
     def of(self, runtime: str) -> list[Result]:
         return [result for result in self.results if result.runtime == runtime]
@@ -95,10 +134,13 @@ class Report:
         head = {
             "format": FORMAT,
             "complete": self.complete,
+            "incidents": self.incidents,
             "versions": self.versions,
             "runtimes": self.runtimes,
             "summary": {name: count_outcomes(self.of(name)) for name in self.runtimes},
             "stale_expectations": self.stale,
+            "out_of_scope": self.out_of_scope,
+            "parts": [asdict(part) for part in self.parts],
         }
         lines = ",\n".join(
             json.dumps(r.as_json()) for r in sorted(self.results, key=lambda r: r.key)
@@ -116,7 +158,9 @@ def _fits(name: str, value: Any, default: Any) -> bool:
         return isinstance((value or {}).get("median", 0), int | float)
     if name == "expected" or default == ():
         return isinstance(value, list | tuple | None) and all(type(v) is str for v in value or ())
-    return type(value) is (int if default == 0 else str)
+    if default is None:
+        return value is None or type(value) is bool
+    return type(value) is (type(default) if isinstance(default, int) else str)
 
 
 def _result(entry: dict[str, Any]) -> Result:
@@ -130,6 +174,13 @@ def _result(entry: dict[str, Any]) -> Result:
     return replace(result, outcome=str(Outcome(result.outcome)))
 
 
+def _part(entry: dict[str, Any]) -> Part:
+    index, count = int(entry["index"]), int(entry["count"])
+    if not 1 <= index <= count:
+        raise ValueError(f"there is no shard {index}/{count}")
+    return Part(str(entry["runtime"]), str(entry["selection"]), index, count, entry["complete"])
+
+
 def read_report(path: Path) -> Report:
     try:
         data = json.loads(decode_text(path.read_bytes()))
@@ -138,31 +189,17 @@ def read_report(path: Path) -> Report:
         results = [_result(entry) for entry in data["results"]]
         runtimes = {name: dict(facts) for name, facts in data.get("runtimes", {}).items()}
         runtimes |= {r.runtime: {} for r in results if r.runtime not in runtimes}
-        stale = list(data.get("stale_expectations", ()))
         return Report(
-            results, runtimes, dict(data.get("versions", {})), data.get("complete", True), stale
+            results,
+            runtimes,
+            versions=dict(data.get("versions", {})),
+            complete=data.get("complete", True),
+            stale=[str(pattern) for pattern in data.get("stale_expectations", ())],
+            incidents=[str(text) for text in data.get("incidents", ())],
+            out_of_scope={name: int(n) for name, n in data.get("out_of_scope", {}).items()},
+            parts=[_part(entry) for entry in data.get("parts", ())],
         )
     except KeyError as error:
         raise ConfigurationError(f"{path} is not a report: it has no {error}") from None
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise ConfigurationError(f"{path} cannot be read as a report: {error}") from None
-
-
-def merge(reports: Sequence[tuple[str, Report]]) -> Report:
-    """Shards join. A runtime that repeats cases already there gets its report's label."""
-    merged = Report()
-    taken: set[tuple[str, ...]] = set()
-    for label, report in reports:
-        for runtime, facts in report.runtimes.items():
-            results, name = report.of(runtime), runtime
-            while any((name, *result.key[1:]) in taken for result in results):
-                name = f"{name} ({label})"
-            merged.runtimes.setdefault(name, facts)
-            merged.results += (replace(result, runtime=name) for result in results)
-            taken.update((name, *result.key[1:]) for result in results)
-        for package, text in report.versions.items():
-            known = merged.versions.setdefault(package, text).split(", ")
-            merged.versions[package] = ", ".join(dict.fromkeys([*known, text]))
-        merged.complete &= report.complete
-        merged.stale = sorted({*merged.stale, *report.stale})
-    return merged
