@@ -1,6 +1,17 @@
 """The machinery that turns an operator's record into cases. Families import from here."""
 
-from .accuracy import ARITHMETIC, EXACT, FUNCTION, MOVED, SUM, Accuracy, Result, exact, wrapped
+from .accuracy import (
+    ARITHMETIC,
+    EXACT,
+    FUNCTION,
+    MOVED,
+    SUM,
+    Accuracy,
+    Result,
+    customary,
+    exact,
+    wrapped,
+)
 from .notable import every_value, subnormals
 from .operands import (
     Computed,
@@ -15,8 +26,8 @@ from .operands import (
     TypeOf,
     Values,
 )
-from .recipes import Recipe, distinct, drawn, fixed, initializer, zeros
-from .records import operator
+from .recipes import HeavyEnds, Recipe, distinct, drawn, fixed, initializer, whole_terms, zeros
+from .records import mark, operator
 from .scenario import (
     ACCUMULATOR,
     BENCHMARK_SIZE,
@@ -29,12 +40,15 @@ from .scenario import (
     IEEE,
     IEEE_FLOATS,
     INTEGERS,
+    MANY_TERMS,
     ODD_MATRIX,
     ODD_SIZE,
     SHAPES,
     SIGNED,
     SINGLE,
     SUBNORMAL,
+    TRIVIAL,
+    UNSIGNED,
     WIDE_FLOATS,
     WIDE_SIGNED,
     Scenario,
@@ -56,6 +70,7 @@ __all__ = [
     "IEEE",
     "IEEE_FLOATS",
     "INTEGERS",
+    "MANY_TERMS",
     "MOVED",
     "ODD_MATRIX",
     "ODD_SIZE",
@@ -64,6 +79,8 @@ __all__ = [
     "SINGLE",
     "SUBNORMAL",
     "SUM",
+    "TRIVIAL",
+    "UNSIGNED",
     "WIDE_FLOATS",
     "WIDE_SIGNED",
     "Accuracy",
@@ -71,6 +88,7 @@ __all__ = [
     "Context",
     "Data",
     "Extreme",
+    "HeavyEnds",
     "MapOf",
     "Operand",
     "OptionalOf",
@@ -81,15 +99,18 @@ __all__ = [
     "Special",
     "TypeOf",
     "Values",
+    "customary",
     "distinct",
     "drawn",
     "every_value",
     "exact",
     "fixed",
     "initializer",
+    "mark",
     "operator",
     "phrase",
     "subnormals",
+    "whole_terms",
     "wrapped",
     "zeros",
 ]

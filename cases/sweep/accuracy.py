@@ -64,6 +64,12 @@ class Result:
     usual: "Result | None" = None
 
 
+def customary(result: Result, silent: Any = True) -> Result:
+    """What practice gives, of which the text demands nothing where it is `silent`."""
+    judged = np.logical_not(silent) & (True if result.judged is None else result.judged)
+    return replace(result, judged=judged, usual=result.usual or result)
+
+
 def exact(values: Array) -> Array:
     """Integers as Python's own, whose arithmetic cannot overflow. Anything else stays."""
     return values.astype(object) if values.dtype.kind in "iu" else values
@@ -100,20 +106,32 @@ def _tolerance(
     if not (type_.is_inexact and epsilons):
         return 0.0, 0.0
     rtol = epsilons * type_.epsilon
-    # Flushing subnormal results to zero is common, and only the cases about them object.
-    floor = epsilons * type_.least_positive if "subnormal" in tags else type_.least_normal
-    if result.scale is None:
-        return floor, rtol
+    spacing = epsilons * type_.least_positive
+    atol = 0 if result.scale is None else _error_of_terms(result, type_, accuracy, tags)
+    if "subnormal" in tags:
+        atol = atol + spacing
+    elif type_.least_normal <= FLOAT32.least_normal:
+        # Flushing subnormal results to zero is common, and only the cases about them object.
+        atol = atol + type_.least_normal
+    else:
+        # In a short range that is much of an ordinary value, so it is only for what may be flushed.
+        flushed = np.abs(result.value) * (1 - rtol) <= type_.least_normal + atol + spacing
+        atol = atol + (np.where(flushed, type_.least_normal, spacing) if flushed.any() else spacing)
+    return (np.broadcast_to(atol, np.shape(result.value)) if np.ndim(atol) else float(atol)), rtol
+
+
+def _error_of_terms(
+    result: Result, type_: ElementType, accuracy: Accuracy, tags: frozenset[str]
+) -> Any:
     growth = max(1, math.sqrt(result.terms) / 4)
-    if not half:
-        unit = rtol * growth
+    if type_.mantissa >= FLOAT32.mantissa:
+        unit = accuracy.wide * type_.epsilon * growth
     elif "accumulator" in tags:
         unit = accuracy.wide * FLOAT32.epsilon * growth
     else:
-        unit = rtol
+        unit = accuracy.narrow * type_.epsilon
     scale = np.abs(np.asarray(result.scale, np.float64))
-    atol = floor + unit * np.where(np.isfinite(scale), scale, 0)
-    return (np.broadcast_to(atol, np.shape(result.value)) if atol.ndim else float(atol)), rtol
+    return unit * np.where(np.isfinite(scale), scale, 0)
 
 
 def settle(

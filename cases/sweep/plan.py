@@ -70,7 +70,7 @@ def _case(
     name: str, fitted: Fit, binding: Binding, opset: int, mode: TestMode, *extra: str
 ) -> TestCase:
     record, schema = fitted.record, fitted.schema
-    tags = fitted.scenario.tags.union(extra, (record.family,))
+    tags = fitted.scenario.tags_in(binding, schema.version).union(extra, (record.family,))
     for position, operand in enumerate(fitted.inputs):
         if operand:
             tags |= operand.tags(operand.type or binding[schema.input_at(position).name])

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from fnmatch import fnmatchcase
 from functools import partial
 
 from pytest_onnx_light.core.case import TestCase
@@ -9,7 +11,7 @@ from pytest_onnx_light.core.element_types import ElementType
 
 from .accuracy import Accuracy
 from .plan import cases_of
-from .scenario import Oracle, Record, Scenario
+from .scenario import Mark, Oracle, Record, Scenario, phrase
 
 RECORDS: dict[tuple[str, str], Record] = {}
 # Each takes `thorough`, and gives cases.
@@ -43,7 +45,34 @@ def operator(
     """
     family = sys._getframe(1).f_globals["__name__"].split(".")[2]
     options = defaults or {}, tied or {}, accepts, changed, family
+    # Records share scenarios, and each marks its own copies.
+    scenarios, benchmarks = list(map(copy, scenarios)), list(map(copy, benchmarks))
     record = Record(name, oracle, accuracy, scenarios, benchmarks, domain, *options)
     if RECORDS.setdefault((domain, name), record) is not record:
         raise ValueError(f"{name} has two records")
     SOURCES.append(partial(cases_of, record))
+
+
+def mark(
+    operators: str,
+    tags: Sequence[str],
+    *patterns: str,
+    since: int = 1,
+    until: int = 10_000,
+    **types: Sequence[ElementType],
+) -> None:
+    """Tag scenarios of operators that are already registered, whose names are parted by spaces.
+
+    patterns: globs for the scenarios' names, or none for all; a benchmark's starts with "benchmark"
+    since, until: only in these versions of the operator, both included
+    types:    only where the input or output so named has one of these
+    """
+    by_name = {record.name: record for record in RECORDS.values()}
+    for record in (by_name[name] for name in operators.split()):
+        named = [(s.name, s) for s in record.scenarios]
+        named += [(phrase("benchmark", s.name), s) for s in record.benchmarks]
+        for pattern in patterns or ["*"]:
+            if not (found := [s for name, s in named if fnmatchcase(name, pattern)]):
+                raise ValueError(f"{record.name} has no scenario named {pattern!r}")
+            for scenario in found:
+                scenario.marks += (Mark(tags, since, until, types),)

@@ -22,18 +22,24 @@ FLOATS = (*WIDE_FLOATS, *HALVES)
 FLOAT8 = (t.FLOAT8E4M3FN, t.FLOAT8E4M3FNUZ, t.FLOAT8E5M2, t.FLOAT8E5M2FNUZ)
 WIDE_SIGNED = (t.INT32, t.INT64)
 SIGNED = (*WIDE_SIGNED, t.INT8, t.INT16)
-INTEGERS = (*SIGNED, t.UINT8, t.UINT16, t.UINT32, t.UINT64)
+UNSIGNED = (t.UINT8, t.UINT16, t.UINT32, t.UINT64)
+INTEGERS = (*SIGNED, *UNSIGNED)
 
+# The text is silent, and the case expects what practice agrees on: see `Result.usual`.
 CONVENTION = ("convention",)
 IEEE = ("ieee",)
 SUBNORMAL = ("ieee", "subnormal")
 # For sums of 16-bit floats that must be as good as a float32 accumulator makes them.
 ACCUMULATOR = ("ieee", "accumulator")
+# Zeros, ones or a copy of an input is the right answer, and that is the point.
+TRIVIAL = ("trivial",)
 
 BENCHMARK_SIZE = 1 << 22
 # No side is a multiple of a vector's width.
 ODD_MATRIX = (8191, 1021)
 ODD_SIZE = BENCHMARK_SIZE + 7
+# So many terms that the tolerance of an ordinary sum would hide a few of them.
+MANY_TERMS = 16_411
 
 SHAPES = {
     "empty": (2, 0, 3),
@@ -63,6 +69,20 @@ BROADCASTS = {
 def phrase(*words: str) -> str:
     """A name from those words that are not empty."""
     return "_".join(filter(None, words))
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Tags for some of a scenario's versions and types; `records.mark` explains the fields."""
+
+    tags: Sequence[str]
+    since: int
+    until: int
+    types: Mapping[str, Sequence[ElementType]]
+
+    def applies(self, types: Mapping[str, ElementType], version: int) -> bool:
+        typed = all(types.get(name) in among for name, among in self.types.items())
+        return typed and self.since <= version <= self.until
 
 
 class Scenario:
@@ -109,6 +129,10 @@ class Scenario:
         self.outputs = range(outputs) if isinstance(outputs, int) else outputs
         self.tags, self.accuracy, self.oracle = frozenset(tags), accuracy, oracle
         self.thorough, self.known_shapes = thorough, known_shapes
+        self.marks: tuple[Mark, ...] = ()
+
+    def tags_in(self, types: Mapping[str, ElementType], version: int) -> frozenset[str]:
+        return self.tags.union(*(m.tags for m in self.marks if m.applies(types, version)))
 
 
 @dataclass(frozen=True)

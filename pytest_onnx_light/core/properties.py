@@ -5,6 +5,7 @@ Each statistical one accuses a correct runtime at most once in 10^12 runs: see `
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -138,6 +139,12 @@ def top_k(evidence: Evidence, axis: int, largest: bool) -> str | None:
     return None
 
 
+def same_rows(evidence: Evidence, rows: Sequence[Sequence[int]]) -> str | None:
+    """These rows, in any order."""
+    missing = Counter(map(tuple, rows)) - Counter(map(tuple, evidence.actual.tolist()))
+    return f"it lacks the row {list(next(iter(missing)))}" if missing else None
+
+
 def decimal_text(evidence: Evidence, rtol: float) -> str | None:
     """Strings that read as the first input's numbers. Their digits are not specified."""
     numbers = widen(evidence.inputs[0])
@@ -155,5 +162,5 @@ def decimal_text(evidence: Evidence, rtol: float) -> str | None:
 
 PROPERTIES: dict[str, Callable[..., str | None]] = {
     check.__name__: check
-    for check in (uniform, normal, bernoulli, multinomial, dropout, top_k, decimal_text)
+    for check in (uniform, normal, bernoulli, multinomial, dropout, top_k, same_rows, decimal_text)
 }
