@@ -6,7 +6,20 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, MOVED, SINGLE, SUM, Data, Result, Scenario, Special, operator
+from ..sweep import (
+    FLOATS,
+    IEEE,
+    MOVED,
+    SINGLE,
+    SUM,
+    TRIVIAL,
+    Data,
+    Result,
+    Scenario,
+    Special,
+    mark,
+    operator,
+)
 
 
 def causal_conv(
@@ -84,3 +97,5 @@ operator(
         case("decode", (32, 8192, 1), constant=True, activation="silu"),
     ],
 )
+mark("CausalConvWithState", IEEE, "silu_large")
+mark("CausalConvWithState", TRIVIAL, "no_tokens*")

@@ -12,13 +12,16 @@ from ..sweep import (
     ACCUMULATOR,
     FLOATS,
     HALVES,
+    IEEE,
     SUM,
+    TRIVIAL,
     Computed,
     Context,
     Data,
     Result,
     Scenario,
     Special,
+    mark,
     operator,
 )
 from .dot_product import merge_heads, share_heads, split_heads
@@ -168,3 +171,5 @@ operator(
     ],
     tied={"past_state": "query"},
 )
+mark("LinearAttention", IEEE, "strong_decay")
+mark("LinearAttention", TRIVIAL, "no_tokens*")

@@ -13,6 +13,7 @@ from ..sweep import (
     MOVED,
     SHAPES,
     SINGLE,
+    TRIVIAL,
     Data,
     Operand,
     OptionalOf,
@@ -22,6 +23,7 @@ from ..sweep import (
     Values,
     distinct,
     fixed,
+    mark,
     operator,
 )
 from ..tensor.moving import with_values
@@ -56,6 +58,7 @@ def choice(
         then_branch=graph(f"then () => ({declared} first) {{ first = {op}(a) }}", "outputs"),
         else_branch=graph(f"else () => ({declared} second) {{ second = {op}(b) }}", "outputs"),
         oracle=choose(form or a.form),
+        tags=TRIVIAL,
         **options,
     )
 
@@ -123,14 +126,14 @@ NESTED = """() => (float[4] {0}) {{
     {0}_local = {1}(a, b)
     {0} = If(inner) <
         then_branch = yes () => (float[4] product) {{ product = Mul({0}_local, a) }},
-        else_branch = no () => (float[4] difference) {{ difference = Sub({0}_local, b) }}
+        else_branch = no () => (float[4] difference) {{ difference = Sub(b, {0}_local) }}
     >
 }}"""
 
 
 def nested(cond: bool, a: Array, b: Array, inner: Array) -> Array:
     local = a + b if cond else a - b
-    return np.asarray(local * a if inner else local - b)
+    return np.asarray(local * a if inner else b - local)
 
 
 operator(
@@ -227,3 +230,4 @@ operator(
     ],
     changed=[11],
 )
+mark("If", TRIVIAL, "captures_condition_*")

@@ -13,6 +13,7 @@ from ..sweep import (
     MOVED,
     SHAPES,
     SINGLE,
+    TRIVIAL,
     Data,
     Operand,
     OptionalOf,
@@ -22,6 +23,7 @@ from ..sweep import (
     Values,
     distinct,
     fixed,
+    mark,
     operator,
 )
 from ..tensor.moving import INT64_MAX, with_values
@@ -91,6 +93,7 @@ def exchanging(name: str, a: Operand, b: Operand, x: str, op: str, **options: An
     text = f"""(int64 i, bool go, {x} a, {x} b) => (bool more, {x} c, {x} d) {{
         more = Identity(go) {c} {d}
     }}"""
+    options["tags"] = TRIVIAL
     options["types"] = {CARRIED: options.get("types", SINGLE)}
     return loop(
         name, (text, swap), options.pop("trips", 3), True, a, b, outputs=2, form=a.form, **options
@@ -329,4 +332,13 @@ operator(
         ),
     ],
     benchmarks=[loop("", ALTERNATES, 700, True, WIDE, captured={"step": WIDE}, outputs=2)],
+)
+mark(
+    "Loop",
+    TRIVIAL,
+    "zero_trips",
+    "for_zero_trips",
+    "negative_trip_count",
+    "*false_at_entry",
+    "outputs_are_inputs",
 )

@@ -9,7 +9,20 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EVERY, MOVED, SHAPES, Data, Result, Scenario, distinct, operator
+from ..sweep import (
+    CONVENTION,
+    EVERY,
+    MOVED,
+    SHAPES,
+    TRIVIAL,
+    Data,
+    Result,
+    Scenario,
+    customary,
+    distinct,
+    mark,
+    operator,
+)
 from ..tensor.moving import WIDTHS_AND_STRING, with_values
 from .bodies import Body, Step, dims, graph, stacked, whole
 
@@ -79,7 +92,8 @@ def batched_scan(
         y = np.stack([np.resize(row, (longest, *row.shape[1:])) for row in rows])
         within = np.arange(longest) < lengths[:, None]  # the rest is undefined
         results.append(Result(y, judged=within.reshape(within.shape + (1,) * (y.ndim - 2))))
-    return tuple(results)
+    # The text does not say whether a short sequence is read backward from its own end.
+    return tuple(customary(y, any(directions) and (lengths < longest).any()) for y in results)
 
 
 def scenario(name: str, body: Body, *inputs: Any, **options: Any) -> Scenario:
@@ -280,10 +294,11 @@ operator(
             until=8,
         ),
         scenario("batched_no_state", MAP, None, whole(2, 4, 3), outputs=1, until=8),
-        batched("batched_lengths_backward", [3, 1, 4], directions=[1]),
+        batched("batched_lengths_backward", [3, 1, 4], directions=[1], tags=CONVENTION),
     ],
     # These sums stay far below 256, and so are exact in 16 bits.
     benchmarks=[
         scenario("", RUNNING_SUM, Data(1024, step=1), Data(1000, 1024, low=-1, high=1, step=1))
     ],
 )
+mark("Scan", TRIVIAL, "zero_steps*")

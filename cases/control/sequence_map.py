@@ -9,7 +9,18 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 from pytest_onnx_light.core.values import Value
 
-from ..sweep import EVERY, MOVED, Data, Result, Scenario, SequenceOf, distinct, operator
+from ..sweep import (
+    EVERY,
+    MOVED,
+    TRIVIAL,
+    Data,
+    Result,
+    Scenario,
+    SequenceOf,
+    distinct,
+    mark,
+    operator,
+)
 from ..tensor.moving import with_values
 from .bodies import Body, Step, graph, whole
 
@@ -84,3 +95,4 @@ operator(
     ],
     benchmarks=[mapping("", NEGATE, SequenceOf(*[Data(16384)] * 128))],
 )
+mark("SequenceMap", TRIVIAL, "", "special_values", "extremes", "rank_0_*", "additional_sequence")

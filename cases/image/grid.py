@@ -11,6 +11,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
+    CONVENTION,
     FLOATS,
     IEEE,
     MOVED,
@@ -25,6 +26,8 @@ from ..sweep import (
     Scenario,
     Special,
     Values,
+    customary,
+    mark,
     operator,
 )
 from .filters import cubic, error_scale, linear
@@ -39,6 +42,19 @@ def padded(pixels: Array, size: int, padding_mode: str, align_corners: int) -> A
     return np.asarray(np.clip(pixels, 0, size - 1).astype(int))
 
 
+def at_open_edge(
+    place: Array, outside: Array, size: int, mode: str, padding_mode: str, align_corners: int
+) -> Any:
+    """The text pads locations, where practice pads the pixels about them. It also reflects both
+    about the outer pixels and about -1 and 1, which differ without align_corners."""
+    beyond = (place < 0) | (place > size - 1)
+    if padding_mode == "reflection":
+        return beyond & (not align_corners)
+    if mode == "nearest":
+        beyond = outside != ((np.rint(place) < 0) | (np.rint(place) >= size))
+    return beyond & (place > -1) & (place < size) & (padding_mode == "zeros")
+
+
 def grid_sample(
     x: Array,
     grid: Array,
@@ -51,15 +67,16 @@ def grid_sample(
 ) -> Result:
     mode, sizes = mode.removeprefix("bi"), x.shape[2:]
     batch = np.arange(len(x)).reshape(-1, *[1] * len(sizes))
-    taps, judged = [], np.True_
+    taps, judged, silent = [], np.True_, np.bool_(mode == "cubic")  # its filter is not named
     for size, position in zip(sizes, np.moveaxis(grid, -1, 0)[::-1], strict=True):
         place = (position + 1) / 2 * (size - align_corners) - (1 - align_corners) / 2
         outside = abs(position) > 1
         if mode == "nearest":
             pixels, weights = [np.rint(place)], [np.ones_like(place)]
             # Ties go to even from version 20, but before or after a reflection?
-            unsettled = (version < 20) | (outside & (padding_mode == "reflection"))
-            judged = judged & ~((place % 1 == 0.5) & unsettled)
+            tied = place % 1 == 0.5
+            judged = judged & ~(tied & outside & (padding_mode == "reflection"))
+            silent = silent | (tied & (version < 20))
         else:
             filter_, steps = (linear, (0, 1)) if mode == "linear" else (cubic, (-1, 0, 1, 2))
             pixels = [np.floor(place) + step for step in steps]
@@ -67,6 +84,7 @@ def grid_sample(
         if (mode, padding_mode) == ("cubic", "border"):
             # Just outside, clamping the location and clamping its taps give different values.
             judged = judged & ~(outside & (place > -1) & (place < size))
+        silent = silent | at_open_edge(place, outside, size, mode, padding_mode, align_corners)
         if padding_mode == "zeros":
             weights = [w * (p >= 0) * (p < size) for p, w in zip(pixels, weights, strict=True)]
         indices = [padded(pixel, size, padding_mode, align_corners) for pixel in pixels]
@@ -77,12 +95,17 @@ def grid_sample(
             values = np.moveaxis(x, 1, -1)[(batch, *(index for index, _ in corner))]
             yield np.moveaxis(values, -1, 1), np.expand_dims(math.prod(w for _, w in corner), 1)
 
-    mask = np.expand_dims(judged, 1) if judged.ndim else None
+    mask: Any = np.expand_dims(judged, 1) if judged.ndim else judged
     if mode == "nearest":
         values, inside = next(terms())
-        return Result(np.where(inside, values, np.zeros_like(values)), judged=mask, accuracy=MOVED)
-    y = sum(values * weight for values, weight in terms())
-    return Result(y, scale=error_scale(x, sizes, types["X"]), judged=mask)
+        y = np.where(inside, values, np.zeros_like(values))
+        if types["X"].is_integer:  # they pass through floating point, which may be float32
+            mask = mask & (abs(y.astype(float)) <= 2**24)
+        result = Result(y, judged=mask, accuracy=MOVED)
+    else:
+        total = sum(values * weight for values, weight in terms())
+        result = Result(total, scale=error_scale(x, sizes, types["X"]), judged=mask)
+    return customary(result, np.expand_dims(silent, 1))
 
 
 def sampling(
@@ -167,6 +190,20 @@ operator(
             for padding in ("zeros", "border")
         ),
         sampling("rank_6", "linear", (2, 2, 3, 2, 4, 5), (2, 1, 3, 4), reach=1),
+        sampling(
+            "nearest_ties_usually_to_even",
+            "nearest",
+            (1, 2, 4, 8),
+            grid=EIGHTHS,
+            since=16,
+            until=16,
+            tags=CONVENTION,
+        ),
+        sampling("linear_fades_out", "linear", since=16, types=FLOATS),
+        sampling("linear_fades_out_align_corners", "linear", align_corners=1),
+        sampling("1d_linear_fades_out", "linear", (2, 3, 7), (37,)),
+        sampling("3d_linear_fades_out", "linear", (2, 2, 3, 4, 5), (3, 4, 6)),
+        sampling("nearest_reaches_past_corners", "nearest", align_corners=1),
         sampling("one_pixel", "linear", (1, 1, 1, 1)),
         sampling("many_channels", "linear", (1, 67, 5, 7)),
         sampling("empty_batch", "linear", (0, 3, 5, 7)),
@@ -177,6 +214,8 @@ operator(
     benchmarks=[Scenario("", Data(4, 32, 64, 64), Data(4, 96, 96, 2, low=-1.1, high=1.1))],
     tied={"grid": "X"},
 )
+mark("GridSample", CONVENTION, "*cubic*", "*reflection", "*reflection_many_times", "*reflected")
+mark("GridSample", CONVENTION, "*fades_out*", "*past_corners", "one_pixel", "rank_6", "benchmark")
 
 
 def affine_grid(theta: Array, size: Array, *, align_corners: int) -> Result:

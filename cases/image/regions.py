@@ -8,7 +8,20 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EXACT, FLOATS, SUM, Computed, Context, Data, Result, Scenario, operator
+from ..sweep import (
+    CONVENTION,
+    EXACT,
+    FLOATS,
+    SUM,
+    Computed,
+    Context,
+    Data,
+    Result,
+    Scenario,
+    customary,
+    mark,
+    operator,
+)
 from .filters import error_scale
 
 
@@ -42,23 +55,25 @@ def roi_align(
     height, width = x.shape[2:]
     shift = 0.5 if coordinate_transformation_mode == "half_pixel" else 0
     y = np.zeros((len(rois), x.shape[1], output_height, output_width))
-    by_corner, judged = y.copy(), np.zeros(y.shape, bool)
+    by_corner, (between, agreed) = y.copy(), np.zeros((2, *y.shape), bool)
     for r, (x1, y1, x2, y2) in enumerate(rois * spatial_scale - shift):
         rows = sample_places(y1, y2, output_height, sampling_ratio)[:, None, :, None]
         columns = sample_places(x1, x2, output_width, sampling_ratio)[:, None, :]
+        # The text does not say what a sample past the outer pixels is worth. In practice it is the
+        # edge's value for one pixel more, and then 0.
+        inner = (rows >= 0) & (rows <= height - 1) & (columns >= 0) & (columns <= width - 1)
+        near = (rows >= -1) & (rows <= height) & (columns >= -1) & (columns <= width)
         terms = [
-            x[batch_indices[r]][:, i, j] * (down * across)
+            x[batch_indices[r]][:, i, j] * (down * across * near)
             for i, down in neighbours(rows, height)
             for j, across in neighbours(columns, width)
         ]
         samples = np.sum(terms, 0)
         y[r] = samples.mean((3, 4)) if mode == "avg" else samples.max((3, 4))
         by_corner[r] = np.max(terms, (0, 4, 5)) if mode == "max" else y[r]
-        # The text does not say what a sample outside the image is worth.
-        inside = (rows >= -0.5) & (rows < height) & (columns >= -0.5) & (columns < width)
-        judged[r] = inside.all((2, 3))
+        between[r], agreed[r] = inner.all((2, 3)), near.all((2, 3)) | (mode == "avg")
     scale = error_scale(x, (height, width), types["X"])
-    return Result(y, scale=scale, judged=judged, alternative=by_corner)
+    return customary(Result(y, scale=scale, judged=agreed, alternative=by_corner), ~between)
 
 
 def boxes(context: Context, count: int, step: float, least: float) -> Array:
@@ -110,11 +125,17 @@ operator(
         align("max", mode="max"),
         align("max_sampling_ratio", mode="max", sampling_ratio=2, **UNSHIFTED),
         align("max_all_negative", Data(*IMAGES, low=-9, high=-1), mode="max"),
-        align("whole_image", rois=[[0, 0, 14, 11]], sampling_ratio=6),
+        align("whole_image", rois=[[0, 0, 14, 11]], sampling_ratio=6, tags=CONVENTION),
         align("whole_bins", rois=[[1, 2, 9, 8], [0, 0, 4, 2]]),
         align("below_one_pixel", rois=[[3, 4, 3.5, 4.25], [7.25, 2, 7.5, 9]], since=16),
         align("point", rois=[[3.25, 4, 3.25, 4]], sampling_ratio=2, since=16),
         align("partly_outside", rois=[[-6, -4, 6, 6], [8, 5, 20, 17]]),
+        align(
+            "outside_counts_as_zero",
+            rois=[[-6.25, -4, 6, 6.25], [8.25, 5.25, 20, 17]],
+            sampling_ratio=2,
+            tags=CONVENTION,
+        ),
         align("no_rois", rois=0, since=16),
         align("large", (2, 19, 37, 41), 23, output_height=7, output_width=7, sampling_ratio=2),
     ],
@@ -130,14 +151,14 @@ def pixel_bins(first: int, last: int, count: int) -> list[slice]:
     ]
 
 
-def max_roi_pool(x: Array, rois: Array, *, pooled_shape: list[int], spatial_scale: float) -> Array:
+def max_roi_pool(x: Array, rois: Array, *, pooled_shape: list[int], spatial_scale: float) -> Result:
     y = np.zeros((len(rois), x.shape[1], *pooled_shape))
     for r, (image, *corners) in enumerate(rois):
         x1, y1, x2, y2 = (round(corner * spatial_scale) for corner in corners)
         for i, rows in enumerate(pixel_bins(y1, y2, pooled_shape[0])):
             for j, columns in enumerate(pixel_bins(x1, x2, pooled_shape[1])):
                 y[r, :, i, j] = x[int(image), :, rows, columns].max((1, 2))
-    return y
+    return customary(Result(y))
 
 
 def roi_pool(
@@ -173,3 +194,5 @@ operator(
     ],
     benchmarks=[roi_pool("", (2, 64, 50, 50), 40, (8, 8))],
 )
+# The text does not define the bins.
+mark("MaxRoiPool", CONVENTION)

@@ -12,7 +12,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import MOVED, Result
+from ..sweep import MOVED, Result, customary
 from .filters import cubic, error_scale, linear
 
 ROUNDINGS: dict[str, Callable[[Array], Array]] = {
@@ -39,6 +39,9 @@ class Stretch:
     transformation: str
     start: float = 0
     end: float = 1
+
+    def changes(self) -> bool:
+        return (self.scale, self.start, self.end) != (1, 0, 1)
 
     def coordinates(self) -> Array:
         x, last = np.arange(self.resized, dtype=np.float64), self.original - 1
@@ -111,7 +114,7 @@ def resample(
     extrapolation_value: float = 0,
 ) -> Result:
     y, judged = x, np.array(True)
-    stretches = [s for s in stretches if (s.scale, s.start, s.end) != (1, 0, 1)]
+    stretches = [stretch for stretch in stretches if stretch.changes()]
     for stretch in stretches:
         if mode == "nearest":
             y, sure = nearest(y, stretch, nearest_mode)
@@ -129,6 +132,24 @@ def resample(
         return Result(y, judged=judged, accuracy=MOVED)
     inexact = (stretch.original for stretch in stretches if not stretch.is_exact())
     return Result(y, scale=error_scale(x, inexact, type_), judged=judged)
+
+
+def overhang(
+    rank: int,
+    stretches: Sequence[Stretch],
+    mode: str,
+    antialias: int = 0,
+    exclude_outside: int = 0,
+    **_: Any,
+) -> Array:
+    """Where a filter wider than two pixels reads past the edge, whose values the text omits."""
+    found = np.array(False)
+    for stretch in stretches:
+        reach = (1 + (mode == "cubic")) * (max(1, 1 / stretch.scale) if antialias else 1)
+        if stretch.changes() and mode != "nearest" and reach > 1 and not exclude_outside:
+            centres = stretch.along(stretch.coordinates(), rank)
+            found = found | (centres - reach < -1) | (centres + reach > stretch.original)
+    return found
 
 
 def targets(
@@ -149,7 +170,7 @@ def upsample(x: Array, *given: Array, types: Any, mode: str, scales: Any = None)
     """Also Resize-10. Neither text places the samples; onnx's version converter does."""
     plan = targets(x.shape, given[0] if given else scales, None, "stretch")
     stretches = [Stretch(i, x.shape[i], *target, "asymmetric") for i, target in enumerate(plan)]
-    return resample(x, stretches, types["X"], mode)
+    return customary(resample(x, stretches, types["X"], mode))
 
 
 def resize(
@@ -176,8 +197,18 @@ def resize(
         for axis, (resized, scale), (start, end) in zip(axes, plan, bounds, strict=True)
     ]
     result = resample(x, stretches, types["X"], **method)
-    if keep_aspect_ratio_policy == "stretch":
-        return result
-    # The text defines `scale` twice: as the policy's, and as the ratio of the rounded lengths.
-    ratios = [replace(s, scale=s.resized / s.original) for s in stretches]
-    return replace(result, alternative=resample(x, ratios, types["X"], **method).value)
+    # The text defines `scale` twice: as given or by the policy, and as the ratio of the lengths.
+    ratios = [replace(s, scale=s.resized / s.original) if s.resized else s for s in stretches]
+    if ratios != stretches:
+        either = _either(result, resample(x, ratios, types["X"], **method))
+        result = replace(either, usual=result) if sizes is None else either
+    cornerless = any(
+        s.transformation == "align_corners" and s.resized == 1 < s.original for s in stretches
+    )
+    return customary(result, cornerless | overhang(x.ndim, [*stretches, *ratios], **method))
+
+
+def _either(first: Result, second: Result) -> Result:
+    judged = first.judged & second.judged
+    scale = None if first.scale is None else max(first.scale, second.scale)
+    return replace(first, alternative=second.value, judged=judged, scale=scale)

@@ -6,17 +6,20 @@ from typing import Any
 from pytest_onnx_light.core import element_types as t
 
 from ..sweep import (
+    CONVENTION,
     EVERY,
     FLOATS,
     INTEGERS,
     SINGLE,
     SUM,
+    TRIVIAL,
     Data,
     Extreme,
     Scenario,
     Special,
     distinct,
     fixed,
+    mark,
     operator,
 )
 from .resampling import ROUNDINGS, resize, upsample
@@ -54,6 +57,11 @@ def transformations() -> Iterator[Scenario]:
             )
             options["since"] = max(since, 18)
             yield scenario(f"{stem}_sizes", LARGER, sizes=[2, 3, 4, 23], **options)
+            if transformation == "align_corners" and mode != "cubic":  # its formula is 0 / 0
+                sizes = [2, 3, 1, 8]
+                yield scenario(
+                    f"{stem}_to_length_1", (2, 3, 7, 5), sizes=sizes, tags=CONVENTION, **options
+                )
             if transformation in ("half_pixel", "pytorch_half_pixel"):
                 yield scenario(f"{stem}_to_length_1", (2, 3, 7, 5), sizes=[2, 3, 1, 8], **options)
     # Each has coordinates on whole numbers, on halves and in between, all of them exact.
@@ -275,6 +283,22 @@ operator(
         ),
     ],
 )
+# Version 10 does not place the samples.
+mark("Resize", CONVENTION, until=10)
+# These take the scale as it is given.
+mark("Resize", CONVENTION, "*half_pixel*_scales", "*asymmetric_scales", "size_is_floored")
+# These repeat the edge for a wide filter.
+mark(
+    "Resize",
+    CONVENTION,
+    *(f"cubic_{name}" for name in ("*_scales", "*_length_1", "rank_2", "volume", "channels_last")),
+    *(f"*_antialias_{name}" for name in ("scales", "sizes", "align_corners", "axes", "coeff_a")),
+    "cubic_coeff_a",
+    "cubic_types",
+    "cubic_antialias_up_and_down",
+    "benchmark_cubic",
+)
+
 operator(
     "Upsample",
     upsample,
@@ -294,3 +318,5 @@ operator(
     ],
     benchmarks=[timed("", (2, 64, 128, 128))],
 )
+mark("Upsample", CONVENTION)
+mark("Resize Upsample", TRIVIAL, "*_same_size")

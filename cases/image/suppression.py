@@ -6,7 +6,19 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EXACT, Computed, Context, Data, Scenario, operator
+from ..sweep import (
+    CONVENTION,
+    EXACT,
+    TRIVIAL,
+    Computed,
+    Context,
+    Data,
+    Result,
+    Scenario,
+    customary,
+    mark,
+    operator,
+)
 
 
 def corners(boxes: Array, center_point_box: int) -> tuple[Array, Array]:
@@ -23,13 +35,13 @@ def non_max_suppression(
     score_threshold: Array | None = None,
     *,
     center_point_box: int,
-) -> Array:
+) -> Result:
     selected = []
     for batch, class_ in np.ndindex(scores.shape[:2]):
         low, high = corners(boxes[batch], center_point_box)
         area, score = (high - low).prod(1), scores[batch, class_]
         alive = score >= (-np.inf if score_threshold is None else score_threshold)
-        for _ in range(min(int(limit or 0), len(score))):
+        for _ in range(min(0 if limit is None else limit.item(), len(score))):
             if not alive.any():
                 break
             best = np.where(alive, score, -np.inf).argmax()
@@ -38,7 +50,13 @@ def non_max_suppression(
             shared = np.maximum(sides, 0).prod(1)
             alive &= ~(shared / (area + area[best] - shared) > (iou_threshold or 0))
             alive[best] = False
-    return np.array(selected, np.int64).reshape(-1, 3)
+    rows = np.array(selected, np.int64).reshape(-1, 3)
+    ranked = np.sort(scores)
+    if (ranked[..., 1:] == ranked[..., :-1]).any():  # the first of tied boxes usually wins
+        return customary(Result(rows))
+    # The text gives them no order. It is usually by batch, by class and then by falling score.
+    arguments = {"rows": rows.tolist()}
+    return Result(rows, property="same_rows", arguments=arguments, usual=Result(rows))
 
 
 def crowd(
@@ -82,6 +100,7 @@ operator(
     EXACT,
     [
         crowd("", 30, IOU, 0.25),
+        crowd("order", 30, IOU, 0.25, tags=CONVENTION),
         crowd("center_point_box", 30, IOU, 0.25, center_point_box=1),
         crowd("flipped_corners", 30, IOU, flipped=True),
         crowd("normalized_coordinates", 30, IOU, unit=1 / 1024),
@@ -105,8 +124,16 @@ operator(
         listed("touching_boxes", [[0, 0, 2, 2], [0, 2, 2, 4], [2, 2, 4, 4]], 0, since=11),
         # Both sides of their intersection are negative, and so its area would be positive.
         listed("diagonal_neighbours", [[0, 0, 2, 2], [4, 4, 6, 6]], 0.25),
+        Scenario(
+            "first_of_tied_scores",
+            [[[0, 0, 4, 4], [0, 1, 4, 5], [8, 8, 9, 9], [0, 0, 4, 5], [8, 8, 9, 9]]],
+            [[[0.25, 0.5, 0.75, 0.5, 0.75]]],
+            *(9, IOU),
+            tags=CONVENTION,
+        ),
         listed("small_box_in_large", [[0, 0, 8, 8], [2, 2, 4, 4], [0, 0, 8, 8]], 0.5),
         listed("box_without_area", [[0, 0, 4, 4], [1, 1, 1, 3], [0, 0, 4, 3]], 0.5),
     ],
     benchmarks=[crowd("", 100, IOU, 0.05, shape=(1, 20, 5000), field=100)],
 )
+mark("NonMaxSuppression", TRIVIAL, "one_box")

@@ -10,12 +10,14 @@ from ..sweep import (
     FLOATS,
     IEEE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     Computed,
     Context,
     Data,
     Result,
     Scenario,
+    mark,
     operator,
 )
 
@@ -82,3 +84,5 @@ operator(
     ],
     benchmarks=[Scenario("", well_conditioned(2048, 16))],
 )
+mark("Det", IEEE, "tiny_pivot")
+mark("Det", TRIVIAL, "order_0")

@@ -12,14 +12,19 @@ from ..sweep import (
     FLOATS,
     HALVES,
     INTEGERS,
+    MANY_TERMS,
     SUM,
+    TRIVIAL,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
     exact,
+    mark,
     operator,
 )
+from .matmul import NEAR_ONE
 from .product import SMALL_COLUMNS, WIDE_ROWS
 
 # Only benchmarks have this many elements, and may go through BLAS.
@@ -114,6 +119,10 @@ operator(
         Scenario(
             "accumulator", POSITIVE, POSITIVE, equation="ij,kj->ik", types=HALVES, tags=ACCUMULATOR
         ),
+        Scenario(
+            "heavy_ends", HeavyEnds(3, MANY_TERMS), NEAR_ONE, equation="ij,jk->ik", types=FLOATS
+        ),
+        Scenario("heavy_ends_sum", HeavyEnds(3, MANY_TERMS), equation="ij->i", types=FLOATS),
         Scenario("accumulator_sum", POSITIVE, equation="ij->i", types=HALVES, tags=ACCUMULATOR),
         Scenario("special_values", Special(9, 3), Data(3, 4), equation="ij,jk->ik", types=FLOATS),
         Scenario("special_values_diagonal", Special(7, 7, share=0.6), equation="ii->i"),
@@ -123,3 +132,4 @@ operator(
         contraction("permuted", "bsd,hed->bhse", (8, 127, 383), (6, 65, 383), tags=ACCUMULATOR),
     ],
 )
+mark("Einsum", TRIVIAL, "identity", "empty_sum")

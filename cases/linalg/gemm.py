@@ -13,6 +13,7 @@ from ..sweep import (
     FLOATS,
     INTEGERS,
     SUM,
+    TRIVIAL,
     Computed,
     Data,
     Result,
@@ -20,6 +21,7 @@ from ..sweep import (
     Special,
     exact,
     initializer,
+    mark,
     operator,
 )
 from .matmul import BENCHMARKS, SIZES, SUMS, matmul
@@ -134,3 +136,4 @@ operator(
         Scenario("batched", Data(16, 64, 512), initializer(512, 512), since=29, tags=ACCUMULATOR),
     ],
 )
+mark("Gemm", TRIVIAL, "empty_inner_by_type")

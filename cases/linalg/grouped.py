@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
@@ -11,9 +12,11 @@ from ..sweep import (
     FLOATS,
     HALVES,
     IEEE,
+    MANY_TERMS,
     SUM,
     WIDE_SIGNED,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
     Values,
@@ -75,6 +78,13 @@ operator(
             Values([[[1, 2], [3, 4]], [[np.nan] * 2] * 2, [[5, 6], [7, 8]]]),
             [[2, 0], [0, 0], [2, 2]],
             tags=IEEE,
+        ),
+        Scenario(
+            "heavy_ends",
+            HeavyEnds(2, MANY_TERMS),
+            Data(2, MANY_TERMS, 3, low=0.75, high=1.25),
+            [[1], [0]],
+            types=(t.FLOAT32, t.FLOAT16),
         ),
         Scenario(
             "accumulator",

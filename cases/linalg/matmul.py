@@ -8,19 +8,26 @@ from pytest_onnx_light.core.element_types import Array
 from ..sweep import (
     ACCUMULATOR,
     EVERY,
+    EXACT,
     FLOATS,
     HALVES,
     IEEE,
     INTEGERS,
+    MANY_TERMS,
+    SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
     exact,
     initializer,
+    mark,
     operator,
+    whole_terms,
 )
 from .product import SMALL_COLUMNS, WIDE_ROWS, product
 
@@ -78,6 +85,7 @@ BENCHMARKS = {
     "tall": (65536, 128, 32),
     "vector_matrix": (1, 4096, 4096),
 }
+NEAR_ONE = Data(MANY_TERMS, 5, low=0.75, high=1.25)
 SUMS = [
     Scenario("constant_b", Data(19, 35), initializer(35, 21), types=FLOATS),
     Scenario("constant_a", initializer(19, 35), Data(35, 21)),
@@ -90,6 +98,17 @@ SUMS = [
         Data(4133, 5, low=0.5, high=1.5),
         types=HALVES,
         tags=ACCUMULATOR,
+    ),
+    Scenario("heavy_ends", HeavyEnds(3, MANY_TERMS), NEAR_ONE, types=FLOATS),
+    Scenario(
+        "heavy_ends_one_row", HeavyEnds(1, MANY_TERMS), NEAR_ONE, types=(t.FLOAT32, t.FLOAT16)
+    ),
+    Scenario(
+        "every_term_counts",
+        whole_terms(2, 70001),
+        whole_terms(70001, 3),
+        types=SINGLE,
+        accuracy=EXACT,
     ),
     Scenario("special_values", Special(9, 4, share=0.2), Special(4, 11, share=0.15), types=FLOATS),
     Scenario("zero_times_infinity", [[0, 1], [2, 0]], [[np.inf, 1, 2], [3, np.nan, 4]], tags=IEEE),
@@ -104,6 +123,12 @@ operator(
         *(Scenario(label, Data(m, k), Data(k, n)) for label, (m, k, n) in SIZES.items()),
         *(Scenario(label, Data(*a), Data(*b)) for label, (a, b) in BATCHES.items()),
         Scenario("long_vectors", Data(70001), Data(70001), types=WIDE_FLOATS),
+        Scenario(
+            "heavy_ends_of_vectors",
+            HeavyEnds(MANY_TERMS),
+            Data(MANY_TERMS, low=0.75, high=1.25),
+            types=(t.FLOAT32, t.FLOAT16),
+        ),
         Scenario("broadcast_by_type", Data(2, 1, 3, 4), Data(6, 4, 5), types=EVERY),
         Scenario("constant_batch", Data(2, 1, 3, 4), initializer(6, 4, 5)),
         Scenario("constant_vector", Data(2, 3, 4), initializer(4)),
@@ -119,3 +144,4 @@ operator(
         Scenario("variable_b", Data(768, 768), Data(768, 768), types=WIDE_FLOATS),
     ],
 )
+mark("MatMul", TRIVIAL, "empty_inner*", "vector_vector_empty")

@@ -13,38 +13,45 @@ from ..sweep import (
     ARITHMETIC,
     BENCHMARK_SIZE,
     BROADCASTS,
+    CONVENTION,
     EVERY,
     EXACT,
     FLOATS,
     FUNCTION,
+    INTEGERS,
     SHAPES,
+    TRIVIAL,
+    UNSIGNED,
     Data,
     Extreme,
     Result,
     Scenario,
     Special,
+    customary,
     exact,
     initializer,
+    mark,
     operator,
 )
 from .functions import erf, logistic
-from .unary import near_one, unary
+from .unary import WITH_NAN, near_one, unary
 
 
 def relu(x: Array) -> Result:
-    """What max makes of NaN is not specified, here or below."""
-    return Result(np.maximum(x, 0), judged=x == x)
+    """What max or a comparison makes of NaN is not specified, here or below. It usually stays."""
+    return customary(Result(np.maximum(x, 0)), x != x)
 
 
 def hard_sigmoid(x: Array, *, alpha: float, beta: float) -> Result:
     y = np.clip(alpha * x + beta, 0, 1)
-    return Result(y, scale=abs(beta), judged=~np.isnan(y))
+    return customary(Result(y, scale=abs(beta)), np.isnan(y))
 
 
 def hard_swish(x: Array) -> Result:
     """The function body holds 1/6 as a float32, which shows in float64."""
     y, other = (x * np.clip(alpha * x + 0.5, 0, 1) for alpha in (1 / 6, float(np.float32(1 / 6))))
-    return Result(y, scale=np.minimum(abs(x), 3), judged=x > -np.inf, alternative=other)
+    result = Result(y, scale=np.minimum(abs(x), 3), judged=x != -np.inf, alternative=other)
+    return customary(result, x != x)
 
 
 def softplus(x: Array) -> Result:
@@ -53,21 +60,22 @@ def softplus(x: Array) -> Result:
 
 
 def elu(x: Array, *, alpha: float) -> Result:
-    return Result(np.where(x < 0, alpha * np.expm1(x), x), scale=alpha / 4 * (x < 0), judged=x == x)
+    y = np.where(x < 0, alpha * np.expm1(x), x)
+    return customary(Result(y, scale=alpha / 4 * (x < 0)), x != x)
 
 
 def selu(x: Array, *, alpha: float, gamma: float) -> Result:
     y = gamma * np.where(x > 0, x, alpha * np.expm1(x))
-    return Result(y, scale=gamma * alpha / 4 * (x <= 0), judged=x == x)
+    return customary(Result(y, scale=gamma * alpha / 4 * (x <= 0)), x != x)
 
 
 def celu(x: Array, *, alpha: float) -> Result:
     y = np.maximum(0, x) + np.minimum(0, alpha * np.expm1(x / alpha))
-    return Result(y, scale=alpha / 4 * (x < 0), judged=x == x)
+    return customary(Result(y, scale=alpha / 4 * (x < 0)), x != x)
 
 
 def leaky_relu(x: Array, *, alpha: float) -> Result:
-    return Result(np.where(x < 0, alpha * x, x), judged=x == x)
+    return customary(Result(np.where(x < 0, alpha * x, x)), x != x)
 
 
 def thresholded_relu(x: Array, *, alpha: float) -> Result:
@@ -103,19 +111,20 @@ def swish(x: Array, *, alpha: float) -> Result:
 
 def prelu(x: Array, slope: Array) -> Result:
     y = np.where(x < 0, exact(slope) * exact(x), exact(x))
-    return Result(y, judged=(x == x) & np.isfinite(slope))
+    return customary(Result(y, judged=np.isfinite(slope)), x != x)
 
 
 ALPHAS = {"alpha": {"alpha": 0.375}, "alpha_above_1": {"alpha": 2.5}}
 OTHER_SIGNS = {"alpha_negative": {"alpha": -0.75}, "alpha_0": {"alpha": 0.0}}
 AT_THRESHOLD = Data(40, step=0.5)
+NAN = [Scenario("nan_propagates", WITH_NAN, types=FLOATS, tags=CONVENTION)]
 
-unary("Relu", relu, EXACT)
+unary("Relu", relu, EXACT, more=NAN)
 unary("Sigmoid", near_one(logistic))
 unary("Softplus", softplus)
 unary("Softsign", lambda x: Result(x / (1 + abs(x)), judged=~np.isinf(x)), ARITHMETIC)
 unary("Mish", lambda x: gated(x, np.tanh(np.logaddexp(x, 0))))
-unary("HardSwish", hard_swish, ARITHMETIC, low=-5, high=5)
+unary("HardSwish", hard_swish, ARITHMETIC, low=-5, high=5, more=NAN)
 unary(
     "HardSigmoid",
     hard_sigmoid,
@@ -125,15 +134,17 @@ unary(
     attributes=ALPHAS
     | OTHER_SIGNS
     | {"beta": {"beta": 0.125}, "alpha_and_beta": {"alpha": 0.625, "beta": -0.25}},
+    more=NAN,
 )
-unary("Elu", elu, attributes=ALPHAS | OTHER_SIGNS)
-unary("Celu", celu, attributes=ALPHAS)
+unary("Elu", elu, attributes=ALPHAS | OTHER_SIGNS, more=NAN)
+unary("Celu", celu, attributes=ALPHAS, more=NAN)
 unary(
     "Selu",
     selu,
     attributes=ALPHAS | {"gamma": {"gamma": 3.0}, "alpha_and_gamma": {"alpha": 0.5, "gamma": -2.0}},
+    more=NAN,
 )
-unary("LeakyRelu", leaky_relu, ARITHMETIC, attributes=ALPHAS | OTHER_SIGNS)
+unary("LeakyRelu", leaky_relu, ARITHMETIC, attributes=ALPHAS | OTHER_SIGNS, more=NAN)
 unary("Swish", swish, attributes=ALPHAS | OTHER_SIGNS)
 unary(
     "ThresholdedRelu",
@@ -177,9 +188,14 @@ operator(
         Scenario("slope_on_last_axis", Data(2, 3, 3), Data(3)),
         Scenario("special_values", Special(pair=0), Special(pair=1), types=FLOATS),
         Scenario("extremes", Extreme(pair=0), Extreme(pair=1), types=EVERY),
+        Scenario("nan_propagates", WITH_NAN, Data(19), types=FLOATS, tags=CONVENTION),
     ],
     benchmarks=[Scenario("", Data(16, 64, 64, 64), initializer(64, 1, 1))],
 )
+mark("PRelu", TRIVIAL, "", "extremes", X=UNSIGNED)
+mark("Shrink", TRIVIAL, "", "extremes", input=INTEGERS)
+mark("Shrink", TRIVIAL, "special_values")
+mark("Shrink ThresholdedRelu Softsign", TRIVIAL, "subnormals")
 
 
 def gated_unit(name: str, activation: Callable[..., Result], **variants: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Add, Sub, Mul, Div, Mod and Pow."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from ..sweep import (
     ARITHMETIC,
     BENCHMARK_SIZE,
+    CONVENTION,
     EXACT,
     FLOATS,
     FUNCTION,
@@ -23,6 +24,8 @@ from ..sweep import (
     ODD_SIZE,
     SIGNED,
     SINGLE,
+    SUBNORMAL,
+    TRIVIAL,
     WIDE_SIGNED,
     Data,
     Extreme,
@@ -32,14 +35,11 @@ from ..sweep import (
     Values,
     exact,
     fixed,
+    mark,
     operator,
 )
 from .binary import benchmarks, binary, shape_scenarios
-
-
-def exactly(function: Callable[[Array, Array], Any]) -> Callable[[Array, Array], Array]:
-    """On Python's integers, so that a result past the type's range is seen, and not judged."""
-    return lambda a, b: np.asarray(function(exact(a), exact(b)), exact(a).dtype)
+from .unary import wrapping
 
 
 def divisor(*shape: int) -> Data:
@@ -101,6 +101,7 @@ BY_CONSTANTS = [
     for label, value in [("0", 0.0), ("1", 1.0), ("minus_1", -1.0)]
 ]
 RAISES_RANK = Scenario("by_constant_1_of_higher_rank", Data(5), Values([[1]], constant=True))
+WRAPS = Scenario("wraps", Extreme(pair=0), Extreme(pair=1), types=INTEGERS, tags=CONVENTION)
 
 
 def minuend(*shape: int) -> Data:
@@ -110,21 +111,21 @@ def minuend(*shape: int) -> Data:
 
 binary(
     "Add",
-    exactly(np.add),
+    wrapping(np.add),
     ARITHMETIC,
-    more=[*BY_CONSTANTS, RAISES_RANK],
+    more=[*BY_CONSTANTS, RAISES_RANK, WRAPS],
     timed=[
         *BROADCAST_BENCHMARKS,
         Scenario("odd", Data(ODD_SIZE), Data(ODD_SIZE)),
         Scenario("row_odd", Data(*ODD_MATRIX), Data(ODD_MATRIX[1])),
     ],
 )
-binary("Sub", exactly(np.subtract), ARITHMETIC, minuend, more=[*BY_CONSTANTS, RAISES_RANK])
+binary("Sub", wrapping(np.subtract), ARITHMETIC, minuend, more=[*BY_CONSTANTS, RAISES_RANK, WRAPS])
 binary(
     "Mul",
-    exactly(np.multiply),
+    wrapping(np.multiply),
     SIGNED_ARITHMETIC,
-    more=[*BY_CONSTANTS, RAISES_RANK],
+    more=[*BY_CONSTANTS, RAISES_RANK, WRAPS],
     timed=BROADCAST_BENCHMARKS,
 )
 binary(
@@ -141,6 +142,8 @@ binary(
         RAISES_RANK,
     ],
 )
+mark("Add Sub", TRIVIAL, "by_constant_0")
+mark("Mul Div", TRIVIAL, "by_constant_1")
 
 # Before version 28, the text keeps fmod=0 for integers and fmod=1 for floats.
 operator(
@@ -185,6 +188,10 @@ operator(
     defaults={"A": t.INT32},
     changed=[28],
 )
+# Only version 13 calls the remainder exact, and version 10 leaves a division by zero open.
+mark("Mod", IEEE, "fmod", "fmod_broadcast", "fmod_extremes", since=28)
+mark("Mod", IEEE, "fmod_special_values", until=10)
+mark("Mod", SUBNORMAL, "fmod_extremes", A=[t.FLOAT16])
 
 
 def base(*shape: int) -> Data:
@@ -247,3 +254,6 @@ operator(
     ],
     tied={"Y": "X"},
 )
+# A power that is one rounding short of a whole number is cut to the number below.
+mark("Pow", IEEE, "roots_of_integers")
+mark("Pow", TRIVIAL, "by_constant_0", "by_constant_1")

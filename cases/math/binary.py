@@ -43,6 +43,7 @@ def binary(
     more: Sequence[Scenario] = (),
     timed: Sequence[Scenario] = (),
     size: int = BENCHMARK_SIZE,
+    beside_subnormals: Any = ((0.5,), (2.0,)),
 ) -> None:
     divides = right().nonzero
     scenarios = [
@@ -52,7 +53,7 @@ def binary(
         Scenario(
             "subnormals",
             Values(subnormals),
-            Values([[0.5], [2.0]]),
+            Values(beside_subnormals),
             types=IEEE_FLOATS,
             tags=SUBNORMAL,
         ),

@@ -8,7 +8,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, widen
 from pytest_onnx_light.core.rounding import narrow
 
-from ..sweep import BENCHMARK_SIZE, EXACT, SHAPES, Computed, Context, Data, operator
+from ..sweep import BENCHMARK_SIZE, EXACT, SHAPES, TRIVIAL, Computed, Context, Data, mark, operator
 from .cast import scenario, target_of
 
 
@@ -25,6 +25,8 @@ def readable_bits(context: Context) -> Array:
     size = source.dtype.itemsize
     top = (1 << source.bits) - 1 if source.bits < 8 else 0x77
     codes = context.draws.integers((3, 7 * size), 1, top).astype(np.uint8)
+    if source.bits >= 16:  # nor is any subnormal
+        codes |= 0x04
     if source.bits >= 8:
         codes[1] |= 0x80
     return widen(codes.view(source.dtype))
@@ -54,3 +56,4 @@ operator(
         ]
     ],
 )
+mark("BitCast", TRIVIAL, *(f"{x.onnx_name}_to_{x.onnx_name}" for x in t.ELEMENT_TYPES if x.bits))

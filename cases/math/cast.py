@@ -1,6 +1,7 @@
 """The scenarios of Cast and CastLike, between all their types."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,16 @@ from pytest_onnx_light.core.rounding import round_mantissa
 
 from ..sweep import (
     BENCHMARK_SIZE,
+    CONVENTION,
     FLOAT8,
+    FLOATS,
     HALVES,
     IEEE,
     MOVED,
     SHAPES,
+    SINGLE,
     SUBNORMAL,
+    TRIVIAL,
     Computed,
     Context,
     Data,
@@ -26,6 +31,7 @@ from ..sweep import (
     TypeOf,
     Values,
     every_value,
+    mark,
     operator,
     subnormals,
 )
@@ -37,6 +43,17 @@ COMMON = [t.FLOAT32, t.FLOAT64, t.FLOAT16, t.BFLOAT16, t.INT64, t.UINT64, t.INT3
 
 def target_of(context: Context) -> ElementType:
     return context.types["output"]
+
+
+def rounds_by_ieee(source: ElementType, to: ElementType) -> bool:
+    """Does it round in a way that the text does not name? Only float8 has its tables."""
+    if not to.is_float or to.bits == 8 or source is t.BOOL:
+        return False
+    if source is t.STRING:
+        return to.bits < 32
+    if source.is_integer:
+        return bool(source.highest > 2 / to.epsilon)
+    return source.mantissa > to.mantissa or source.least_positive < to.least_positive
 
 
 def shared_values(context: Context) -> Any:
@@ -58,9 +75,8 @@ def shared_values(context: Context) -> Any:
     values = widen(Data(5, 7, low=low, high=high).make(source, context))
     if to is t.BOOL and source is not t.FLOAT8E8M0:
         values[:, ::2] = 0
-    if to is t.BFLOAT16 and source.is_float:  # only IEEE 754 rules out cutting off the low bits
-        return round_mantissa(values, to)
-    return values
+    # Only IEEE 754 rules out cutting off the low bits.
+    return round_mantissa(values, to) if rounds_by_ieee(source, to) else values
 
 
 def rounding_points(context: Context) -> Array:
@@ -79,6 +95,18 @@ def tiny_values(context: Context) -> Any:
     return np.outer([1, -1], [0.25, 0.5, 0.75, 1, 1.5, 2.5, 0.5 / to.epsilon]) * to.least_positive
 
 
+def fractions(context: Context) -> Any:
+    """Quarters, so ties too, between the target's ends."""
+    to = target_of(context)
+    return np.arange(4 * max(to.lowest, -8), 4 * min(to.highest, 8) + 1) / 4
+
+
+def past_the_range(context: Context) -> Any:
+    source, to = context.types["input"], target_of(context)
+    sizes = [3, 2 * int(to.highest), source.highest]
+    return sizes + [-size for size in sizes if source.lowest]
+
+
 def scenario(name: str, data: Any, source: ElementType, to: ElementType, **more: Any) -> Scenario:
     return Scenario(name, data, to=TypeOf("output"), types={"input": source, "output": to}, **more)
 
@@ -91,13 +119,27 @@ def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
     data: Any = Computed(shared_values)
     if (source, to) == (t.FLOAT32, t.INT2):
         data = np.arange(-3, 4).reshape(7, 1).tolist()
-    yield scenario(name, data, source, to)
+    rounding = IEEE if rounds_by_ieee(source, to) else ()
+    yield scenario(name, data, source, to, tags=rounding if source is t.STRING else ())
     if t.STRING in (source, to) or source in (to, t.BOOL):
         return
     if source.bits <= 8:
-        yield scenario(f"every_value_{name}", Values(every_value), source, to, thorough=rare)
+        gradual = to in FLOATS and source.is_float and source.least_positive < to.least_normal
+        tags: Sequence[str] = SUBNORMAL if gradual else rounding
+        every = Values(every_value)
+        yield scenario(f"every_value_{name}", every, source, to, tags=tags, thorough=rare)
         return
-    yield scenario(f"extremes_{name}", Extreme(ieee=False), source, to, thorough=rare)
+    yield scenario(
+        f"extremes_{name}", Extreme(ieee=False), source, to, tags=rounding, thorough=rare
+    )
+    if to in FLOATS and source.highest > 2 * to.highest:
+        yield scenario(f"overflow_{name}", Computed(past_the_range), source, to, thorough=rare)
+    if source.is_float and to.is_integer:
+        rare_here = rare or (source is not t.FLOAT32 and to not in (t.INT32, t.INT64, t.UINT8))
+        quarters = Computed(fractions)
+        yield scenario(
+            f"fractions_{name}", quarters, source, to, tags=CONVENTION, thorough=rare_here
+        )
     if source.is_float and not to.is_integer:
         yield scenario(
             f"special_values_{name}", Special(ieee=to.bits != 8), source, to, thorough=rare
@@ -141,29 +183,38 @@ SETTINGS: list[tuple[str, Any, ElementType, dict[str, Any]]] = [
 WORDS = ["INF", "+INF", "-INF", "NaN", "inf", "-Inf", "nan", "+iNf", "1E8", "-1e-5", "0.1"]
 WIDE = ["9007199254740993", "-9223372036854775808", "9223372036854775807", "-0", "007"]
 TIMED_HALVES = 3 * BENCHMARK_SIZE
+IN_HALVES = partial(Data, step=2**-9)  # float16 holds them as they are
 
 operator(
     "Cast",
     cast,
     MOVED,
     [
-        scenario("", Data(3, 4, 5), t.FLOAT32, t.FLOAT16),
+        scenario("", IN_HALVES(3, 4, 5), t.FLOAT32, t.FLOAT16),
         *(s for source in CASTABLE for to in CASTABLE for s in pair_scenarios(source, to)),
-        *(scenario(label, Data(*shape), t.FLOAT32, t.FLOAT16) for label, shape in SHAPES.items()),
+        *(
+            scenario(label, IN_HALVES(*shape), t.FLOAT32, t.FLOAT16)
+            for label, shape in SHAPES.items()
+        ),
         *(
             scenario(
                 f"odd_tail_{source.onnx_name}_to_{to.onnx_name}",
                 Data(4099, low=0, high=3),
                 source,
                 to,
-                tags=IEEE if to is t.BFLOAT16 else (),
+                tags=IEEE if rounds_by_ieee(source, to) else (),
             )
             for other in (t.FLOAT16, t.BFLOAT16, t.FLOAT64, t.INT4, t.UINT2, t.FLOAT6E2M3)
             for source, to in ((t.FLOAT32, other), (other, t.FLOAT32))
         ),
         *(scenario(name, data, t.FLOAT32, to, **more) for name, data, to, more in SETTINGS),
         scenario(
-            "FLOAT_to_FLOAT16_ignores_saturate", OVERFLOWING, t.FLOAT32, t.FLOAT16, saturate=1
+            "FLOAT_to_FLOAT16_ignores_saturate",
+            OVERFLOWING,
+            t.FLOAT32,
+            t.FLOAT16,
+            saturate=1,
+            tags=IEEE,
         ),
         scenario("special_values_STRING_to_FLOAT", WORDS, t.STRING, t.FLOAT32),
         scenario("special_values_STRING_to_DOUBLE", WORDS, t.STRING, t.FLOAT64),
@@ -174,7 +225,11 @@ operator(
     ],
     benchmarks=[
         scenario(
-            name, Data(size, low=-100, high=100), source, to, tags=IEEE if to is t.BFLOAT16 else ()
+            name,
+            Data(size, low=-100, high=100),
+            source,
+            to,
+            tags=IEEE if rounds_by_ieee(source, to) else (),
         )
         for name, size, source, to in [
             ("", TIMED_HALVES, t.FLOAT32, t.FLOAT16),
@@ -187,6 +242,12 @@ operator(
         ]
     ],
 )
+# The text has no rule for it.
+mark("Cast", CONVENTION, "STRING_to_BOOL")
+mark("Cast", TRIVIAL, *(f"{x.onnx_name}_to_{x.onnx_name}" for x in CASTABLE))
+# No zero is among these, and 1 is all that int2 shares with float8e8m0.
+mark("Cast", TRIVIAL, "STRING_to_BOOL", "FLOAT8E8M0_to_BOOL", "INT2_to_FLOAT8E8M0")
+mark("Cast", TRIVIAL, "extremes_*_to_BOOL", input=FLOATS)
 
 
 def like(name: str, data: Any, to: ElementType, shape: Any = (1,), **more: Any) -> Scenario:
@@ -199,8 +260,9 @@ operator(
     MOVED,
     [
         Scenario("", Computed(shared_values), Data(2)),
-        *(like(label, Data(*shape), t.FLOAT16) for label, shape in SHAPES.items()),
+        *(like(label, IN_HALVES(*shape), t.FLOAT16) for label, shape in SHAPES.items()),
         like("empty_target", Data(3, 4), t.INT32, (0,)),
+        like("fractions", Computed(fractions), t.INT32, tags=CONVENTION),
         like("scalar_target", Data(3, 4), t.FLOAT64, ()),
         like("special_values", Special(), t.FLOAT16),
         Scenario(
@@ -215,3 +277,5 @@ operator(
     benchmarks=[Scenario("", Data(BENCHMARK_SIZE), Data(1))],
     defaults={"target_type": t.FLOAT64},
 )
+mark("CastLike", TRIVIAL, "", input=SINGLE, target_type=SINGLE)
+mark("CastLike", TRIVIAL, "", input=[t.FLOAT64], target_type=[t.FLOAT64])

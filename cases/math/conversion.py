@@ -1,5 +1,6 @@
 """The oracle of Cast and CastLike: any type to any other."""
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -9,7 +10,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.rounding import round_mantissa
 
-from ..sweep import Result, exact, wrapped
+from ..sweep import Result, customary, exact, wrapped
 
 
 def round_integer(value: int, type_: ElementType) -> float:
@@ -21,15 +22,17 @@ def round_integer(value: int, type_: ElementType) -> float:
 def to_integer(x: Array, to: ElementType) -> Result:
     if x.dtype.kind == "f":
         # Cast does not say how a fraction is rounded: toward zero passes, and to nearest with ties
-        # either way. The notes on the types below 8 bits say to nearest even, and that they wrap,
-        # but Cast calls that undefined.
+        # either way. Runtimes truncate, but the notes on the types below 8 bits say to nearest
+        # even. They also say that these wrap, which Cast calls undefined.
         inside = (x >= to.lowest) & (x <= to.highest)
         nearest = np.trunc(x) + np.sign(x) * (abs(x - np.trunc(x)) >= 0.5)
         if to.bits >= 8:
-            return Result(np.trunc(x), judged=inside, alternative=nearest)
+            usual = Result(np.trunc(x), judged=inside)
+            return replace(usual, alternative=nearest, usual=usual)
         whole = np.rint(np.where(abs(x) < 1e9, x, 0)).astype(np.int64)
         other = np.where(whole == nearest, np.trunc(x), nearest)
-        return Result(to_integer(whole, to).value, judged=inside, alternative=other)
+        usual = Result(to_integer(whole, to).value, judged=inside)
+        return replace(usual, alternative=other, usual=usual)
     return Result(wrapped(x, to))
 
 
@@ -70,7 +73,7 @@ def convert(
         x = np.vectorize(int if to.is_integer else float, otypes=[object])(x)
         x = x if to.is_integer else x.astype(np.float64)
     if to is t.BOOL:
-        return Result(x != 0)
+        return customary(Result(x != 0), source is t.STRING)
     if source is t.BOOL:
         x = x.astype(np.int64)
     if to.is_integer:

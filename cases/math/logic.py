@@ -1,20 +1,28 @@
 """Comparisons, and logic on booleans and on bits."""
 
+import math
+
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
+from pytest_onnx_light.core.rounding import narrow
+from pytest_onnx_light.core.values import Value
 
 from ..sweep import (
     EXACT,
     FLOATS,
     INTEGERS,
+    SIGNED,
+    TRIVIAL,
+    Context,
     Data,
     Extreme,
     Result,
     Scenario,
     Values,
     exact,
+    mark,
     operator,
     wrapped,
 )
@@ -32,16 +40,50 @@ def bit_shift(
     return Result(wrapped(np.asarray(shifted, object), type_), judged=within | (version >= 28))
 
 
+class Coarse(Data):
+    """So that many pairs are equal. A few numbers lie at, below and above any lone one."""
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__(*shape, step=1.5)
+
+    def make(self, type_: ElementType, context: Context) -> Value:
+        count = math.prod(self.shape)
+        if count > 32 or type_.kind in ("bool", "string"):
+            return super().make(type_, context)
+        values = [2, 1, 3, -2 if type_.lowest else 0] if type_.is_integer else [1, 0, 1.5, -1.5]
+        return narrow(context.draws.choice(self.shape, np.array(values[: count or 1])), type_)
+
+
+class Lone(Data):
+    """One given boolean."""
+
+    def __init__(self, *shape: int, value: bool) -> None:
+        super().__init__(*shape)
+        self.value = value
+
+    def make(self, type_: ElementType, context: Context) -> Value:
+        return np.full(self.shape, self.value)
+
+
 def comparison(name: str, function: np.ufunc, *more: Scenario) -> None:
-    def coarse(*shape: int) -> Data:  # so that many pairs are equal
-        return Data(*shape, step=1.5)
+    def tiny(type_: ElementType) -> list[list[float]]:
+        return [[0], [type_.least_positive]]
 
     def neighbours(type_: ElementType) -> list[float]:
         return [1 - type_.epsilon / 2, 1, 1 + type_.epsilon]
 
     column = Values(lambda type_: np.reshape(neighbours(type_), (3, 1)))
     close = Scenario("one_ulp_apart", Values(neighbours), column, types=FLOATS)
-    binary(name, function, EXACT, coarse, coarse, [close, *more])
+    binary(name, function, EXACT, Coarse, Coarse, [close, *more], beside_subnormals=tiny)
+
+
+def connective(name: str, function: np.ufunc, lone: bool) -> None:
+    """A `lone` operand is the one that lets the other show."""
+
+    def booleans(*shape: int) -> Data:
+        return Lone(*shape, value=lone) if math.prod(shape) == 1 else Data(*shape)
+
+    binary(name, function, EXACT, booleans, booleans, size=TIMED_BOOLEANS)
 
 
 def bits(*shape: int) -> Data:
@@ -54,9 +96,10 @@ comparison("LessOrEqual", np.less_equal)
 comparison("Greater", np.greater)
 comparison("GreaterOrEqual", np.greater_equal)
 
-binary("And", np.logical_and, EXACT, size=TIMED_BOOLEANS)
-binary("Or", np.logical_or, EXACT, size=TIMED_BOOLEANS)
-binary("Xor", np.logical_xor, EXACT, size=TIMED_BOOLEANS)
+connective("And", np.logical_and, True)
+connective("Or", np.logical_or, False)
+connective("Xor", np.logical_xor, True)
+mark("And Or", TRIVIAL, "broadcast_scalar*")
 binary("BitwiseAnd", np.bitwise_and, EXACT, bits, bits)
 binary("BitwiseOr", np.bitwise_or, EXACT, bits, bits)
 binary("BitwiseXor", np.bitwise_xor, EXACT, bits, bits)
@@ -103,3 +146,4 @@ operator(
     benchmarks=benchmarks(bits, amount, direction="LEFT"),
     changed=[28],
 )
+mark("BitShift", TRIVIAL, "left_past_the_width", X=SIGNED)

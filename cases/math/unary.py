@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,31 +12,43 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from ..sweep import (
     ARITHMETIC,
     BENCHMARK_SIZE,
+    CONVENTION,
     EVERY,
     EXACT,
+    FLOAT8,
     FLOATS,
     FUNCTION,
     IEEE,
     IEEE_FLOATS,
+    INTEGERS,
     MOVED,
     ODD_SIZE,
     SHAPES,
+    SIGNED,
     SUBNORMAL,
+    TRIVIAL,
+    UNSIGNED,
     WIDE_FLOATS,
     Accuracy,
+    Computed,
     Data,
     Extreme,
+    Recipe,
     Result,
     Scenario,
     Special,
     Values,
+    customary,
     exact,
+    mark,
     operator,
     subnormals,
+    wrapped,
 )
 from .functions import erf
 
 TIMED_BOOLEANS = 8 * BENCHMARK_SIZE
+WITH_NAN = Special(3, 19, only=[np.nan])
 SUBNORMALS = [Scenario("subnormals", Values(subnormals), types=IEEE_FLOATS, tags=SUBNORMAL)]
 
 
@@ -49,19 +62,19 @@ def unary(
     nonzero: bool = False,
     limit: float | None = None,
     specified: bool = False,
+    recipe: Recipe | None = None,
     attributes: Mapping[str, Mapping[str, Any]] | None = None,
     more: Sequence[Scenario] = (),
     timed: Mapping[str, int] | None = None,
 ) -> None:
     """`low`, `high` and `nonzero` keep ordinary data in the domain; `limit` bounds extreme data.
 
-    `specified` says that the operator's text covers NaN and the infinities. `timed` has the
-    length of each benchmark.
+    `specified` says that the operator's text covers NaN and the infinities. `recipe` replaces
+    the ordinary data, except in benchmarks. `timed` has the length of each benchmark.
     """
 
-    def data(*shape: int) -> Data:
-        return Data(*shape, low=low, high=high, nonzero=nonzero)
-
+    ordinary = partial(Data, low=low, high=high, nonzero=nonzero)
+    data = recipe or ordinary
     special = Special(ieee=not specified)
     scenarios = [
         Scenario("", data(3, 4, 5)),
@@ -76,7 +89,7 @@ def unary(
         *more,
     ]
     benchmarks = [
-        Scenario(label, data(size)) for label, size in (timed or {"": BENCHMARK_SIZE}).items()
+        Scenario(label, ordinary(size)) for label, size in (timed or {"": BENCHMARK_SIZE}).items()
     ]
     operator(name, oracle, accuracy, scenarios, benchmarks=benchmarks)
 
@@ -88,12 +101,30 @@ def near_one(function: Callable[[Array], Array]) -> Callable[[Array], Result]:
 
 def relative_near_zero(function: Callable[[Array], Array]) -> list[Scenario]:
     """The textbook formulas cancel here; ordinary accuracy asks for better."""
-    tiny = Data(40, low=-1e-4, high=1e-4)
+    tiny = Computed(lambda c: np.ldexp(c.draws.uniform([40], -1, 1), np.arange(40) % 14 - 18))
     return [Scenario("near_zero", tiny, types=WIDE_FLOATS, tags=IEEE, oracle=function)]
 
 
+def wrapping(function: np.ufunc) -> Callable[..., Result]:
+    """On Python's integers, so that a result past the type's range is seen. It usually wraps."""
+
+    def oracle(*xs: Array, types: dict[str, ElementType]) -> Result:
+        y, type_ = (
+            np.asarray(function(*map(exact, xs)), exact(xs[0]).dtype),
+            types.get("X") or types["A"],
+        )
+        return Result(y, usual=Result(wrapped(y, type_)) if type_.is_integer else None)
+
+    return oracle
+
+
+def error_function(x: Array) -> Result:
+    """On integers, which version 9 allows, it is a fraction, even where float64 makes it 1."""
+    return Result(erf(x) if x.dtype.kind == "f" else erf(x) * (1 - 2.0**-53), scale=0.25)
+
+
 def sign(x: Array) -> Result:
-    return Result((x > 0).astype(np.int64) - (x < 0), judged=x == x)
+    return customary(Result(np.sign(x)), x != x)
 
 
 def is_inf(x: Array, *, detect_negative: int, detect_positive: int) -> Array:
@@ -119,12 +150,16 @@ NEAR_ZERO = [Scenario("near_zero", Data(40, low=-1e-4, high=1e-4), types=WIDE_FL
 NEAR_ONE = Scenario(
     "near_one", Data(40, low=0.9999, high=1.0001), types=WIDE_FLOATS, tags=IEEE, oracle=np.log
 )
-MANY_TURNS = [Scenario("many_turns", Data(200, low=-100, high=100), types=WIDE_FLOATS)]
+MANY_TURNS = [Scenario("many_turns", Data(200, low=-100, high=100), types=WIDE_FLOATS, tags=IEEE)]
+WRAPS = [Scenario("wraps", Extreme(), types=SIGNED, tags=CONVENTION)]
+HALF_SPECIAL = partial(Special, share=0.5, ieee=False)
 SIGNED_FUNCTION = replace(FUNCTION, signed_zero=True)
 
-unary("Abs", lambda x: np.asarray(abs(exact(x)), exact(x).dtype), MOVED)
-unary("Neg", lambda x: np.asarray(-exact(x), exact(x).dtype), MOVED)
-unary("Sign", sign, EXACT)
+unary("Abs", wrapping(np.abs), MOVED, more=WRAPS)
+unary("Neg", wrapping(np.negative), MOVED, more=WRAPS)
+unary(
+    "Sign", sign, EXACT, more=[Scenario("nan_propagates", WITH_NAN, types=FLOATS, tags=CONVENTION)]
+)
 unary("Ceil", np.ceil, MOVED, specified=True, more=TIES)
 unary("Floor", np.floor, MOVED, specified=True, more=TIES)
 unary("Round", np.rint, MOVED, specified=True, more=TIES)
@@ -159,18 +194,28 @@ unary("Tanh", near_one(np.tanh), more=relative_near_zero(np.tanh))
 unary("Asinh", near_one(np.arcsinh), more=relative_near_zero(np.arcsinh))
 unary("Acosh", near_one(np.arccosh), low=1.05, high=50)
 unary("Atanh", near_one(np.arctanh), low=-0.98, high=0.98, more=relative_near_zero(np.arctanh))
-# On integers, which version 9 allows, erf is a fraction that only rounding could make nonzero.
-unary("Erf", near_one(erf), more=relative_near_zero(erf))
+unary("Erf", error_function, more=relative_near_zero(erf))
 unary("Not", np.logical_not, EXACT, timed={"": TIMED_BOOLEANS})
 unary("BitwiseNot", bitwise_not, EXACT)
-unary("IsNaN", np.isnan, EXACT, specified=True)
+unary("IsNaN", np.isnan, EXACT, specified=True, recipe=HALF_SPECIAL)
 unary(
     "IsInf",
     is_inf,
     EXACT,
     specified=True,
+    recipe=HALF_SPECIAL,
     more=[
         Scenario(label, Special(ieee=False), detect_negative=negative, detect_positive=positive)
         for label, negative, positive in [("positive", 0, 1), ("negative", 1, 0), ("neither", 0, 0)]
     ],
 )
+
+# Their texts cover NaN and the infinities from version 13.
+mark("Ceil Floor", IEEE, "special_values*", until=6)
+mark("Ceil Floor Round", TRIVIAL, "special_values")
+mark("Abs", TRIVIAL, "", "extremes", X=UNSIGNED)
+mark("Erf", TRIVIAL, input=INTEGERS)
+mark("Expm1 Log1p", TRIVIAL, "subnormals")
+mark("IsNaN IsInf", TRIVIAL, "extremes", "subnormals")
+mark("IsInf", TRIVIAL, "neither")
+mark("IsInf", TRIVIAL, X=[type_ for type_ in FLOAT8 if "inf" not in type_.specials])

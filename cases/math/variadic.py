@@ -21,6 +21,7 @@ from ..sweep import (
     SHAPES,
     SUBNORMAL,
     SUM,
+    TRIVIAL,
     Accuracy,
     Data,
     Extreme,
@@ -28,10 +29,12 @@ from ..sweep import (
     Scenario,
     Special,
     Values,
+    mark,
     operator,
     subnormals,
     zeros,
 )
+from .unary import WITH_NAN
 
 
 def variadic(name: str, oracle: Callable[..., Any], accuracy: Accuracy, *more: Scenario) -> None:
@@ -74,7 +77,6 @@ def mean(*xs: Array) -> Result:
     return Result(sum(xs) / len(xs), scale=sum(map(abs, xs)) / len(xs))
 
 
-WITH_NAN = Special(3, 19, only=[np.nan])
 NAN = Scenario("nan_propagates", WITH_NAN, WITH_NAN, types=FLOATS, tags=CONVENTION)
 variadic("Max", extremum(np.maximum, np.fmax), EXACT, NAN)
 variadic("Min", extremum(np.minimum, np.fmin), EXACT, NAN)
@@ -87,3 +89,5 @@ variadic(
         "sum_exceeds_type", *[Data(9, low=4e4, high=6e4)] * 3, types=[t.FLOAT16], tags=ACCUMULATOR
     ),
 )
+mark("Max Min Sum Mean", TRIVIAL, "one_input")
+mark("Sum", TRIVIAL, "subnormals")

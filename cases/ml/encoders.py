@@ -9,6 +9,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
+    CONVENTION,
     EXACT,
     IEEE,
     MOVED,
@@ -23,6 +24,7 @@ from ..sweep import (
     Values,
     distinct,
     drawn,
+    mark,
 )
 from .domain import INTEGER_KEYS, TEXT_KEYS, ml_operator
 
@@ -165,6 +167,8 @@ ml_operator(
     ],
     benchmarks=[Scenario("", queries("int64", 1 << 16), default_string="?", **CATEGORIES)],
 )
+# The text asks for a default, although the schema has one of its own.
+mark("CategoryMapper", CONVENTION, "default_*_omitted")
 
 
 def one_hot_encoder(

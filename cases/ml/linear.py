@@ -8,7 +8,20 @@ import numpy as np
 from pytest_onnx_light.core.element_types import Array
 
 from ..linalg.product import product
-from ..sweep import IEEE, SINGLE, SUM, Data, Result, Scenario, Special
+from ..sweep import (
+    CONVENTION,
+    IEEE,
+    MANY_TERMS,
+    SINGLE,
+    SUM,
+    Data,
+    HeavyEnds,
+    Result,
+    Scenario,
+    Special,
+    customary,
+    mark,
+)
 from .domain import ml_operator
 from .scores import ROUGH_PROBIT, class_labels, top_class, transform
 
@@ -38,7 +51,8 @@ def classifier(
 ) -> tuple[Result, Result]:
     labels = classlabels_ints or classlabels_strings
     scores = affine(x, coefficients, intercepts, len(labels))
-    return top_class(scores, labels), transform(scores, post_transform)
+    # The text gives no formula, and no order to the coefficients: they are LinearRegressor's.
+    return customary(top_class(scores, labels)), customary(transform(scores, post_transform))
 
 
 def model(name: str, rows: int, features: int, count: int, **more: Any) -> Scenario:
@@ -95,6 +109,15 @@ ml_operator(
         regression("one_target", count=1),
         regression("one_target_logistic", count=1, post_transform="LOGISTIC"),
         regression("probit_accuracy", tags=IEEE, **PROBIT),
+        regression(
+            "heavy_ends",
+            3,
+            MANY_TERMS,
+            1,
+            X=HeavyEnds(3, MANY_TERMS),
+            coefficients=Data(MANY_TERMS, low=0.75, high=1.25),
+            types=SINGLE,
+        ),
         regression("special_values", X=Special(7, 4, share=0.2)),
     ],
     benchmarks=[regression("", 65536, 128, 8)],
@@ -117,3 +140,6 @@ ml_operator(
     ],
     benchmarks=[classification("", 32768, 128, 10, post_transform="SOFTMAX")],
 )
+mark("LinearRegressor", CONVENTION, "softmax_zero")
+mark("LinearRegressor", IEEE, "softmax_large")
+mark("LinearClassifier", CONVENTION)

@@ -10,6 +10,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
+    CONVENTION,
     EXACT,
     SINGLE,
     WIDE_FLOATS,
@@ -19,7 +20,9 @@ from ..sweep import (
     Result,
     Scenario,
     Special,
+    customary,
     distinct,
+    mark,
 )
 from .domain import INTEGER_KEYS, TEXT_KEYS, ml_operator
 
@@ -38,7 +41,9 @@ def gathered(x: dict[Any, Any], keys: Sequence[Any], type_: ElementType) -> Resu
 def cast_map(x: dict[int, Any], *, cast_to: str, map_form: str, max_map: int) -> Result:
     convert: Any = {"TO_FLOAT": float, "TO_INT64": int, "TO_STRING": str}[cast_to]
     keys = sorted(x) if map_form == "DENSE" else range(max_map)
-    return gathered({key: convert(value) for key, value in x.items()}, keys, CASTS[cast_to])
+    y = gathered({key: convert(value) for key, value in x.items()}, keys, CASTS[cast_to])
+    # Only DictVectorizer's text says that a gap is zero.
+    return customary(y, np.array([key not in x for key in keys], bool))
 
 
 KEYS = (5, 0, 11, 2)
@@ -66,6 +71,7 @@ ml_operator(
     ],
     benchmarks=[Scenario("", MapOf(range(MANY), Data(MANY)), types=SINGLE)],
 )
+mark("CastMap", CONVENTION, "sparse", "sparse_last_key")
 
 
 def dict_vectorizer(

@@ -1,5 +1,6 @@
 """Operators that select, join and rescale numeric features."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,21 @@ from pytest_onnx_light.core.element_types import Array
 from ..sweep import (
     ARITHMETIC,
     BENCHMARK_SIZE,
+    CONVENTION,
     EVERY,
     EXACT,
     IEEE,
+    MANY_TERMS,
     MOVED,
     SHAPES,
     SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     WIDE_SIGNED,
     Data,
     Extreme,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
@@ -87,7 +92,7 @@ ml_operator(
     MOVED,
     [
         joined("", Data(3, 2), Data(3, 5), Data(3, 1)),
-        joined("one_input", Data(3, 4)),
+        joined("one_input", Data(3, 4), tags=TRIVIAL),
         joined("vectors", Data(3), Data(4)),
         joined("vector_and_row", Data(1, 3), Data(4)),
         joined("many_inputs", *(Data(2, 1 + i % 3) for i in range(11))),
@@ -163,6 +168,7 @@ ROWS: dict[str, Any] = {
     "zero_divisor": [[0, 0, 0], [1, -2, 4], [0, -3, -1]],
     "all_negative": Data(3, 5, low=-9, high=-1),
     "long_rows": Data(5, 1031),
+    "heavy_ends": HeavyEnds(3, MANY_TERMS),
 }
 ml_operator(
     "Normalizer",
@@ -183,8 +189,9 @@ ml_operator(
 
 
 def scaler(x: Array, *, offset: list[float], scale: list[float]) -> Result:
-    """The offset is subtracted: the text's example is removing the mean."""
-    return Result((x - np.array(offset)) * scale, scale=(abs(x) + np.abs(offset)) * scale)
+    """The text says to "offset by" it. In practice it is subtracted, as a mean is."""
+    usual = Result((x - np.array(offset)) * scale, scale=(abs(x) + np.abs(offset)) * scale)
+    return replace(usual, alternative=(x + np.array(offset)) * scale, usual=usual)
 
 
 ml_operator(
@@ -193,6 +200,8 @@ ml_operator(
     ARITHMETIC,
     [
         Scenario("", Data(3, 5), offset=Data(5), scale=Data(5)),
+        Scenario("subtracts", Data(3, 5), offset=Data(5), scale=Data(5), tags=CONVENTION),
+        Scenario("subtracts_one_value", Data(3, 5), offset=[0.75], scale=[-2.5], tags=CONVENTION),
         Scenario("square", Data(4, 4), offset=Data(4), scale=Data(4)),
         Scenario("one_value", Data(3, 5), offset=[0.75], scale=[-2.5], types=EVERY),
         Scenario("one_value_rank_3", Data(2, 3, 5), offset=[0.75], scale=[-2.5]),

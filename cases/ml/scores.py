@@ -12,7 +12,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..math.functions import logistic
-from ..sweep import Accuracy, Result
+from ..sweep import Accuracy, Result, customary
 
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")  # in the order of codes
 # The usual closed form for the inverse error function is good to two parts in a thousand.
@@ -41,7 +41,7 @@ def transform(scores: Result, name: str) -> Result:
     if name == "SOFTMAX_ZERO":
         # The text does not say how it differs from SOFTMAX; the name says only at zeros.
         judged = judged & (abs(scores.value) > 1e-5).all(axis=1, keepdims=True)
-    return replace(scores, value=y, scale=scale, judged=judged)
+    return customary(replace(scores, value=y, scale=scale, judged=judged), name == "SOFTMAX_ZERO")
 
 
 def label(index: Array, labels: Sequence[Any], judged: Array) -> Result:

@@ -1,5 +1,5 @@
 """SVMRegressor and SVMClassifier: libsvm's models, except that `rho` is added, as converters
-store scikit-learn's intercept there."""
+store scikit-learn's intercept there. The text gives no formula, so all of it is by convention."""
 
 from collections.abc import Sequence
 from itertools import accumulate, combinations, pairwise
@@ -11,7 +11,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..linalg.product import product
-from ..sweep import FUNCTION, Accuracy, Data, Result, Scenario
+from ..sweep import CONVENTION, FUNCTION, Accuracy, Data, Result, Scenario, customary, mark
 from .domain import ml_operator
 from .linear import affine
 from .scores import TIE, class_labels, label, transform
@@ -62,8 +62,8 @@ def regressor(
     else:
         score = affine(x, coefficients, rho, 1)
     if one_class:
-        return Result(np.sign(score.value), judged=abs(score.value) > TIE * score.scale)
-    return transform(score, post_transform)
+        return customary(Result(np.sign(score.value), judged=abs(score.value) > TIE * score.scale))
+    return customary(transform(score, post_transform))
 
 
 def couple(beats: Array) -> Array:
@@ -114,7 +114,7 @@ def classifier(
         # One decision value does not settle the two scores of two classes.
         unknown = Result(np.zeros((len(x), 2)), judged=False)
         z = unknown if count == 2 else transform(scores, post_transform)
-        return label(winner, labels, clear), z
+        return customary(label(winner, labels, clear)), customary(z)
 
     chance = np.clip(1 / (1 + np.exp(scores.value * prob_a + prob_b)), 1e-7, 1 - 1e-7)
     beats = np.zeros((len(x), count, count))
@@ -122,7 +122,7 @@ def classifier(
     p = couple(beats)
     # scikit-learn takes the label from the votes, and libsvm from the probabilities.
     clear &= p[np.arange(len(x)), winner] > np.sort(p, axis=1)[:, -2] + 0.02
-    return label(winner, labels, clear), Result(p, scale=1, accuracy=COUPLING)
+    return customary(label(winner, labels, clear)), customary(Result(p, scale=1, accuracy=COUPLING))
 
 
 def kernel_of(name: str, *parameters: float) -> dict[str, Any]:
@@ -217,3 +217,4 @@ ml_operator(
     ],
     benchmarks=[classification("", 512, 64, (80, 96, 80), **WIDE_RBF)],
 )
+mark("SVMRegressor SVMClassifier", CONVENTION)

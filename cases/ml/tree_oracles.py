@@ -8,7 +8,7 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import Result
+from ..sweep import Result, customary
 from .forest import MODES
 from .scores import TRANSFORMS, top_class, transform
 
@@ -115,11 +115,17 @@ def _scores_by_id(
     return aggregate(table[trees.leaves(x)], function, lists.get("base_values", 0))
 
 
+def _transformed(scores: Result, name: str, lists: dict[str, Any]) -> Result:
+    """Base values are added to the "final" score, which in practice is before the transform."""
+    based = any(key.startswith("base_values") for key in lists)
+    return customary(transform(scores, name), based and name != "NONE")
+
+
 def regressor(
     x: Array, *, n_targets: int, aggregate_function: str, post_transform: str, **lists: Any
 ) -> Result:
     scores = _scores_by_id(x, "target", n_targets, aggregate_function, lists)
-    return transform(scores, post_transform)
+    return _transformed(scores, post_transform, lists)
 
 
 def classifier(
@@ -132,4 +138,4 @@ def classifier(
 ) -> tuple[Result, Result]:
     labels = classlabels_int64s or classlabels_strings
     scores = _scores_by_id(x, "class", len(labels), "SUM", lists)
-    return top_class(scores, labels), transform(scores, post_transform)
+    return top_class(scores, labels), _transformed(scores, post_transform, lists)

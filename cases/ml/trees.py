@@ -10,6 +10,7 @@ from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     SINGLE,
     SUM,
     WIDE_FLOATS,
@@ -18,6 +19,7 @@ from ..sweep import (
     Data,
     Scenario,
     Special,
+    mark,
 )
 from .domain import ml_operator
 from .forest import MODES, Forest, by_id, by_position, column, typed_column
@@ -201,3 +203,5 @@ ml_operator(
     ],
     benchmarks=[classification("", **TIMED)],
 )
+mark("TreeEnsemble TreeEnsembleRegressor TreeEnsembleClassifier", CONVENTION, "softmax_zero")
+mark("TreeEnsembleRegressor TreeEnsembleClassifier", CONVENTION, "base_values_softmax")

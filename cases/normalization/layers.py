@@ -12,15 +12,18 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from ..sweep import (
     ACCUMULATOR,
     FLOATS,
+    MANY_TERMS,
     SHAPES,
     SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     Data,
     Result,
     Scenario,
     TypeOf,
     initializer,
+    mark,
     operator,
 )
 from .moments import (
@@ -28,6 +31,7 @@ from .moments import (
     affine,
     average,
     count,
+    heavy_ends,
     moments,
     standardized,
     uneven,
@@ -97,6 +101,7 @@ def trailing_scenarios(scenario: Callable[..., Scenario]) -> list[Scenario]:
         scenario("broadcast_over_outer_axes", X, (3, 1, 7)),
         *value_scenarios(scenario, 3, 4, 7),
         accumulator(partial(scenario, shape=(4099,)), 2, 4099),
+        *heavy_ends(partial(scenario, shape=(MANY_TERMS,)), 2),
     ]
 
 
@@ -155,3 +160,4 @@ operator(
     benchmarks=benchmarks(1),
     tied={"scale": "X"},
 )
+mark("RMSNormalization", TRIVIAL, "all_zero")

@@ -11,18 +11,25 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     FLOATS,
     FUNCTION,
     HALVES,
     IEEE,
+    MANY_TERMS,
     SINGLE,
     SUM,
+    TRIVIAL,
     Accuracy,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
+    customary,
     drawn,
+    mark,
     operator,
+    zeros,
 )
 from .softmax import FAR_APART, log_softmax
 
@@ -41,9 +48,10 @@ def likelihood_loss(
     loss, size = picked(-logs.value), picked(abs(logs.value) + logs.scale)
     if reduction == "none":
         return Result(loss, scale=size, terms=logs.terms)
-    # As in the function body, an ignored sample does not count towards the mean.
+    # An ignored sample counts towards the mean by the formula, but not in the function body.
     divisor = applied.sum() if reduction == "mean" else 1
-    return Result(loss.sum() / divisor, scale=size.sum() / divisor, terms=loss.size + logs.terms)
+    total = Result(loss.sum() / divisor, scale=size.sum() / divisor, terms=loss.size + logs.terms)
+    return customary(total, reduction == "mean" and not counted.all())
 
 
 def negative_log_likelihood_loss(
@@ -127,9 +135,24 @@ def loss(
     ]
     images = sample("", batch, 21, 128, 128, high=0, tags=ACCUMULATOR)
     operator(name, oracle, accuracy, scenarios, benchmarks=[images])
+    means_ignoring = "mean*_ignoring_*", "weighted", "ignoring_*", "many_samples", "ignored_class_*"
+    mark(name, CONVENTION, *means_ignoring)
+    mark(name, TRIVIAL, "all_ignored_sum", "empty_sum")
 
 
-loss("NegativeLogLikelihoodLoss", negative_log_likelihood_loss, SUM, "target", batch=24)
+loss(
+    "NegativeLogLikelihoodLoss",
+    negative_log_likelihood_loss,
+    SUM,
+    "target",
+    Scenario(
+        "heavy_ends",
+        HeavyEnds(MANY_TERMS, 2, axes=[0], peak=-64),
+        zeros(MANY_TERMS),
+        types=(t.FLOAT32, t.FLOAT16),
+    ),
+    batch=24,
+)
 loss(
     "SoftmaxCrossEntropyLoss",
     softmax_cross_entropy_loss,
@@ -137,8 +160,25 @@ loss(
     "labels",
     sample("log_prob", 7, 5, outputs=2, types=FLOATS),
     sample("log_prob_rank_4", 2, 3, 4, 5, outputs=2, reduction="sum"),
-    sample("log_prob_weighted_ignoring", 3, 5, 4, weighted=True, ignore_index=2, outputs=2),
+    sample(
+        "log_prob_weighted_ignoring",
+        3,
+        5,
+        4,
+        weighted=True,
+        ignore_index=2,
+        outputs=2,
+        tags=CONVENTION,
+    ),
+    Scenario(
+        "heavy_ends",
+        HeavyEnds(3, MANY_TERMS, peak=1, rest=-60),
+        zeros(3),
+        reduction="none",
+        types=(t.FLOAT32, t.FLOAT16),
+    ),
     Scenario("large_magnitudes", FAR_APART, [1, 2, 0, 1], reduction="none", types=FLOATS),
     Scenario("wide_spread", [[-800, 0, 800], [0, -120, -30]], [0, 1], reduction="none", tags=IEEE),
     batch=8,
 )
+mark("SoftmaxCrossEntropyLoss", TRIVIAL, "one_class")

@@ -13,6 +13,7 @@ from ..sweep import (
     ACCUMULATOR,
     HALVES,
     IEEE,
+    MANY_TERMS,
     SINGLE,
     SUM,
     WIDE_FLOATS,
@@ -20,6 +21,7 @@ from ..sweep import (
     Computed,
     Context,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
     zeros,
@@ -99,6 +101,15 @@ def value_scenarios(scenario: Callable[..., Scenario], *shape: int) -> list[Scen
         ),
         scenario("nan", with_first(nan, *shape), tags=IEEE),
         scenario("infinity", with_first(inf, *shape), tags=IEEE),
+    ]
+
+
+def heavy_ends(scenario: Callable[..., Scenario], *shape: int) -> list[Scenario]:
+    """Equal deviations would all be rounded the same way as they are summed, so there is noise."""
+    x = HeavyEnds(*shape, MANY_TERMS, noise=1)
+    return [
+        scenario("heavy_ends", x, types=SINGLE),
+        scenario("heavy_ends_accumulator", x, types=[t.FLOAT16], tags=ACCUMULATOR),
     ]
 
 

@@ -15,16 +15,20 @@ from ..sweep import (
     FUNCTION,
     HALVES,
     IEEE,
+    MANY_TERMS,
     SHAPES,
     SINGLE,
+    TRIVIAL,
     WIDE_FLOATS,
     Accuracy,
     Data,
     Extreme,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
     Values,
+    mark,
     operator,
 )
 
@@ -111,6 +115,7 @@ EXPONENTIALS = [
     Scenario("wide_spread", [[-800, 0, 800], [0, -120, -30], [-200, -1, 0]], tags=IEEE),
     Scenario("peak_at_every_position", Values(lambda _: 200 * np.eye(35)), tags=IEEE),
     Scenario("small_probabilities", Data(4, 19, low=-30, high=30), types=WIDE_FLOATS),
+    Scenario("heavy_ends", HeavyEnds(3, MANY_TERMS, peak=1, rest=-60), types=FLOATS),
     Scenario("accumulator", Data(2, 4099, low=0, high=1), types=HALVES, tags=ACCUMULATOR),
 ]
 TIED = Data(4, 5, 6, low=0, high=2, step=1)
@@ -134,7 +139,7 @@ along_axis(
     [
         Scenario("ties", TIED, axis=2, types=FLOATS),
         Scenario("ties_middle_axis", TIED, axis=1),
-        Scenario("large_index", Values(lambda _: np.bincount([69997])[None]), types=FLOATS),
+        Scenario("large_index", Values(lambda _: 3 * np.bincount([69997])[None]), types=FLOATS),
         Scenario("ties_long_rows", Data(3, 4099, step=0.125)),
         Scenario("infinities", [[1, inf, inf], [-inf, -inf, -inf], [-inf, -5, -inf]], tags=IEEE),
         Scenario("signed_zeros", [[-0.0, 0.0], [0.0, -0.0]], tags=IEEE),
@@ -142,3 +147,7 @@ along_axis(
         Scenario("one_ulp_apart", Values(lambda type_: [[1, 1 + type_.epsilon]]), types=FLOATS),
     ],
 )
+# Only from version 13 is there a function body, which shifts the exponents.
+mark("Softmax LogSoftmax", IEEE, "large_magnitudes*", "all_negative", until=11)
+mark("Softmax LogSoftmax", IEEE, "small_probabilities")
+mark("Softmax LogSoftmax Hardmax", TRIVIAL, "axis_of_length_1", since=13)

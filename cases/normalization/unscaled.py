@@ -19,14 +19,16 @@ from ..sweep import (
     SHAPES,
     SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     Data,
     Result,
     Scenario,
+    mark,
     operator,
     zeros,
 )
-from .moments import accumulator, average, count, moments, uneven, with_first
+from .moments import accumulator, average, count, heavy_ends, moments, uneven, with_first
 
 
 def lp_normalization(x: Array, *, axis: int, p: int) -> Result:
@@ -52,6 +54,7 @@ def lp_scenarios(label: str, p: int | None) -> list[Scenario]:
         scenario("long_rows", Data(3, 4099), types=SINGLE),
         scenario("many_columns", Data(*SHAPES["large"]), axis=0, types=SINGLE),
         accumulator(scenario, 2, 4099),
+        *heavy_ends(scenario, 2),
     ]
 
 
@@ -129,6 +132,7 @@ operator(
             since=29,
         ),
         accumulator(partial(Scenario, since=29), 2, 2, 7, 293),
+        *heavy_ends(partial(Scenario, axes=[1]), 2),
         Scenario("nan", with_first(nan, 2, 3, 4, 5), axes=NHW, tags=IEEE),
     ],
     benchmarks=[Scenario("", Data(8, 64, 56, 56), axes=NHW, tags=ACCUMULATOR)],
@@ -136,6 +140,7 @@ operator(
     accepts=lambda types, version: version >= 29 or types["X"] is t.FLOAT32,
     changed=[13],
 )
+mark("MeanVarianceNormalization", TRIVIAL, "all_zero", "zero_variance")
 
 
 def lrn(x: Array, *, alpha: float, beta: float, bias: float, size: int) -> Result:

@@ -8,6 +8,7 @@ from ..sweep import (
     EVERY,
     FLOAT8,
     HALVES,
+    IEEE,
     Accuracy,
     Data,
     Extreme,
@@ -100,6 +101,7 @@ operator(
             "subtracts_before_narrowing",
             *(Data(40, low=30_000, high=30_100), 0.5, 30_051),
             types={"x": t.INT16, "x_scale": HALVES},
+            tags=IEEE,
         ),
         Scenario(
             "per_axis_16_bit_scale",

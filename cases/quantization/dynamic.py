@@ -5,7 +5,19 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ARITHMETIC, BENCHMARK_SIZE, SHAPES, Data, Result, Scenario, Values, operator
+from ..sweep import (
+    ARITHMETIC,
+    BENCHMARK_SIZE,
+    IEEE,
+    SHAPES,
+    TRIVIAL,
+    Data,
+    Result,
+    Scenario,
+    Values,
+    mark,
+    operator,
+)
 from .codes import encode, encode_within, is_power_of_two
 
 
@@ -55,3 +67,5 @@ operator(
     ],
     benchmarks=[Scenario("", Data(3 * BENCHMARK_SIZE, low=-2, high=5))],
 )
+mark("DynamicQuantizeLinear", IEEE, "tiny_range", "huge_range")
+mark("DynamicQuantizeLinear", TRIVIAL, "all_zero")

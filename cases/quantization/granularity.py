@@ -8,7 +8,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import SHAPES, Computed, Data, Recipe, Scenario, drawn
+from ..sweep import CONVENTION, SHAPES, Computed, Data, Recipe, Scenario, drawn
 from .codes import ZeroPoint
 
 # One of each width: below a byte, rows of odd length start in the middle of one.
@@ -70,6 +70,8 @@ def layouts(data: Recipe, quantized: str) -> Iterator[Scenario]:
         since = 19 if label in SHAPES else 13
         operands = data(*shape), scales(*parameters), ZeroPoint(*parameters)
         yield Scenario(label, *operands, since=since, **options)
+    # Exporters write the one scale of a tensor so, although the text wants a scalar.
+    yield Scenario("scale_of_length_1", data(3, 4, 5), scales(1), ZeroPoint(1), tags=CONVENTION)
     for label, (shape, parameters, options) in LAYOUTS_BY_WIDTH.items():
         operands = data(*shape), scales(*parameters), ZeroPoint(*parameters)
         yield Scenario(label, *operands, types={quantized: WIDTHS}, since=21, **options)

@@ -8,7 +8,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EXACT, FLOAT8, HALVES, Data, Result, Scenario, Values, operator
+from ..sweep import EXACT, FLOAT8, HALVES, TRIVIAL, Data, Result, Scenario, Values, mark, operator
 from .codes import (
     BYTES,
     Codes,
@@ -121,6 +121,7 @@ operator(
     ],
     tied={"B": "A"},
 )
+mark("MatMulInteger", TRIVIAL, "empty_inner")
 
 
 def qlinear(

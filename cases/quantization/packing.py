@@ -8,7 +8,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EVERY, EXACT, Computed, Context, Data, Scenario, TypeOf, operator
+from ..sweep import EVERY, EXACT, TRIVIAL, Computed, Context, Data, Scenario, TypeOf, mark, operator
 
 
 @dataclass(frozen=True)
@@ -119,3 +119,5 @@ operator(
     benchmarks=[unpacking("", (1024, 1024), bits=3)],
     defaults={"X": t.UINT8},
 )
+mark("Pack", TRIVIAL, "bits_8", Y=[t.UINT8])
+mark("Unpack", TRIVIAL, "bits_8", X=[t.UINT8])

@@ -26,6 +26,7 @@ from ..sweep import (
     TypeOf,
     Values,
     fixed,
+    mark,
     operator,
 )
 from .codes import (
@@ -240,3 +241,4 @@ operator(
     ],
     tied={"y_scale": "x"},
 )
+mark("QuantizeLinear", IEEE, "tiny_scale")

@@ -12,13 +12,16 @@ from pytest_onnx_light.core.element_types import Array
 from ..sweep import (
     EXACT,
     FLOATS,
+    IEEE,
     SHAPES,
     SINGLE,
+    TRIVIAL,
     WIDE_FLOATS,
     Data,
     Result,
     Scenario,
     Values,
+    mark,
     operator,
 )
 from .continuous import LARGE_SAMPLE, OUTPUT, SAMPLE
@@ -51,6 +54,7 @@ operator(
     ],
     benchmarks=[Scenario("", chances(768, 512))],
 )
+mark("Bernoulli", TRIVIAL, "certain", "large", "rank_6")
 
 
 def multinomial(logits: Array, *, sample_size: int, dtype: int, seed: Any = None) -> Result:
@@ -85,3 +89,5 @@ operator(
     ],
     benchmarks=[Scenario("", Data(64, 4096), sample_size=16)],
 )
+mark("Multinomial", IEEE, "impossible_classes", "large_magnitudes", "one_likely_class")
+mark("Multinomial", TRIVIAL, "one_class")

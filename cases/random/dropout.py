@@ -15,11 +15,13 @@ from ..sweep import (
     MOVED,
     SHAPES,
     SINGLE,
+    TRIVIAL,
     Data,
     Result,
     Scenario,
     Special,
     fixed,
+    mark,
     operator,
     phrase,
 )
@@ -86,3 +88,5 @@ operator(
     ],
     changed=[10],
 )
+mark("Dropout", TRIVIAL, "", *SHAPES, "ratio", "special_values", "mask*", "inference_mode*")
+mark("Dropout", TRIVIAL, "training_ratio_0")

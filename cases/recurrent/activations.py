@@ -9,6 +9,7 @@ import numpy as np
 from pytest_onnx_light.core.element_types import Array
 
 from ..math.functions import logistic
+from ..sweep import CONVENTION
 
 Activation: TypeAlias = Callable[[Array], Array]
 
@@ -47,10 +48,21 @@ def bind(
     return [bound(name) for name in names]
 
 
+def skips_a_function(names: Sequence[str], alphas: Any, betas: Any) -> bool:
+    """Is a value given for a function after one that takes none? By the text, that one might use
+    it up all the same."""
+    takers = {key: [key in ACTIVATIONS[name][1] for name in names] for key in ("alpha", "beta")}
+    given = {"alpha": alphas, "beta": betas}
+    return any(given[key] and takes != sorted(takes, reverse=True) for key, takes in takers.items())
+
+
 def choose(*names: str) -> dict[str, Any]:
     """The attributes that select these functions, with parameters that all differ."""
     attributes: dict[str, Any] = {"activations": names}
     for key, first in (("alpha", 0.3125), ("beta", 0.40625)):
         count = sum(key in ACTIVATIONS[name][1] for name in names)
         attributes[f"activation_{key}"] = [first + i / 16 for i in range(count)] or None
-    return attributes
+    by_practice = skips_a_function(
+        names, attributes["activation_alpha"], attributes["activation_beta"]
+    )
+    return attributes | {"tags": CONVENTION if by_practice else ()}

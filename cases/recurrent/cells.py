@@ -10,8 +10,8 @@ import numpy as np
 from pytest_onnx_light.core.element_types import Array
 
 from ..linalg.product import product
-from ..sweep import Result
-from .activations import Activation, bind
+from ..sweep import Result, customary
+from .activations import Activation, bind, skips_a_function
 
 State: TypeAlias = Sequence[Array]  # H, and for LSTM also C
 
@@ -94,21 +94,23 @@ def unroll(
             for state, new in zip(states, step(cell, xw[t], *(s[d] for s in states)), strict=True):
                 state[d] = np.where(live[t], new, state[d])
                 scale[d] = np.fmax(scale[d], abs(state[d]).max(axis=1, keepdims=True))
-            y[t, d] = states[0][d]
+            y[t, d] = np.where(live[t], states[0][d], 0)
             # Whether `clip` also bounds the cell is open, so a cell beyond it is not judged.
             for c in states[1:]:
                 judged[d] &= ~(abs(c[d]) > clip).any(axis=1, keepdims=True)
 
-    def result(value: Array, defined: Array, axes: tuple[int, ...]) -> Result:
-        value, size, defined = (
-            np.broadcast_to(part, value.shape).transpose(axes if layout else range(value.ndim))
-            for part in (value, scale, defined)
-        )
-        return Result(value, size, w.shape[2] + hidden, defined)
+    by_practice = skips_a_function(activations, activation_alpha, activation_beta)
 
-    # Y past a sequence's length is not specified.
-    history = result(y, judged & live[:, None], (2, 0, 1, 3))
-    return history, *(result(state, judged, (1, 0, 2)) for state in states)
+    def result(value: Array, silent: Any, axes: tuple[int, ...]) -> Result:
+        value, size, defined, silent = (
+            np.broadcast_to(part, value.shape).transpose(axes if layout else range(value.ndim))
+            for part in (value, scale, judged, silent | by_practice)
+        )
+        return customary(Result(value, size, w.shape[2] + hidden, defined), silent)
+
+    # Y past a sequence's length is not specified, and usually zero.
+    history = result(y, ~live[:, None], (2, 0, 1, 3))
+    return history, *(result(state, False, (1, 0, 2)) for state in states)
 
 
 def rnn(*inputs: Any, **attributes: Any) -> tuple[Result, ...]:
@@ -127,6 +129,10 @@ def lstm(*inputs: Any, input_forget: int, **attributes: Any) -> tuple[Result, ..
 
     if not input_forget:
         return run("")
+
     # Coupled gates sum to one, but the text does not say which of them keeps its weights.
-    readings = zip(run("forget"), run("input"), strict=True)
-    return tuple(replace(first, alternative=second.value) for first, second in readings)
+    def either(first: Result, second: Result) -> Result:
+        usual = first.usual and replace(first.usual, alternative=second.value)
+        return replace(first, alternative=second.value, usual=usual)
+
+    return tuple(map(either, run("forget"), run("input")))

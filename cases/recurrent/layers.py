@@ -10,6 +10,7 @@ import numpy as np
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
+    CONVENTION,
     FLOATS,
     FUNCTION,
     IEEE,
@@ -95,7 +96,14 @@ def structure(case: Layer) -> list[Scenario]:
         *(case(f"lengths_{d}", direction=d, sequence_lens=LENGTHS) for d in DIRECTIONS),
         case("lengths_all_full", sequence_lens=[4, 4, 4], **BOTH_WAYS),
         case("lengths_all_short", sequence_lens=[2, 3, 2], **BOTH_WAYS),
-        case("lengths_nan_padding", X=nan_from(LENGTHS), sequence_lens=LENGTHS, **BOTH_WAYS),
+        case(
+            "lengths_nan_padding",
+            X=nan_from(LENGTHS),
+            sequence_lens=LENGTHS,
+            tags=IEEE,
+            **BOTH_WAYS,
+        ),
+        case("lengths_leave_zeros", sequence_lens=LENGTHS, tags=CONVENTION, **BOTH_WAYS),
         *(case(f"batch_first_{d}", direction=d, layout=1) for d in DIRECTIONS),
         case("batch_first_lengths", layout=1, sequence_lens=LENGTHS, **BOTH_WAYS),
         case("batch_first_equal_sizes", (2, 2, 2, 2), layout=1, **BOTH_WAYS),
@@ -116,7 +124,12 @@ def structure(case: Layer) -> list[Scenario]:
         case("clip_never_reached", clip=50),
         case("nan_stays_in_its_sequence", X=nan_from([4, 2, 4]), tags=IEEE),
         # Both signs far past where exp overflows. One input to each gate: nothing cancels.
-        case("saturated", (3, 2, 1, 5), X=[[[1e6], [-1e6]], [[-1e6], [1e6]], [[1e6], [1e6]]]),
+        case(
+            "saturated",
+            (3, 2, 1, 5),
+            X=[[[1e6], [-1e6]], [[-1e6], [1e6]], [[1e6], [1e6]]],
+            tags=IEEE,
+        ),
     ]
 
 

@@ -11,21 +11,27 @@ from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
+    EXACT,
     FLOATS,
     HALVES,
     IEEE,
+    MANY_TERMS,
     SHAPES,
     SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_SIGNED,
     Data,
+    HeavyEnds,
     Recipe,
     Result,
     Scenario,
     Values,
     exact,
     fixed,
+    mark,
     operator,
+    whole_terms,
 )
 from .terms import INFINITIES, NANS, WIDE_INTEGERS, WIDE_TYPES, near_one, positive
 
@@ -106,7 +112,11 @@ cumulative(
     cum_sum,
     Data,
     positive,
-    [Scenario("wide_integers", WIDE_INTEGERS, 1, types=WIDE_TYPES)],
+    [
+        Scenario("wide_integers", WIDE_INTEGERS, 1, types=WIDE_TYPES),
+        Scenario("every_term_counts", whole_terms(2, MANY_TERMS), 1, types=SINGLE, accuracy=EXACT),
+        Scenario("heavy_ends", HeavyEnds(3, MANY_TERMS), 1, types=HALVES),
+    ],
 )
 cumulative(
     "CumProd",
@@ -120,6 +130,7 @@ cumulative(
         Scenario("zeros_exclusive_reverse", WITH_ZEROS, 1, exclusive=1, reverse=1),
     ],
 )
+mark("CumSum CumProd", TRIVIAL, "*axis_of_length_1")
 
 # The text itself covers NaN, the infinities, stability and the accumulator's width.
 PREFIXES = [*INFINITIES, *NANS, [-inf, -inf, 1, 2], [inf, 1, nan, 2], [-inf, nan, inf, 1]]

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import ElementType
+from pytest_onnx_light.core.element_types import Array, ElementType
+from pytest_onnx_light.core.values import Value
 
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     EVERY,
     EXACT,
     FLOATS,
@@ -19,23 +21,33 @@ from ..sweep import (
     IEEE,
     IEEE_FLOATS,
     INTEGERS,
+    MANY_TERMS,
     SHAPES,
     SINGLE,
     SUM,
+    TRIVIAL,
+    UNSIGNED,
     WIDE_FLOATS,
+    WIDE_SIGNED,
     Accuracy,
+    Context,
     Data,
     Extreme,
+    HeavyEnds,
     Recipe,
     Scenario,
     Special,
     Values,
     exact,
     fixed,
+    mark,
     operator,
+    whole_terms,
 )
 from .rules import Rule, extremum, l2, log_sum, log_sum_exp, mean, over_axes, product, summed
 from .terms import INFINITIES, NANS, WIDE_INTEGERS, WIDE_TYPES, near_one, positive
+
+NAN_IN_COLUMNS = Special(5, 67, only=[nan], share=0.03, low=1)
 
 
 def axis_scenarios(data: Recipe) -> list[Scenario]:
@@ -81,8 +93,10 @@ def reduction(
     bulk: Recipe | None = None,
     timed: Sequence[Scenario] = (),
     timed_rows: int = 4096,
+    ends: Recipe = HeavyEnds,
 ) -> None:
-    """`bulk` makes the data of long reductions, where `data` would overflow."""
+    """`bulk` makes the data of long reductions, where `data` would overflow, and `ends`
+    that of the longest."""
     bulk = bulk or data
     scenarios = [
         *axis_scenarios(data),
@@ -90,9 +104,17 @@ def reduction(
         Scenario("many_columns", bulk(*SHAPES["large"]), axes=[0], types=SINGLE),
         Scenario("large_middle_axis", bulk(5, 131, 67), axes=[1], keepdims=0, types=SINGLE),
         Scenario("large_to_scalar", bulk(257, 263), keepdims=0, types=SINGLE),
+        Scenario("heavy_ends", ends(3, MANY_TERMS), axes=[1], types=FLOATS),
+        Scenario(
+            "heavy_ends_in_columns",
+            ends(MANY_TERMS, 3, axes=[0]),
+            axes=[0],
+            types=(t.FLOAT32, t.FLOAT16),
+        ),
+        Scenario("heavy_ends_to_scalar", ends(257, 263, axes=[0, 1]), keepdims=0, types=SINGLE),
         Scenario("infinities", INFINITIES, axes=[1], types=IEEE_FLOATS, tags=IEEE),
         Scenario("nan", NANS, axes=[1], tags=IEEE),
-        Scenario("nan_in_columns", Special(5, 67, only=[nan], share=0.03, low=1), axes=[0]),
+        Scenario("nan_in_columns", NAN_IN_COLUMNS, axes=[0]),
         *more,
     ]
     tags = () if accuracy is EXACT else ACCUMULATOR
@@ -124,16 +146,36 @@ def other_layouts(tags: Sequence[str]) -> list[Scenario]:
     ]
 
 
+def extreme_pairs(type_: ElementType) -> Array:
+    """Each with the one before it, and the first and the last with themselves."""
+    x = Extreme().listed(type_)
+    return np.concatenate([np.stack([x, np.roll(x, 1)], 1), x[[[0, 0], [-1, -1]]]])
+
+
+class Rare(Data):
+    """Among booleans the one that wins is rare, or it would be every result."""
+
+    def __init__(self, *shape: int, winner: bool) -> None:
+        super().__init__(*shape)
+        self.winner = winner
+
+    def make(self, type_: ElementType, context: Context) -> Value:
+        if type_ is not t.BOOL:
+            return super().make(type_, context)
+        return context.draws.choice(self.shape, (np.arange(6) == 0) == self.winner)
+
+
 def ordering(sign: int) -> list[Scenario]:
     """Every term of `one_sign` loses to a running value that starts at 0."""
     low, high = sorted((-sign, -9 * sign))
-    pairs = Values(lambda type_: np.stack([x := Extreme().listed(type_), np.roll(x, 1)], 1))
     return [
         *empty_sets(EVERY),
         Scenario("one_sign", Data(3, 5, low=low, high=high), axes=[1], types=EVERY),
-        Scenario("extremes", pairs, axes=[1], types=EVERY),
+        Scenario("extremes", Values(extreme_pairs), axes=[1], types=EVERY),
         Scenario("truth_table", [[0, 0], [0, 1], [1, 0], [1, 1]], axes=[1], types=[t.BOOL]),
-        Scenario("every_position", Values(lambda _: sign * np.eye(67) + 1), axes=[1]),
+        Scenario("every_position", Values(lambda _: sign * np.eye(67) + 3), axes=[1]),
+        Scenario("nan_propagates", NANS, axes=[1], types=FLOATS, tags=CONVENTION),
+        Scenario("nan_propagates_in_columns", NAN_IN_COLUMNS, axes=[0], tags=CONVENTION),
     ]
 
 
@@ -142,7 +184,14 @@ def roots(type_: ElementType) -> list[list[int]]:
     return [[(1 << type_.bits // 2 - 1) + 1, 2], [3, 4]]
 
 
-SUMS = [*empty_sets((t.FLOAT32, t.INT32)), *accumulator()]
+EVERY_TERM = [
+    Scenario(label, whole_terms(*shape), axes=[axis], types=SINGLE, accuracy=EXACT)
+    for label, shape, axis in [
+        ("every_term_counts", (2, 70001), 1),
+        ("every_term_counts_in_columns", (70001, 2), 0),
+    ]
+]
+SUMS = [*empty_sets((t.FLOAT32, t.INT32)), *accumulator(), *EVERY_TERM]
 LOGARITHMS = [*empty_sets(IEEE_FLOATS), *accumulator()]
 
 reduction(
@@ -158,7 +207,12 @@ reduction(
     "ReduceSumSquare",
     lambda x, *_: summed(x * x if x.dtype.kind == "f" else exact(x) ** 2),
     SUM,
-    [*empty_sets((t.FLOAT32, t.INT32)), *accumulator(Data), wide_integers(Values(roots))],
+    [
+        *empty_sets((t.FLOAT32, t.INT32)),
+        *accumulator(Data),
+        *EVERY_TERM,
+        wide_integers(Values(roots)),
+    ],
 )
 reduction(
     "ReduceL2",
@@ -187,11 +241,18 @@ reduction(
         wide_integers(),
         Scenario("whole_means", [[1, 1, 4], [-7, -1, -1], [5, -7, 2]], axes=[1], types=INTEGERS),
         Scenario(
+            "truncates",
+            [[1, 2, 2], [-1, -2, -2], [4, 0, 0]],
+            axes=[1],
+            types=WIDE_SIGNED,
+            tags=CONVENTION,
+        ),
+        # With integers, only the second row is judged.
+        Scenario(
             "sum_exceeds_type",
-            Values(lambda type_: [[type_.highest // 4 * 3] * 4]),
+            Values(lambda type_: [[type_.highest // 4 * 3] * 4, [3, 5, 7, 9]]),
             axes=[1],
             types=[t.FLOAT16, t.INT32],
-            tags=ACCUMULATOR,
         ),
     ],
     partial(Data, low=-3, high=9),
@@ -210,6 +271,7 @@ reduction(
     ],
     partial(Data, nonzero=True),
     near_one,
+    ends=partial(HeavyEnds, peak=3, rest=1),
 )
 reduction(
     "ReduceLogSum",
@@ -247,13 +309,36 @@ reduction(
         ),
     ],
     partial(Data, low=-3, high=3),
+    ends=partial(HeavyEnds, peak=1, rest=-60),
 )
 reduction(
     "ReduceMax",
     extremum(np.maximum, 1),
     EXACT,
     ordering(1),
+    partial(Rare, winner=True),
     timed=other_layouts(()),
     timed_rows=16384,
 )
-reduction("ReduceMin", extremum(np.minimum, -1), EXACT, ordering(-1), timed_rows=16384)
+reduction(
+    "ReduceMin",
+    extremum(np.minimum, -1),
+    EXACT,
+    ordering(-1),
+    partial(Rare, winner=False),
+    timed_rows=16384,
+    ends=partial(HeavyEnds, peak=-64),
+)
+
+mark("ReduceMean", ACCUMULATOR, "sum_exceeds_type", data=HALVES)
+# numpy, to which the text likens it, takes this mean in float64.
+mark("ReduceMean", IEEE, "wide_integers", data=(t.INT64, t.UINT64))
+mark("ReduceSum ReduceL1 ReduceL2 ReduceSumSquare ReduceProd", TRIVIAL, "empty_set*")
+mark("ReduceMax", TRIVIAL, "empty_set*", data=(*UNSIGNED, t.BOOL))
+mark("ReduceMin", TRIVIAL, "empty_set*", data=[t.BOOL])
+mark(
+    "ReduceSum ReduceMean ReduceProd ReduceLogSumExp ReduceMax ReduceMin",
+    TRIVIAL,
+    "noop_no_axes",
+    "noop_empty_axes",
+)

@@ -10,7 +10,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.rounding import round_to
 
-from ..sweep import Result, exact
+from ..sweep import Result, customary, exact
 
 # Gets the terms of each output element along the last axis, their type, and the version.
 Rule = Callable[[Array, ElementType, int], Result]
@@ -43,13 +43,16 @@ def summed(terms: Array) -> Result:
     return Result(terms.sum(-1), scale=abs(terms).sum(-1), terms=terms.shape[-1])
 
 
-def mean(x: Array, *_: Any) -> Result:
+def mean(x: Array, type_: ElementType, _: int) -> Result:
     total, count = summed(x), x.shape[-1]
     if x.dtype.kind == "f":
         return Result(total.value / count, scale=total.scale / count, terms=count)
-    # How a mean of integers is rounded is not specified.
+    # How a mean of integers is rounded is not specified, nor how wide their sum is.
     down, up = total.value // count, -(-total.value // count)
-    return Result(np.asarray(down, object), alternative=np.asarray(up, object))
+    fits = np.asarray((total.value >= type_.lowest) & (total.value <= type_.highest), bool)
+    truncated = Result(np.asarray(np.where(total.value < 0, up, down), object), judged=fits)
+    either = np.asarray(down, object), np.asarray(up, object)
+    return Result(either[0], judged=fits, alternative=either[1], usual=truncated)
 
 
 def product(x: Array, *_: Any) -> Result:
@@ -80,10 +83,10 @@ def log_sum_exp(x: Array, *_: Any) -> Result:
 
 
 def extremum(choose: np.ufunc, sign: int) -> Rule:
-    """The text is silent on NaN, and with vector instructions the result depends on its place."""
+    """The text is silent on NaN. In numpy, to which it likens these operators, NaN wins."""
 
     def rule(x: Array, type_: ElementType, _: int) -> Result:
         worst = -sign * inf if type_.is_float else type_.lowest if sign > 0 else type_.highest
-        return Result(choose.reduce(x, -1, initial=worst), judged=(x == x).all(-1))
+        return customary(Result(choose.reduce(x, -1, initial=worst)), (x != x).any(-1))
 
     return rule

@@ -10,19 +10,25 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
+    CONVENTION,
     EVERY,
     EXACT,
     IEEE,
     IEEE_FLOATS,
+    MANY_TERMS,
     SHAPES,
     SINGLE,
+    TRIVIAL,
     Data,
     Extreme,
+    HeavyEnds,
     Result,
     Scenario,
     Values,
+    customary,
     distinct,
     fixed,
+    mark,
     operator,
 )
 from .terms import INFINITIES, NANS, tied
@@ -46,8 +52,8 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
         last = data.shape[axis] - 1 - find(np.flip(data, axis), axis, keepdims=bool(keepdims))
         ordered = (data == data).all(axis, keepdims=bool(keepdims))  # NaN has no place in the order
         # Which of equal elements is chosen is specified from version 12.
-        judged = ordered & ((first == last) | (version >= 12))
-        return Result(last if select_last_index else first, judged=judged)
+        result = Result(last if select_last_index else first, judged=ordered)
+        return customary(result, (first != last) & (version < 12))
 
     def late_peak(type_: ElementType) -> Array:
         """Past where an index of 16 bits wraps."""
@@ -62,7 +68,9 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
         Scenario("last_axis", x, axis=2, keepdims=0),
         Scenario("negative_axis", x, axis=-1, since=11),
         Scenario("most_negative_axis", x, axis=-3, keepdims=0, since=11),
-        Scenario("to_scalar", distinct(7), keepdims=0),
+        Scenario(
+            "to_scalar", Values(lambda _: 5 + sign * np.array([1, -2, 0, 2, 4, -1, 3])), keepdims=0
+        ),
         Scenario("length_1", Data(1)),
         Scenario("keeps_other_axes_of_length_1", distinct(1, 4, 1, 3), axis=1, keepdims=0),
         Scenario("rank_6", distinct(*SHAPES["rank_6"]), axis=2),
@@ -75,6 +83,8 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
         Scenario("large_index_in_narrow_lanes", Values(late_peak), types=[t.INT8, t.INT16]),
         Scenario("extremes", Values(neighbouring_extremes), axis=1, types=EVERY),
         Scenario("nan_in_other_rows", NANS, axis=1, tags=IEEE),
+        Scenario("heavy_ends", HeavyEnds(6, MANY_TERMS, peak=sign), axis=1, types=SINGLE),
+        Scenario("first_of_ties", tied(6, 9), axis=1, until=11, tags=CONVENTION),
         Scenario("last_index_without_ties", x, axis=-2, keepdims=0, select_last_index=1),
     ]
     for which, last in [("first", None), ("last", 1)]:
@@ -83,7 +93,7 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
             tie(f"ties_{which}", tied(6, 9), axis=1, types=(*BOTH_KINDS, t.FLOAT16, t.UINT8)),
             tie(f"ties_{which}_middle_axis", tied(2, 9, 19), axis=1, keepdims=0),
             tie(f"ties_{which}_long_rows", Data(3, 4099, step=0.125), axis=-1),
-            tie(f"ties_{which}_vector", tied(37)),
+            tie(f"ties_{which}_vector", Values(lambda _: 1 + sign * (np.arange(37) % 7 > 4))),
             tie(f"infinities_{which}", INFINITIES, axis=1, types=IEEE_FLOATS, tags=IEEE),
             tie(f"signed_zeros_{which}", SIGNED_ZEROS, axis=1, tags=IEEE),
             tie(
@@ -94,6 +104,7 @@ def arg_extremum(name: str, find: Callable[..., Array], sign: int) -> None:
             ),
         ]
     operator(name, oracle, EXACT, scenarios, benchmarks=[Scenario("", Data(8192, 1024), axis=1)])
+    mark(name, TRIVIAL, "all_at_limit_first", "signed_zeros_first")
 
 
 arg_extremum("ArgMax", np.argmax, 1)

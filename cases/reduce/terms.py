@@ -17,7 +17,7 @@ INFINITIES = [
     [2, 0, inf, 1],
     [1, 2, 3, 4],
 ]
-NANS = [[nan, 1, 2, 3], [3, nan, 1, 2], [2, 3, 1, nan], [2, 4, 1, 3]]
+NANS = [[nan, 1, 2, 3], [3, nan, 1, 2], [2, 3, 1, nan], [4, 3, 5, 2]]
 # Past 2^24 and 2^53, where a float accumulator drops the last bit; unsigned, past the sign bit.
 WIDE_INTEGERS = Values(lambda type_: [[type_.highest - 12, 2, 7], [3, type_.highest // 3, 2]])
 WIDE_TYPES = (t.INT32, t.INT64, t.UINT32, t.UINT64)

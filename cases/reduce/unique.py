@@ -10,6 +10,7 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
+    CONVENTION,
     EVERY,
     EXACT,
     IEEE,
@@ -18,15 +19,18 @@ from ..sweep import (
     Context,
     Data,
     Extreme,
+    Result,
     Scenario,
     Values,
+    customary,
     distinct,
+    mark,
     operator,
 )
 from .terms import tied
 
 
-def unique(x: Array, *, sorted: int, axis: int | None = None) -> tuple[Array, ...]:
+def unique(x: Array, *, sorted: int, axis: int | None = None) -> tuple[Result, ...]:
     x, axis = (x.reshape(-1), 0) if axis is None else (x, axis)
     keys = [tuple(np.ravel(part).tolist()) for part in np.moveaxis(x, axis, 0)[:, None]]
     first: dict[tuple[Any, ...], int] = {}
@@ -38,7 +42,9 @@ def unique(x: Array, *, sorted: int, axis: int | None = None) -> tuple[Array, ..
     place = {key: position for position, key in enumerate(order)}
     indices = np.array([first[key] for key in order], np.int64)
     inverse = np.array([place[key] for key in keys], np.int64)
-    return x.take(indices, axis), indices, inverse, np.bincount(inverse)
+    outputs = x.take(indices, axis), indices, inverse, np.bincount(inverse)
+    # The text does not say how strings are ordered. It is usually by code point.
+    return tuple(customary(Result(y), bool(sorted) and x.dtype == object) for y in outputs)
 
 
 def repeated_slices(*shape: int, axis: int) -> Computed:
@@ -108,3 +114,4 @@ operator(
     ],
     benchmarks=[every_output("", Data(1 << 16, step=1 / 256), types=None)],
 )
+mark("Unique", CONVENTION, "sorted", "extremes", "rows_of_strings", X=[t.STRING])

@@ -13,6 +13,7 @@ from ..sweep import (
     EXACT,
     MOVED,
     SHAPES,
+    TRIVIAL,
     Computed,
     Context,
     Data,
@@ -22,6 +23,7 @@ from ..sweep import (
     SequenceOf,
     Special,
     distinct,
+    mark,
     operator,
 )
 from ..sweep.modelling import declare
@@ -90,3 +92,6 @@ operator(
         Scenario("no_input"),
     ],
 )
+# Each hands on its input, or says whether there is one.
+mark("Optional", TRIVIAL, "", "special_values", "extremes", *SHAPES, "sequence", "input_and_type")
+mark("OptionalGetElement OptionalHasElement", TRIVIAL)

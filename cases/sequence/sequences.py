@@ -8,8 +8,10 @@ from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
+    CONVENTION,
     EXACT,
     MOVED,
+    TRIVIAL,
     Data,
     Result,
     Scenario,
@@ -66,8 +68,8 @@ operator(
     EXACT,
     [
         Scenario("", ITEMS),
-        Scenario("empty", SequenceOf()),
-        Scenario("one_item", ONE_ITEM),
+        Scenario("empty", SequenceOf(), tags=TRIVIAL),
+        Scenario("one_item", ONE_ITEM, tags=TRIVIAL),
         Scenario("rank_0_empty_and_large", ODD_ITEMS),
         Scenario("special_values", SequenceOf(Special(), Special())),
         Scenario("long", LONG),
@@ -174,7 +176,8 @@ operator(
         Scenario("keepdims_0_to_rank_0", distinct(3), keepdims=0),
         Scenario("chunks_ignore_keepdims", BLOCK, 1, axis=1, keepdims=0),
         Scenario("sizes_ignore_keepdims", BLOCK, [1, 1, 1, 1], keepdims=0),
-        Scenario("empty", Data(0, 3)),
+        # The text speaks of one part or more.
+        Scenario("empty", Data(0, 3), tags=CONVENTION),
         Scenario("empty_on_another_axis", Data(0, 5), 2, axis=1),
         Scenario("rank_6", distinct(2, 1, 3, 4, 1, 5), 3, axis=3),
         Scenario("large", Data(37, 1031), 259, axis=1),

@@ -13,6 +13,7 @@ from ..sweep import (
     HALVES,
     SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     WIDE_SIGNED,
     Computed,
@@ -22,6 +23,7 @@ from ..sweep import (
     Scenario,
     fixed,
     initializer,
+    mark,
     operator,
 )
 
@@ -136,6 +138,7 @@ operator(
     ],
     benchmarks=[Scenario("", Data(128, 1024, 2), tags=ACCUMULATOR)],
 )
+mark("DFT", TRIVIAL, "length_1")
 
 REAL, COMPLEX = Data(2, 37, 1), Data(2, 37, 2)
 operator(

@@ -5,7 +5,18 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ARITHMETIC, Result, Scenario, TypeOf, Values, fixed, operator
+from ..sweep import (
+    ARITHMETIC,
+    CONVENTION,
+    Result,
+    Scenario,
+    TypeOf,
+    Values,
+    customary,
+    fixed,
+    mark,
+    operator,
+)
 
 
 def triangles(corners: Array, rows: int) -> tuple[Array, Array]:
@@ -33,7 +44,7 @@ def mel_weight_matrix(
     if type_.is_integer:  # a slope may be cut or rounded
         firm = firm & (official % 1 < 0.5) & (literal % 1 < 0.5)
         official, literal = np.floor(official), np.floor(literal)
-    return Result(official, judged=firm & also_firm, alternative=literal, type=type_)
+    return customary(Result(official, judged=firm & also_firm, alternative=literal, type=type_))
 
 
 operator(
@@ -62,3 +73,5 @@ operator(
         )
     ],
 )
+# The text does not put the corners on whole bins.
+mark("MelWeightMatrix", CONVENTION)

@@ -7,7 +7,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import FLOATS, SUM, Result, Scenario, TypeOf, fixed, operator
+from ..sweep import FLOATS, INTEGERS, SUM, TRIVIAL, Result, Scenario, TypeOf, fixed, mark, operator
 
 
 def cosine_sum(size: Array, periodic: int, output_datatype: int, *weights: float) -> Result:
@@ -87,3 +87,6 @@ window(
         types={"output": [t.INT32, t.UINT8, t.INT64]},
     ),
 )
+# Cut to integers, fractions are zeros.
+mark("HannWindow BlackmanWindow HammingWindow", TRIVIAL, "", output=INTEGERS)
+mark("HannWindow BlackmanWindow", TRIVIAL, "symmetric_length_2")

@@ -13,8 +13,8 @@ from pytest_onnx_light.core.element_types import Array
 from pytest_onnx_light.core.tensors import array_to_tensor
 
 from ..sweep import (
-    ACCUMULATOR,
     BENCHMARK_SIZE,
+    CONVENTION,
     EVERY,
     EXACT,
     FLOATS,
@@ -24,6 +24,7 @@ from ..sweep import (
     SHAPES,
     SINGLE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     Computed,
     Context,
@@ -36,6 +37,7 @@ from ..sweep import (
     distinct,
     drawn,
     fixed,
+    mark,
     operator,
 )
 from .moving import INT64_MAX, INT64_MIN, WIDTHS, with_values
@@ -128,6 +130,8 @@ operator(
     ],
     benchmarks=[Scenario("", [2048, 4096], value=PRECISE)],
 )
+mark("ConstantOfShape", TRIVIAL, "default_value", "zero")
+mark("ConstantOfShape", TRIVIAL, "", output=(t.BOOL, t.INT2))
 
 
 def eye_like(x: Array, k: int, dtype: int | None = None) -> Array:
@@ -160,6 +164,7 @@ operator(
     ],
     benchmarks=[Scenario("", Data(4096, 4096))],
 )
+mark("EyeLike", TRIVIAL, "k_past_*", "tall_far_above", "wide_far_below")
 
 
 def range_(start: Array, limit: Array, delta: Array, stash_type: int = 1) -> Result:
@@ -201,7 +206,7 @@ operator(
             3,
             types=(t.INT16, t.INT32, t.INT64),
         ),
-        Scenario("span_overflows", -30000, 30000, 7000, types=[t.INT16], tags=ACCUMULATOR),
+        Scenario("span_overflows", -30000, 30000, 7000, types=[t.INT16], tags=CONVENTION),
         Scenario("steps_below_precision", 0, 2560, 1, types=HALVES),
         Scenario("stash_type_float", 1, 640, 0.25, stash_type=1, types=HALVES),
         Scenario(

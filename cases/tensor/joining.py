@@ -6,7 +6,7 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import MOVED, Data, Scenario, distinct, fixed, operator
+from ..sweep import MOVED, TRIVIAL, Data, Scenario, distinct, fixed, mark, operator
 from .moving import WIDTHS, WIDTHS_AND_STRING, with_values
 
 
@@ -154,3 +154,8 @@ operator(
         Scenario("last_axis", Data(32768, 1), fixed([32768, 131])),
     ],
 )
+
+mark("Concat", TRIVIAL, "one_input")
+mark("Split", TRIVIAL, "one_output", "num_outputs_1")
+mark("Tile", TRIVIAL, "once")
+mark("Expand", TRIVIAL, "same_shape", "empty_shape")

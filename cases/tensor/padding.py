@@ -8,7 +8,20 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import EVERY, IEEE, MOVED, Data, Result, Scenario, distinct, fixed, operator, phrase
+from ..sweep import (
+    EVERY,
+    IEEE,
+    MOVED,
+    TRIVIAL,
+    Data,
+    Result,
+    Scenario,
+    distinct,
+    fixed,
+    mark,
+    operator,
+    phrase,
+)
 from .moving import (
     INDEX_TYPES,
     WIDTHS,
@@ -39,6 +52,16 @@ def padded(x: Array, pads: Any, axes: Any, mode: str, fill: Any) -> Array:
     return x
 
 
+def is_settled(x: Array, pads: Any, axes: Any, mode: str) -> bool:
+    """The text says neither whether cropping comes first, nor how a reflection goes on."""
+    lengths = x.shape if axes is None else [x.shape[axis] for axis in axes]
+    for n, ends in zip(lengths, np.reshape(pads, (2, -1)).T, strict=True):
+        left, added = n + min(*ends, 0), max(ends)
+        if added > 0 and not {"edge": left > 0, "reflect": added < left, "wrap": left == n}[mode]:
+            return False
+    return True
+
+
 def pad(
     x: Array,
     pads: Any,
@@ -48,6 +71,8 @@ def pad(
     mode: str,
     types: dict[str, ElementType],
 ) -> Result:
+    if mode != "constant":
+        return Result(padded(x, pads, axes, mode, None), judged=is_settled(x, pads, axes, mode))
     if value is not None:
         return Result(padded(x, pads, axes, mode, np.asarray(value)[()]))
     y = padded(x, pads, axes, mode, "" if x.dtype == object else 0)
@@ -159,3 +184,6 @@ operator(
     ],
     benchmarks=[Scenario("", Data(1080, 1200, 3), fixed([1152, 1024]), axes=[0, 1])],
 )
+
+mark("Pad", TRIVIAL, "no_padding")
+mark("CenterCropPad", TRIVIAL, "same_shape", "empty")

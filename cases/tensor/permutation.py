@@ -7,7 +7,7 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import MOVED, SHAPES, Computed, Data, Scenario, distinct, operator
+from ..sweep import MOVED, SHAPES, TRIVIAL, Computed, Data, Scenario, distinct, mark, operator
 from .moving import WIDTHS, WIDTHS_AND_STRING, with_values
 
 
@@ -143,3 +143,6 @@ operator(
     ],
     benchmarks=[Scenario("", Data(256, 32, 512), lengths(32, 256))],
 )
+
+mark("Transpose", TRIVIAL, "perm_01", "perm_012", "perm_0123")
+mark("DepthToSpace SpaceToDepth", TRIVIAL, "*blocksize_1")

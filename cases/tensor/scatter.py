@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import Array
+from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     FLOATS,
     HALVES,
     IEEE,
@@ -17,13 +18,16 @@ from ..sweep import (
     MOVED,
     SINGLE,
     SUM,
+    TRIVIAL,
     Computed,
     Data,
     Extreme,
     Result,
     Scenario,
+    customary,
     distinct,
     exact,
+    mark,
     operator,
 )
 from .gather import BLOCK, BOTH, WIDE_INDICES, gather_elements, gather_nd
@@ -35,7 +39,9 @@ NUMBERS = (*FLOATS, *INTEGERS)
 REDUCTIONS = {"add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 
 
-def scattered(x: Array, targets: Array, updates: Array, reduction: str) -> Result:
+def scattered(
+    x: Array, targets: Array, updates: Array, reduction: str, type_: ElementType
+) -> Result:
     """`targets` holds, for each update, a position in the flattened input."""
 
     def fold(function: np.ufunc, first: Array, others: Any) -> Array:
@@ -52,7 +58,11 @@ def scattered(x: Array, targets: Array, updates: Array, reduction: str) -> Resul
     counts = 1 + np.bincount(targets.ravel(), minlength=x.size).reshape(x.shape)
     y = fold(np.multiply if reduction == "mul" else np.add, x, updates)
     if x.dtype.kind in "iu":
-        return Result(y // exact(counts) if reduction == "mean" else y)
+        if reduction != "mean":
+            return Result(y)
+        # The text does not say how wide the sum is.
+        overflows = np.asarray((y < type_.lowest) | (y > type_.highest), bool)
+        return customary(Result(y // exact(counts)), overflows)
     scale = abs(y) if reduction == "mul" else fold(np.add, abs(x), abs(updates))
     if reduction == "mean":
         y, scale = y / counts, scale / counts
@@ -64,13 +74,17 @@ def positions(x: Array) -> Array:
 
 
 def scatter_elements(
-    x: Array, indices: Array, updates: Array, axis: int, reduction: str = "none"
+    x: Array, indices: Array, updates: Array, axis: int, reduction: str = "none", *, types: Any
 ) -> Result:
-    return scattered(x, gather_elements(positions(x), indices, axis), updates, reduction)
+    return scattered(
+        x, gather_elements(positions(x), indices, axis), updates, reduction, types["data"]
+    )
 
 
-def scatter_nd(x: Array, indices: Array, updates: Array, reduction: str = "none") -> Result:
-    return scattered(x, gather_nd(positions(x), indices), updates, reduction)
+def scatter_nd(
+    x: Array, indices: Array, updates: Array, reduction: str = "none", *, types: Any
+) -> Result:
+    return scattered(x, gather_nd(positions(x), indices), updates, reduction, types["data"])
 
 
 def scatter(name: str, *inputs: Any, **options: Any) -> Scenario:
@@ -126,7 +140,7 @@ def reduction_scenarios(wrap: Callable[[list[int]], Any]) -> Iterator[Scenario]:
         [0, 0],
         [127, 101],
         types=(t.INT8, t.UINT8),
-        tags=ACCUMULATOR,
+        tags=CONVENTION,
     )
     yield case("mean_sum_overflows", [6e4, 5], [0, 0], [5e4, 4e4], types=HALVES, tags=ACCUMULATOR)
     yield case(
@@ -290,3 +304,6 @@ operator(
     ],
     benchmarks=[Scenario("", Data(4, 16, 1024, 128), Data(4, 16, 16, 128), [0, 100, 517, 1008])],
 )
+
+mark("Scatter ScatterElements ScatterND TensorScatter", TRIVIAL, "*no_updates")
+mark("TensorScatter", TRIVIAL, "fills_cache")

@@ -14,6 +14,7 @@ from ..sweep import (
     MOVED,
     SHAPES,
     SUBNORMAL,
+    TRIVIAL,
     Computed,
     Context,
     Data,
@@ -24,6 +25,7 @@ from ..sweep import (
     Values,
     distinct,
     fixed,
+    mark,
     operator,
 )
 from .moving import INT64_MAX, INT64_MIN, WIDTHS, WIDTHS_AND_STRING, with_values
@@ -187,3 +189,12 @@ operator(
     ],
     benchmarks=[Scenario("", Data(16, 512, 512), upper=0)],
 )
+# All of the matrix is on one side of these diagonals.
+mark("Trilu", TRIVIAL, "*_k_int64_*", "*_k_past_int32", "*_wide_far_below", "*_tall_far_above")
+mark("Trilu", TRIVIAL, "lower_tall_above", "lower_wide_far_above")
+mark("Trilu", TRIVIAL, "upper_wide_below", "upper_tall_far_below")
+# Only the strings that stay are judged.
+mark("Trilu", TRIVIAL, input=[t.STRING])
+mark("Where", TRIVIAL, "scalar_condition", "broadcast_scalar_first")
+mark("Compress", TRIVIAL, "all_true")
+mark("NonZero", TRIVIAL, "extremes", X=[t.BOOL])

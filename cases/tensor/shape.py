@@ -14,6 +14,7 @@ from ..sweep import (
     EXACT,
     MOVED,
     SHAPES,
+    TRIVIAL,
     Data,
     OptionalOf,
     Scenario,
@@ -21,6 +22,7 @@ from ..sweep import (
     Special,
     distinct,
     fixed,
+    mark,
     operator,
 )
 from .moving import INT64_MAX, INT64_MIN, with_values
@@ -214,3 +216,9 @@ operator(
     ],
     benchmarks=[Scenario("", Data(2 * BENCHMARK_SIZE))],
 )
+
+mark("Identity", TRIVIAL)
+mark("Size", TRIVIAL, "empty")
+mark("Reshape", TRIVIAL, "same_shape", "copies_all")
+mark("Squeeze", TRIVIAL, "no_axes_no_ones")
+mark("Unsqueeze", TRIVIAL, "empty_axes")

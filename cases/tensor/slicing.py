@@ -7,7 +7,7 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import MOVED, Data, Scenario, distinct, fixed, operator
+from ..sweep import CONVENTION, MOVED, TRIVIAL, Data, Scenario, distinct, fixed, operator
 from .moving import (
     INDEX_TYPES,
     INT32_MAX,
@@ -54,6 +54,8 @@ operator(
         *with_values(Scenario("", BLOCK, starts=[1, 2], ends=[4, 7], axes=[0, 2])),
         Scenario("default_axes", BLOCK, starts=[1, 0, 3], ends=[3, 5, 6]),
         Scenario("default_axes_are_the_first", BLOCK, starts=[1, 2], ends=[3, 5], until=1),
+        # From version 10 the default is all the axes, which two bounds do not match.
+        Scenario("fewer_bounds_than_axes", BLOCK, [1, 2], [3, 5], tags=CONVENTION),
         Scenario("steps_without_axes", BLOCK, [0, 5, 1], [5, 0, 7], None, [2, -2, 3]),
         Scenario("unsorted_axes", BLOCK, starts=[3, 1, 0], ends=[7, 4, 2], axes=[2, 0, 1]),
         Scenario(
@@ -75,7 +77,7 @@ operator(
             types={"starts": INDEX_TYPES},
         ),
         Scenario("first_axis", BLOCK, starts=[2], ends=[4], axes=[0]),
-        cut("whole_axis", 0, 9),
+        cut("whole_axis", 0, 9, tags=TRIVIAL),
         cut("one_element", 4, 5),
         cut("negative_start", -4, 8),
         cut("negative_end", 2, -1),

@@ -9,7 +9,7 @@ import numpy as np
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import EXACT, Computed, Scenario, operator
+from ..sweep import CONVENTION, EXACT, Computed, Scenario, mark, operator
 from .image_files import bmp, pbm, png, pnm, tiff
 
 
@@ -90,3 +90,5 @@ operator(
     ],
     benchmarks=[image("", png, partial(colour, 480, 640), filtered=True)],
 )
+# A weighted sum of three equal channels may round to their neighbour.
+mark("ImageDecoder", CONVENTION, "colour_png_as_grayscale")

@@ -9,7 +9,7 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ARITHMETIC, Data, Scenario, operator
+from ..sweep import ARITHMETIC, TRIVIAL, Data, Scenario, mark, operator
 
 
 def tf_idf(
@@ -155,3 +155,4 @@ operator(
     ],
     benchmarks=[counting("", Data(128, 1024, low=0, high=21), LARGE_POOL, (1, 2), 1)],
 )
+mark("TfIdfVectorizer", TRIVIAL, "empty*", "nothing_found")

@@ -11,14 +11,18 @@ from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     BROADCASTS,
+    CONVENTION,
     EXACT,
     SHAPES,
+    TRIVIAL,
     Computed,
     Context,
     Data,
     Extreme,
     Result,
     Scenario,
+    customary,
+    mark,
     operator,
 )
 
@@ -53,7 +57,7 @@ def string_split(x: Array, delimiter: str = "", maxsplit: int = -1) -> tuple[Res
     stripped = pieces if delimiter else [[piece.rstrip() for piece in row] for row in pieces]
     return (
         Result(table(pieces), alternative=table(stripped) if stripped != pieces else None),
-        Result(counts, alternative=np.where(x == "", 0, counts)),
+        customary(Result(counts, alternative=np.where(x == "", 0, counts)), counts == 0),
     )
 
 
@@ -108,6 +112,8 @@ operator(
     ],
     benchmarks=[Scenario("", sentences(20_000))],
 )
+mark("StringSplit", CONVENTION, "whitespace_only*")
+mark("StringSplit", TRIVIAL, "whitespace_only_everywhere")
 
 
 def string_normalizer(
@@ -116,12 +122,15 @@ def string_normalizer(
     is_case_sensitive: int,
     stopwords: Sequence[str] = (),
     locale: str = "",
-) -> Array:
+) -> Result:
     fold: Any = str if is_case_sensitive else str.lower
     change: Any = {"LOWER": str.lower, "UPPER": str.upper, "NONE": str}[case_change_action]
     stopped = set(map(fold, stopwords))
     kept = [change(text) for text in x.flat if fold(text) not in stopped]
-    return np.array(kept or [""], object).reshape(*x.shape[:-1], -1)
+    y = np.array(kept or [""], object).reshape(*x.shape[:-1], -1)
+    # The locale, which is the platform's affair, decides the cases of letters beyond ASCII.
+    uses_case = case_change_action != "NONE" or bool(stopwords and not is_case_sensitive)
+    return customary(Result(y), uses_case and not all(text.isascii() for text in x.flat))
 
 
 WORDS = ["The", "Oak", "and", "the", "ELM", "AND", "then", "Oak", "a1_Z@[`{"]
@@ -174,3 +183,12 @@ operator(
     ],
     benchmarks=[Scenario("", Data(20_000), stopwords=["ash", "maple"], case_change_action="LOWER")],
 )
+mark(
+    "StringNormalizer",
+    CONVENTION,
+    "non_ascii_lower",
+    "non_ascii_upper",
+    "non_ascii_stopwords",
+    "locale",
+)
+mark("StringNormalizer", TRIVIAL, "*all_dropped", "no_attributes", "none", "non_ascii_none")

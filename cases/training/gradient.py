@@ -16,7 +16,7 @@ from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import narrow
 
-from ..sweep import BROADCASTS, SUM, Result, phrase
+from ..sweep import BROADCASTS, SUM, TRIVIAL, Result, phrase
 from ..sweep.modelling import stamp
 from ..sweep.models import complete
 from ..sweep.records import SOURCES
@@ -136,7 +136,7 @@ def cases(thorough: bool) -> Iterator[TestCase]:
         yield TestCase(
             name,
             partial(build, name, problem),
-            tags=TAGS,
+            tags=TAGS.union(TRIVIAL if label == "sub_with_itself" else ()),
             op_type="Gradient",
             domain=DOMAIN,
             opset=1,

@@ -10,7 +10,19 @@ import numpy as np
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array, ElementType
 
-from ..sweep import SHAPES, SUM, WIDE_FLOATS, Data, Result, Scenario, Special, operator, zeros
+from ..sweep import (
+    SHAPES,
+    SUM,
+    TRIVIAL,
+    WIDE_FLOATS,
+    Data,
+    Result,
+    Scenario,
+    Special,
+    mark,
+    operator,
+    zeros,
+)
 from . import DOMAIN
 
 Rule = Callable[..., tuple[Result, ...]]
@@ -142,6 +154,7 @@ def optimizer(
     ]
     timed = [scenario("", [(1024, 1024)])]
     operator(name, oracle, SUM, scenarios, benchmarks=timed, domain=DOMAIN, tied={"inputs": "R"})
+    mark(name, TRIVIAL, "zero_gradient")
 
 
 def singly_and_together(**attributes: float) -> dict[str, dict[str, Any]]:

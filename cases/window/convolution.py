@@ -4,22 +4,28 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import Array
 
 from ..linalg.product import product
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     FLOATS,
     HALVES,
+    MANY_TERMS,
     SINGLE,
     SUM,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
+    customary,
+    mark,
     operator,
 )
-from .geometry import Windows
+from .geometry import Windows, same_would_crop
 from .layouts import LAYOUTS, PADDED, PLAIN, Layout, layout
 
 
@@ -57,7 +63,9 @@ def with_bias(linear: Callable[..., Array], maps_axis: int) -> Callable[..., Res
     def oracle(x: Array, w: Array, b: Array | None = None, **attributes: Any) -> Result:
         bias = per_channel(b, x.ndim - 2)
         scale = linear(abs(x), abs(w), **attributes) + abs(bias)
-        return Result(linear(x, w, **attributes) + bias, scale, w.size // w.shape[maps_axis])
+        result = Result(linear(x, w, **attributes) + bias, scale, w.size // w.shape[maps_axis])
+        forward = linear is correlate
+        return customary(result, forward and same_would_crop(x.shape[2:], w.shape[2:], attributes))
 
     return oracle
 
@@ -142,6 +150,13 @@ def shared_scenarios(transposed: bool) -> Iterator[Scenario]:
     filters = (700, 2) if transposed else (2, 700)
     positive = Data(1, 700, 3, 4, low=0.5, high=1), Data(*filters, 3, 3, low=0.5, high=1)
     yield Scenario("long_sums", *positive, types=HALVES, tags=ACCUMULATOR)
+    ends = (
+        HeavyEnds(MANY_TERMS, 2, 1, 1, axes=[0])
+        if transposed
+        else HeavyEnds(2, MANY_TERMS // 9, 3, 3, axes=[1, 2, 3])
+    )
+    near_one = Data(1, ends.shape[not transposed], 3, 4, low=0.75, high=1.25)
+    yield Scenario("heavy_ends", near_one, ends, types=(t.FLOAT32, t.FLOAT16))
     yield Scenario("special_values", Special(1, 2, 9, 11, share=0.04), Data(2, 2, 2, 2))
 
 
@@ -170,6 +185,7 @@ operator(
         timed("odd", (layout((53, 59), (3, 3), pads=(1,) * 4), 2, 61, 67, 1), types=SINGLE),
     ],
 )
+mark("Conv", CONVENTION, "same_needs_no_padding")
 
 # With strides of (2, 3), these windows span 9 by 16 pixels.
 SPREAD: Shape = (layout((4, 5), (3, 4), strides=(2, 3)), 2, 3, 4, 1)

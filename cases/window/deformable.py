@@ -8,7 +8,18 @@ import numpy as np
 
 from pytest_onnx_light.core.element_types import Array
 
-from ..sweep import ACCUMULATOR, SUM, WIDE_FLOATS, Data, Result, Scenario, operator
+from ..sweep import (
+    ACCUMULATOR,
+    CONVENTION,
+    SUM,
+    WIDE_FLOATS,
+    Data,
+    Result,
+    Scenario,
+    customary,
+    mark,
+    operator,
+)
 from .convolution import FORWARD_SHAPES, TYPICAL, Shape, grouped, per_channel, square, weigh
 from .geometry import Windows
 from .layouts import EXPLICIT, PADDED, PLAIN
@@ -61,12 +72,14 @@ def deform_conv(
     samples, bias = interpolate(images, places) * modulation, per_channel(b, rank)
     sizes = interpolate(abs(images), places) * abs(modulation)
     # Less than a pixel outside the padded image, a sample fades to zero, or by the letter is zero.
-    return Result(
+    result = Result(
         convolve(samples, w) + bias,
         scale=convolve(sizes, abs(w)) + abs(bias),
         terms=w[0].size,
         alternative=convolve(samples * np.expand_dims(inside, 1), w) + bias,
     )
+    # The text does not say which axis each offset is for.
+    return customary(result)
 
 
 def deformed(
@@ -122,3 +135,4 @@ operator(
     ],
     benchmarks=[deformed("", (square(40, 3), 2, 64, 64, 1), constant=True, tags=ACCUMULATOR)],
 )
+mark("DeformConv", CONVENTION)

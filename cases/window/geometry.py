@@ -1,6 +1,6 @@
 """Where windows fall: pads, strides, dilations, auto_pad and ceil_mode, for any number of axes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,15 @@ def split(total: int, auto_pad: str) -> tuple[int, int]:
     """An odd pixel of padding goes to the end for SAME_UPPER, and else to the beginning."""
     begin = total // 2 if auto_pad == "SAME_UPPER" else total - total // 2
     return begin, total - begin
+
+
+def same_would_crop(sizes: Ints, kernel: Ints, attributes: Mapping[str, Any]) -> bool:
+    """Do strides leave so many pixels over that a negative SAME padding would move the windows?"""
+    steps = {key: attributes[key] for key in ("strides", "dilations") if key in attributes}
+    return attributes.get("auto_pad", "").startswith("SAME") and any(
+        (-(-size // stride) - 1) * stride + span(taps, dilation) - size < -1
+        for size, taps, stride, dilation, *_ in _per_axis(sizes, kernel, **steps)
+    )
 
 
 def _view(canvas: Array, spatial: Iterable[slice]) -> Array:

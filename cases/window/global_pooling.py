@@ -14,12 +14,15 @@ from ..sweep import (
     FLOATS,
     IEEE,
     SUM,
+    TRIVIAL,
     Accuracy,
     Data,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
     Values,
+    mark,
     operator,
 )
 from .pooling import (
@@ -62,6 +65,7 @@ def global_pool(
     scenarios = [
         *(Scenario(label, Data(*shape)) for label, shape in shapes.items()),
         Scenario("all_negative", negative(2, 3, 4, 5)),
+        Scenario("heavy_ends", HeavyEnds(1, 3, 131, 127, axes=[2, 3]), types=FLOATS),
         Scenario("special_values", Special(3, 7, 2, 3, share=0.1)),
         *more,
     ]
@@ -82,7 +86,7 @@ global_pool(
     lambda x: Result(x.max(-1), judged=~np.isnan(x).any(-1)),
     EXACT,
     [
-        Scenario("at_each_place", Values(lambda _: np.eye(35).reshape(1, 35, 5, 7))),
+        Scenario("at_each_place", Values(lambda _: 3 * np.eye(35).reshape(1, 35, 5, 7))),
         Scenario("lowest_value", LOWEST, types=FLOATS),
         Scenario("minus_infinity", MINUS_INFINITY, tags=IEEE),
     ],
@@ -99,3 +103,4 @@ global_pool(
     ],
     batch=1,
 )
+mark("GlobalAveragePool GlobalMaxPool", TRIVIAL, "one_pixel")

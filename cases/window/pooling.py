@@ -10,21 +10,25 @@ from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     EVERY,
     EXACT,
     FLOATS,
     HALVES,
     IEEE,
     SUM,
+    TRIVIAL,
     WIDE_FLOATS,
     Accuracy,
     Data,
     Extreme,
+    HeavyEnds,
     Result,
     Scenario,
     Special,
     Values,
     distinct,
+    mark,
     operator,
     zeros,
 )
@@ -58,7 +62,8 @@ def max_pool(
     hits = (values == y[:, :, None]) & (places >= 0)
     first, last = np.where(hits, places, x.size - 1).min(2), np.where(hits, places, 0).max(2)
     if not storage_order:  # which of equal maxima is selected is not specified
-        return maxima, Result(first, alternative=last, judged=np.isin(hits.sum(2), (1, 2)))
+        judged, usual = np.isin(hits.sum(2), (1, 2)), Result(first, judged=hits.any(2))
+        return maxima, Result(first, alternative=last, judged=judged, usual=usual)
     # Column-major order may apply to each image, or to the whole tensor.
     n, c, *pixel = np.unravel_index(first, x.shape)
     by_image = np.ravel_multi_index((n, c, *pixel[::-1]), (*x.shape[:2], *windows.sizes[::-1]))
@@ -96,6 +101,7 @@ STARTS_IN_PADDING = layout((5, 4), (2, 3), strides=(2, 3), pads=(1, 1, 1, 2), ce
 HALVING = layout((18, 70), (2, 2), strides=(2, 2))
 OVERLAPPING = layout((37, 67), (3, 3), strides=(2, 2), pads=(1, 1, 1, 1))
 WIDE = layout((67, 71), (65, 67))
+WHOLE = layout((91, 93), (91, 93))
 # These run in every version that can express them, and the other layouts only in recent ones.
 IN_EVERY_VERSION = ("pads_and_strides", "same_lower", "dilations", "ceil_mode_pads")
 
@@ -115,6 +121,8 @@ def shared_scenarios(recent: int) -> Iterator[Scenario]:
         ("wide_kernel", WIDE, (1, 2)),
     ]:
         yield pool(label, geometry, Data(*channels, *geometry.sizes), since=recent)
+    ends = HeavyEnds(1, 3, *WHOLE.sizes, axes=[2, 3])
+    yield pool("heavy_ends", WHOLE, ends, since=recent, types=(t.FLOAT32, t.FLOAT16))
     yield pool("special_values", PADDED, Special(2, 3, 7, 8, share=0.06), since=recent)
 
 
@@ -199,6 +207,13 @@ operator(
             types=(t.FLOAT32, t.INT8, t.UINT8),
             since=12,
         ),
+        pool(
+            "index_of_first_tie",
+            PADDED,
+            Data(2, 3, 7, 8, low=0, high=2, step=1),
+            outputs=2,
+            tags=CONVENTION,
+        ),
         pool("indices_past_65536", HALVING, Data(2, 27, *HALVING.sizes), outputs=2, since=12),
         pool(
             "indices_in_narrow_lanes",
@@ -241,3 +256,7 @@ operator(
     ],
     benchmarks=[pool("", layout((56, 56), (3, 3), strides=(2, 2)), Data(1, 24, 56, 56))],
 )
+
+mark("AveragePool MaxPool", TRIVIAL, "kernel_1x1")
+mark("MaxPool", TRIVIAL, "lowest_value", X=[t.UINT8])
+mark("LpPool", TRIVIAL, "zeros")

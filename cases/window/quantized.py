@@ -1,6 +1,8 @@
 """ConvInteger and QLinearConv. Padding stands for the real value 0, which is the zero point."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,9 @@ from ..quantization.codes import (
     output_scale,
     requantize,
 )
-from ..sweep import EXACT, Data, Result, Scenario, Values, operator
+from ..sweep import CONVENTION, EXACT, Data, Result, Scenario, Values, customary, mark, operator
 from .convolution import FORWARD_SHAPES, TYPICAL, Shape, correlate, grouped, per_channel, square
+from .geometry import same_would_crop
 from .layouts import PLAIN
 
 
@@ -35,8 +38,9 @@ def conv_integer(
     x_zero_point: Array | None = None,
     w_zero_point: Array | None = None,
     **attributes: Any,
-) -> Array:
-    return correlate(*centred(x, w, x_zero_point, w_zero_point), **attributes)
+) -> Result:
+    y = correlate(*centred(x, w, x_zero_point, w_zero_point), **attributes)
+    return customary(Result(y), same_would_crop(x.shape[2:], w.shape[2:], attributes))
 
 
 def qlinear_conv(*inputs: Array, types: dict[str, ElementType], **attributes: Any) -> Result:
@@ -46,9 +50,11 @@ def qlinear_conv(*inputs: Array, types: dict[str, ElementType], **attributes: An
     sums = correlate(x, w, **attributes) + bias
     sizes = correlate(abs(x), abs(w), **attributes) + abs(bias)
     factor = x_scale * per_channel(w_scale, x.ndim - 2) / y_scale
-    # The text does not say how it rounds: to quantize is what QuantizeLinear does.
-    exact = bool(is_power_of_two(factor).all())
-    return requantize(sums, sizes, factor, y_zero_point, types["y"], exact)
+    # To quantize is to take the nearest code. Ties usually go to even, as in QuantizeLinear.
+    rounded = partial(requantize, sums, sizes, factor, y_zero_point, types["y"])
+    usual = rounded(exact=True) if is_power_of_two(factor).all() else None
+    result = replace(rounded(exact=False), usual=usual)
+    return customary(result, same_would_crop(x.shape[2:], w.shape[2:], attributes))
 
 
 def operands(shape: Shape, constant: bool) -> tuple[Codes, Weights, dict[str, Any]]:
@@ -173,3 +179,5 @@ operator(
     ],
     tied={"w": "x", "y_zero_point": "x"},
 )
+mark("QLinearConv", CONVENTION, "ties*")
+mark("ConvInteger QLinearConv", CONVENTION, "same_needs_no_padding")

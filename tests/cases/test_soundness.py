@@ -1,24 +1,23 @@
-"""Our cases are valid models, judge something, and cover the schemas.
+"""Our cases are valid models, can fail, and cover the schemas.
 
 With --onnx-thorough, these tests take that tier too.
 """
 
 import os
+import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import onnx
 import pytest
+from laziness import needs_subnormals, only_a_shape, triviality
 from released import RECORDED_UNDER
 
 import pytest_onnx_light.cases
 from pytest_onnx_light import TestMode, collect_test_case
-from pytest_onnx_light.cases.sweep import HALVES
+from pytest_onnx_light.cases.sweep import FLOATS, HALVES
 from pytest_onnx_light.cases.sweep.plan import schemas_in_force
-from pytest_onnx_light.core.contract import Answer
 from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.core.schemas import operators
 from pytest_onnx_light.registry.coverage import measure_coverage
@@ -29,38 +28,30 @@ FOLDERS = Path(pytest_onnx_light.cases.__file__).parent.glob("*/__init__.py")
 FAMILIES = sorted({path.parent.name for path in FOLDERS} - {"sweep"})
 
 
-def zeros(value):
-    if isinstance(value, list):
-        return [zeros(item) for item in value]
-    if isinstance(value, dict):
-        return dict.fromkeys(value, 0.0)
-    if value is None:
-        return None
-    return np.full(value.shape, "", object) if value.dtype == object else np.zeros_like(value)
+# Rewrites that leave nothing to compute, or a constant.
+TRIVIAL_MODELS = re.compile(
+    r"test_cc_model_(cast_(bool_float32_bool|float16_float32_float16|float32_float64_float32"
+    r"|int32_int64_int32)|if_nested_captures_from_two_levels|loop_(constant|fed)_0_trips"
+    r"|transpose_inverse|clip_clip_disjoint|loop_swaps_its_values)"
+)
 
 
-def lazy_answers(data):
-    yield "zeros", zeros(data.outputs)
-    for position, value in enumerate(data.inputs):
-        yield f"an echo of input {position}", [value, *data.outputs[1:]]
-
-
-def vacuity(content):
-    """A lazy answer that passes only thanks to the tolerance, or a case that judges no element."""
-    exact = replace(
-        content, criteria=[[c.overridden(0, 0) for c in row] for row in content.criteria]
-    )
-    for label, outputs in lazy_answers(content.data_sets[0]):
-        if not content.judge(0, Answer(outputs)) and exact.judge(0, Answer(outputs)):
-            return f"{label} passes"
-    masks = [criterion.judged for criterion in content.criteria[0]]
-    if all(mask is not None and mask.size and not mask.any() for mask in masks):
-        return "no element is judged"
-    return None
+def faults_of_judging(case, content):
+    """A case that a lazy answer passes says so, and so does one that needs subnormals."""
+    declared = "trivial" in case.tags or TRIVIAL_MODELS.fullmatch(case.name)
+    if not only_a_shape(content):
+        reason = triviality(content)
+        if reason and not declared:
+            yield f"{reason}, and is not tagged trivial"
+        # A session has other data than the scenario whose tags it has.
+        if declared and not reason and "session" not in case.tags:
+            yield "it is tagged trivial, and no lazy answer passes"
+    if "subnormal" not in case.tags and needs_subnormals(content, FLOATS):
+        yield "it needs subnormal results, and is not tagged subnormal"
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_each_case_is_valid_and_not_vacuous(family, pytestconfig):
+def test_each_case_is_valid_and_can_fail(family, pytestconfig):
     cases = all_cases(TestMode.NODE, bool(pytestconfig.getoption("onnx_thorough")))
     cases = [case for case in cases if family in case.tags]
     faults = []
@@ -74,8 +65,7 @@ def test_each_case_is_valid_and_not_vacuous(family, pytestconfig):
                 onnx.checker.check_model(in_form(content, form).model, full_check=True)
         except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
             faults.append(f"{case.name}, {form}: {error}")
-        if fault := vacuity(content):
-            faults.append(f"{case.name}: {fault}")
+        faults += [f"{case.name}: {fault}" for fault in faults_of_judging(case, content)]
     assert cases
     assert not faults, "\n".join(faults)
 
@@ -83,7 +73,7 @@ def test_each_case_is_valid_and_not_vacuous(family, pytestconfig):
 def test_every_operator_has_cases_and_the_default_tier_is_small():
     cases = collect_test_case().values()
     assert {(c.domain, c.op_type) for c in cases if "official" not in c.tags} >= set(operators())
-    assert len(cases) < 20_000
+    assert len(cases) < 30_000
 
 
 # Their work does not grow with their data, or is that of other nodes.

@@ -11,8 +11,9 @@ from seeding import Bug
 
 from pytest_onnx_light import collect_test_case
 
+TESTED = ("seeded", "audited")
 SUITES = ("official", "ours")
-# The case that last caught each seeded bug, which spares the tests a search.
+# The case that last caught each bug of the tested batches, which spares the tests a search.
 WITNESSES = Path(__file__).with_name("witnesses.json")
 
 
@@ -27,7 +28,8 @@ def load_batch(batch):
     paths = sorted(Path(__file__).with_name(batch).glob("[!_]*.py"))
     modules = [import_module(f"{batch}.{path.stem}") for path in paths]
     bugs = {}
-    for value in (value for module in modules for value in vars(module).values()):
+    values = (value for module in modules for value in vars(module).values())
+    for value in (item for v in values for item in (v if isinstance(v, list) else [v])):
         if isinstance(value, Bug) and bugs.setdefault(value.name, value) is not value:
             raise ValueError(f"two bugs are named {value.name}")
     return list(bugs.values())

@@ -9,7 +9,7 @@ import argparse
 import json
 import sys
 
-from hunting import SUITES, WITNESSES, hunt, load_batch
+from hunting import SUITES, TESTED, WITNESSES, hunt, load_batch
 
 from pytest_onnx_light.core.files import write_atomically
 
@@ -28,12 +28,12 @@ def print_table(bugs, hunts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batch", choices=("seeded", "fresh"), default="seeded")
+    parser.add_argument("--batch", choices=(*TESTED, "fresh"), default="seeded")
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these bugs, in detail")
-    parser.add_argument("--record", action="store_true", help=f"rewrite {WITNESSES.name}")
+    parser.add_argument("--record", action="store_true", help=f"update {WITNESSES.name}")
     arguments = parser.parse_args()
-    if arguments.record and (arguments.names or arguments.batch != "seeded"):
-        parser.error("--record needs the whole seeded batch")
+    if arguments.record and (arguments.names or arguments.batch not in TESTED):
+        parser.error(f"--record needs the whole of one of the batches {' and '.join(TESTED)}")
     bugs = load_batch(arguments.batch)
     if unknown := set(arguments.names) - {bug.name for bug in bugs}:
         parser.error(f"the batch {arguments.batch} has no bug named {min(unknown)}")
@@ -44,7 +44,8 @@ def main():
     hunts = {suite: hunt(bugs, suite) for suite in SUITES}
     print_table(bugs, hunts)
     if arguments.record:
-        text = json.dumps(hunts["ours"].caught, indent=1, sort_keys=True)
+        witnesses = json.loads(WITNESSES.read_text()) | hunts["ours"].caught
+        text = json.dumps(witnesses, indent=1, sort_keys=True)
         write_atomically(WITNESSES, f"{text}\n".encode())
     for bug in bugs:
         if arguments.names:

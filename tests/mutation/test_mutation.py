@@ -2,10 +2,10 @@ import json
 
 import pytest
 from faulty import BrokenBugError, Trial
-from hunting import WITNESSES, cases_by_operator, hunt, load_batch, no_bug
+from hunting import TESTED, WITNESSES, cases_by_operator, hunt, load_batch, no_bug
 from seeding import Bug
 
-BUGS = load_batch("seeded")
+BUGS = [bug for batch in TESTED for bug in load_batch(batch)]
 LAST_CAUGHT_BY = json.loads(WITNESSES.read_text())
 SURVIVORS = {
     "add_6_ignores_axis": "our cases start at opset 7",
