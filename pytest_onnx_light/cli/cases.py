@@ -18,6 +18,7 @@ from ..registry.casefiles.export import write_case
 from ..registry.coverage import measure_coverage
 from ..registry.forms import in_form
 from ..registry.official.errata import find_erratum
+from ..registry.official.tags import find_taggings
 from .arguments import add_selection, add_sources, named_case, selected_cases
 
 
@@ -83,6 +84,8 @@ def _show_case(case: TestCase, content: Content) -> None:
     print(printable(f"{case.name} ({', '.join([case.kind, *sorted(case.tags)])})"))
     if "errata" in case.tags and (erratum := find_erratum(case.name)):
         print(f"erratum: {erratum.reason} Judged instead: {erratum.instead}")
+    for tagging in find_taggings(case.name) if "official" in case.tags else ():
+        print(f"{tagging.tag}: {tagging.reason}")
     print(f"\n{pretty_onnx(content.model)}")
     graph = content.model.graph
     for number, (data, criteria) in enumerate(

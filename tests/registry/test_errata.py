@@ -7,6 +7,7 @@ from pytest_onnx_light import collect_test_case, get_test_case
 from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.registry.official import cases as official
 from pytest_onnx_light.registry.official.errata import ERRATA
+from pytest_onnx_light.registry.official.tags import TAGGINGS
 
 
 @pytest.fixture(scope="module")
@@ -81,3 +82,26 @@ def test_an_average_pool_may_count_its_overhang_or_not():
     assert passes(case, np.float32(sums / 125))
     assert passes(case, np.float32(sums / np.isfinite(windows).sum(axis=(3, 4, 5))))
     assert not passes(case, np.float32(sums / 124))
+
+
+def test_a_roi_align_may_pool_its_interpolated_samples(as_written):
+    case = get_test_case("test_roialign_mode_max")
+    x, rois, _ = case.data_sets[0].inputs
+
+    def samples(image, start, end):
+        places = start + (np.arange(10) + 0.5) * (end - start) / 10
+        return np.array([np.interp(places, range(10), row) for row in image]).T
+
+    grids = [samples(samples(x[0, 0], x1, x2), y1, y2) for x1, y1, x2, y2 in rois]
+    bins = np.float32(grids).reshape(3, 1, 5, 2, 5, 2)
+    assert passes(case, bins.max((3, 5)))
+    assert not passes(as_written[case.name], bins.max((3, 5)))
+    assert not passes(case, bins.mean((3, 5)))
+
+
+@pytest.mark.skipif(ONNX_RELEASE != (1, 24), reason="the names are those of one onnx")
+@pytest.mark.parametrize("tagging", TAGGINGS, ids=lambda tagging: tagging.pattern.pattern[:40])
+def test_a_tagging_reaches_its_cases(tagging, as_written):
+    names = list(filter(tagging.pattern.fullmatch, as_written))
+    assert names
+    assert all(tagging.tag in get_test_case(name).tags for name in names)

@@ -78,6 +78,20 @@ def either_divisor(content: Content) -> Content:
     return _judging(content, alternative=other)
 
 
+def greatest_sample(content: Content) -> Content:
+    """Each region lies within the one image, and has 5 by 5 bins of 2 by 2 samples."""
+    [([x, rois, _], [y])] = content.data_sets
+    pixels, shares = np.arange(len(x[0, 0])), (np.arange(10)[:, None] + 0.5) / 10
+
+    def weights(start: float, end: float) -> Array:
+        return np.asarray(np.maximum(1 - abs(start + shares * (end - start) - pixels), 0))
+
+    samples = np.array([weights(y1, y2) @ x[0, 0] @ weights(x1, x2).T for x1, y1, x2, y2 in rois])
+    return _judging(
+        content, alternative=samples.reshape(-1, 1, 5, 2, 5, 2).max((3, 5)).astype(y.dtype)
+    )
+
+
 def saturated_product(content: Content) -> Content:
     [(inputs, [y])] = content.data_sets
     a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero = map(widen, inputs)

@@ -20,6 +20,7 @@ from ...core.element_types import BFLOAT16
 from ...core.errors import describe_exit
 from .archive import read_archive, read_record
 from .errata import Erratum, find_erratum
+from .tags import find_taggings
 
 BFLOAT16_RTOL = 2**-6  # the least that ONNX's own runner allows for that type
 _WRITERS = (
@@ -70,4 +71,5 @@ def official_cases() -> Iterator[TestCase]:
             continue
         marks = {"official": True, "expanded": "_expanded" in facts["name"], "errata": erratum}
         tags = frozenset(tag for tag, applies in marks.items() if applies)
+        tags |= {tagging.tag for tagging in find_taggings(facts["name"])}
         yield TestCase(build=partial(_build, record, erratum), tags=tags, **facts)

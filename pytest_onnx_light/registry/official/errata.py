@@ -70,6 +70,13 @@ _ERRATA = (
         amendments.either_divisor,
     ),
     Erratum(
+        r"test_roialign_mode_max",
+        "It expects the greatest weighted corner of a bin's samples. By the text a sample's value "
+        "is interpolated, and so is the sum of its four.",
+        "Either that, or the greatest interpolated value.",
+        amendments.greatest_sample,
+    ),
+    Erratum(
         r"test_l2normalization_axis_0",
         "It expects NaN where the norm is 0. This release's text is silent, and later ones say 0.",
         "Either NaN or 0 there.",
