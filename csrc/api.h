@@ -161,3 +161,5 @@ int ol_get_threads(void);
 void ol_set_memory_limit(int64_t bytes);
 int64_t ol_get_memory_limit(void);
 int64_t ol_memory_in_use(void);
+/* While on, exit() ends this process with status 1. Returns whether it was on. */
+int ol_fail_on_exit(int on);

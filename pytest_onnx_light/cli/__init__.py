@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ..core.arithmetic import ieee_arithmetic
 from . import cases, explain, report
 
 USAGE_ERROR = 2
@@ -25,7 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = int(options.command(options) or 0)
+        with ieee_arithmetic():
+            status = int(options.command(options) or 0)
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

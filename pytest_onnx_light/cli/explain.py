@@ -8,13 +8,13 @@ from typing import Any
 import onnx
 
 from ..core.graphs import declared_shape, fed_inputs
+from ..core.judging import judge
 from ..core.loading import load_model
 from ..core.outcome import PASSED
 from ..core.values import Value, describe
 from ..explain.divergence import find_divergence
 from ..explain.seeded import seeded_inputs
 from ..registry.forms import in_form
-from ..verdict.judge import judge
 from ..verdict.shipping import Shipment
 from ..verdict.worker import Worker, checked_timeout
 from .arguments import add_sources, named_case

@@ -2,17 +2,20 @@
 
 import enum
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import onnx
 
+from .arithmetic import ieee_arithmetic
 from .compare import Mismatch, compare_outputs, show_element
-from .contract import Answer, Runtime, ask, copy_model
-from .criterion import Criterion
+from .contract import Answer, Overrides, Runtime, copy_model
+from .criterion import Criterion, Tolerance
+from .errors import Unsupported
 from .graphs import fed_inputs
+from .judging import Direct, judge
+from .outcome import PASSED, Outcome
 from .pretty import pretty_onnx, pretty_value
 from .values import Value
 
@@ -39,6 +42,8 @@ class Content:
     model: onnx.ModelProto
     data_sets: list[DataSet]
     criteria: list[list[Criterion]]  # for each data set, for each output
+    overrides: Sequence[Overrides] = ()  # for each data set, if any has some
+    refill: bool = False  # whether a session's runs may be given the same arrays
 
     @classmethod
     def with_tolerance(
@@ -47,19 +52,47 @@ class Content:
         criterion = Criterion(atol, rtol)
         return cls(model, data_sets, [[criterion] * len(data.outputs) for data in data_sets])
 
+    def overrides_of(self, position: int) -> Overrides:
+        return self.overrides[position] if self.overrides else {}
+
+    def with_overrides_fed(self) -> "Content":
+        """If every data set overrides the same initializers, these are inputs like any other."""
+        names = {frozenset(overrides) for overrides in self.overrides}
+        if len(names) != 1 or not (fed := names.pop()):
+            return self
+        model, before = copy_model(self.model), [i.name for i in fed_inputs(self.model.graph)]
+        for index in reversed(range(len(model.graph.initializer))):
+            if model.graph.initializer[index].name in fed:
+                del model.graph.initializer[index]
+        data_sets = []
+        for data, overrides in zip(self.data_sets, self.overrides, strict=True):
+            values = {**dict(zip(before, data.inputs, strict=True)), **overrides}
+            data_sets.append(
+                data._replace(inputs=[values[i.name] for i in fed_inputs(model.graph)])
+            )
+        return replace(self, model=model, data_sets=data_sets, overrides=())
+
+    @ieee_arithmetic()
     def judge(
-        self, position: int, answer: Answer, atol: float | None = None, rtol: float | None = None
+        self,
+        position: int,
+        answer: Answer,
+        atol: float | None = None,
+        rtol: float | None = None,
+        factor: float = 1,
     ) -> Mismatch | None:
         """What is wrong with the answer to one data set, with the context a bug report needs."""
         inputs, outputs = self.data_sets[position]
-        criteria = [criterion.overridden(atol, rtol) for criterion in self.criteria[position]]
+        criteria = [each.overridden(atol, rtol, factor) for each in self.criteria[position]]
         mismatch = compare_outputs(answer.outputs, outputs, criteria, inputs)
-        names = [info.name for info in fed_inputs(self.model.graph)]
+        if mismatch is None and answer.altered_input is None:
+            return None
+        overrides = self.overrides_of(position)
+        names = [*(info.name for info in fed_inputs(self.model.graph)), *overrides]
         if mismatch is None:
-            if answer.altered_input is None:
-                return None
-            return Mismatch("altered input", f"input {names[answer.altered_input]!r} was altered")
-        place = f"data set {position}, " if len(self.data_sets) > 1 else ""
+            altered = names[answer.altered_input or 0]
+            return Mismatch("altered input", f"input {altered!r} was altered")
+        place, inputs = "", [*inputs, *overrides.values()]
         shape = None
         if mismatch.output is not None:
             place += f"output {self.model.graph.output[mismatch.output].name!r}: "
@@ -68,7 +101,8 @@ class Content:
             _show_input(name, value, mismatch.index, shape)
             for name, value in zip(names[:SHOWN_INPUTS], inputs, strict=False)
         ]
-        return Mismatch(mismatch.cause, place + mismatch.summary, (*mismatch.details, *shown))
+        details = (*mismatch.details, *shown)
+        return replace(mismatch, summary=place + mismatch.summary, details=details)
 
     def model_text(self) -> str:
         lines = pretty_onnx(self.model).splitlines()
@@ -107,6 +141,7 @@ class TestCase:
     operators: tuple[str, ...] = ()  # for a model of several nodes, all of theirs
     _content: Content | None = field(default=None, repr=False, init=False)
 
+    @ieee_arithmetic()
     def load(self) -> Content:
         """The content, built anew unless `model` or `data_sets` already keeps it."""
         return self._content or self.build()
@@ -145,8 +180,13 @@ class TestCase:
         """Run `rt`, and raise AssertionError if it is wrong. Tolerances apply to floats only."""
         __tracebackhide__ = True
         content = self.load()
-        for position, data in enumerate(content.data_sets):
-            answer = ask(partial(rt, copy_model(content.model)), data.inputs)
-            if mismatch := content.judge(position, answer, atol, rtol):
-                lines = [f"{self.name}: {mismatch.summary}", *mismatch.details]
-                raise AssertionError("\n".join([*lines, "", content.model_text()]))
+        verdict = judge(content, Direct(rt), Tolerance(atol, rtol))
+        if verdict.exception:
+            if verdict.run and verdict.outcome is not Outcome.UNSUPPORTED:
+                verdict.exception.add_note(f"{self.name}: {verdict.message}")
+            raise verdict.exception
+        if verdict.outcome is Outcome.UNSUPPORTED:
+            raise Unsupported(verdict.message)
+        if verdict is not PASSED:
+            lines = [f"{self.name}: {verdict.message}", *verdict.details.splitlines()]
+            raise AssertionError("\n".join([*lines, "", content.model_text()]))

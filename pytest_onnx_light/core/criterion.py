@@ -1,9 +1,20 @@
 """How one output of a case is judged."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from .element_types import Array
+
+
+class Tolerance(NamedTuple):
+    """A user's say in how floats are judged. None keeps the case's own value."""
+
+    atol: float | None = None
+    rtol: float | None = None
+    factor: float = 1.0  # multiplies the bound
+
+
+OWN_TOLERANCE = Tolerance()
 
 
 @dataclass(frozen=True)
@@ -25,9 +36,11 @@ class Criterion:
     arguments: dict[str, Any] = field(default_factory=dict)
     any_shape: bool = False  # the specification gives the elements' order, but no shape
 
-    def overridden(self, atol: float | None, rtol: float | None) -> "Criterion":
-        if atol is None and rtol is None:
+    def overridden(self, atol: float | None, rtol: float | None, factor: float = 1) -> "Criterion":
+        if (atol, rtol, factor) == OWN_TOLERANCE:
             return self
         return replace(
-            self, atol=self.atol if atol is None else atol, rtol=self.rtol if rtol is None else rtol
+            self,
+            atol=factor * (self.atol if atol is None else atol),
+            rtol=factor * (self.rtol if rtol is None else rtol),
         )

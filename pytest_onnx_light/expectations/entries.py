@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..core.criterion import OWN_TOLERANCE, Tolerance
 from ..core.errors import ConfigurationError
 from ..core.files import decode_text
 from ..core.ids import case_name_in
 from ..core.outcome import Outcome
-from ..verdict.judge import Tolerance
 
 FORMAT = 1
 KEYS = {
@@ -48,7 +48,7 @@ class Entry:
     reason: str = ""
     exceptions: list[str] = field(default_factory=list)
     runtime: str | None = None
-    tolerance: Tolerance = (None, None)
+    tolerance: Tolerance = OWN_TOLERANCE
 
 
 class Index:
@@ -97,7 +97,7 @@ class Expectations:
 
     def tolerance_for(self, name: str, runtime: str) -> Tolerance:
         entry = self._tolerances.find(name, runtime)
-        return entry.tolerance if entry else (None, None)
+        return entry.tolerance if entry else OWN_TOLERANCE
 
     def unmatched(self, names: Iterable[str]) -> list[str]:
         """The patterns that match none of these cases."""
@@ -152,8 +152,9 @@ def parse_entry(kind: str, table: Any) -> Entry:
         raise ValueError(f"runtime must be a string, but is {runtime!r}")
     entry.runtime = (runtime or "").strip() or None
     if kind == "tolerance":
-        entry.tolerance = _number(table.get("atol"), "atol"), _number(table.get("rtol"), "rtol")
-        if entry.tolerance == (None, None):
+        atol, rtol = (_number(table.get(key), key) for key in ("atol", "rtol"))
+        entry.tolerance = Tolerance(atol, rtol)
+        if entry.tolerance == OWN_TOLERANCE:
             raise ValueError("it has neither `atol` nor `rtol`")
         return entry
     words = _strings(table.get("outcome", []), "outcome")

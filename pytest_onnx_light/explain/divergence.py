@@ -15,14 +15,13 @@ from ..core.compare import compare_value
 from ..core.contract import Answer, Runtime, copy_model
 from ..core.criterion import Criterion
 from ..core.element_types import widen
+from ..core.judging import Asker, Direct, judge, judge_answer
 from ..core.loading import ModelSource, load_model
 from ..core.outcome import PASSED, Outcome, Verdict
 from ..core.pretty import pretty_node
 from ..core.values import Value, normalise
 from ..registry.casefiles.export import write_case
 from ..runtimes.spec import to_runtime
-from ..verdict.attempt import Asker, InProcess
-from ..verdict.judge import judge, judge_answer
 from .allowance import plain_criterion, typical_size
 from .pieces import Dissection
 
@@ -177,9 +176,7 @@ class _Search:
         del model.graph.output[:]
         model.graph.output.append(parts.declare(name))
         case = Content(model, [DataSet(inputs, [trusted])], [[criterion]])
-        return self._found(
-            "rounding", kept, judge_answer(case, 0, Answer([actual]), (None, None)), case
-        )
+        return self._found("rounding", kept, judge_answer(case, 0, Answer([actual])), case)
 
     def run(self) -> Divergence | None:
         parts, whole = self.parts, self.observe(exposed=False)
@@ -216,4 +213,4 @@ def find_divergence(
 
 def first_divergence(rt: Runtime | str, model: ModelSource, *inputs: Value) -> Divergence | None:
     """The first node at which `rt` differs from the C runtime, or fails; None if they agree."""
-    return find_divergence(InProcess(to_runtime(rt)), load_model(model), inputs)
+    return find_divergence(Direct(to_runtime(rt)), load_model(model), inputs)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .options import add_options, is_requested
-from .rootdir import reworded_arguments
+from .options import add_options, is_requested, refuse_misspelt_keys
+from .rootdir import is_misleading, start_again
 from .startup import lasting, start_a_worker
 
 if TYPE_CHECKING:
@@ -18,21 +18,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
-    if reworded_arguments(early_config):  # conftests and their options are left to the new start
+    if is_misleading(early_config):  # conftests and their options are left to the new start
         early_config.known_args_namespace.noconftest = True
         args.clear()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
-    arguments = reworded_arguments(config)
-    return pytest.main(arguments, config.invocation_params.plugins) if arguments else None
+    return start_again(config) if is_misleading(config) else None
 
 
 def pytest_configure(config: pytest.Config) -> None:
     if is_requested(config):
+        from ..core.arithmetic import ieee_arithmetic
+
+        refuse_misspelt_keys(config)
         start_a_worker(config)
-        with lasting("modules"):
+        with lasting("modules"), ieee_arithmetic():
             from .activation import activate
 
         activate(config)

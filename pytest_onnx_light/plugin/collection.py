@@ -1,40 +1,34 @@
 """Putting the suite's items into the host project's run."""
 
-import os
-import sys
 from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 
+from ..core.arithmetic import ieee_arithmetic
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
 from ..core.ids import PREFIX, pasted_id
 from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
-from .conftests import UnreachedRuntimes
-from .items import Suite
+from .conftests import Folders, UnreachedRuntimes
+from .items import MODULE_ID, SubjectModule, Suite
 from .narrowing import keyword_matches, named_by, spellings
 from .settings import Settings
+from .shared_process import SharedProcess
 from .startup import lasting
 from .subjects import Subject, find_subjects
 
-MODULE_ID = PREFIX.rstrip(":")
+INCIDENTS = pytest.StashKey[list[str]]()
 
 
-class SuiteModule(pytest.Module):
+class SuiteRoot(pytest.Collector):
     """Collected last, when every conftest of the run is loaded."""
 
-    make: Callable[[], ModuleType]
+    modules: Callable[[], list[SubjectModule]]
 
-    def _getobj(self) -> ModuleType:
-        return self.make()
-
-    def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
-        _ = self.obj  # loads the runtimes, whose garbage must stay collectable
-        with lasting("items"):
-            return super().collect()
+    def collect(self) -> Iterable[pytest.Collector]:
+        return self.modules()
 
     def __repr__(self) -> str:
         return "<ONNX suite>"
@@ -44,20 +38,24 @@ class Collection:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self.config, self.settings = config, settings
         self.workers = [Worker(settings.timeout) for _ in settings.specs or ["rt"]]
-        # Now, while pytest's capture is suspended.
-        self._stderr = (
-            os.dup(sys.__stderr__.fileno()) if sys.__stderr__ else os.open(os.devnull, os.O_WRONLY)
-        )
         self.suite: Suite | None = None
+        self._here = SharedProcess()
         self._error: ConfigurationError | None = None
-        self._unreached = UnreachedRuntimes()
+        self._folders, self._unreached = Folders(), UnreachedRuntimes()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        """A runtime that dies as it exits does so before the run's verdict."""
+        subjects = self.suite.subjects.values() if self.suite else ()
+        incidents = [text for subject in subjects for text in subject.close()]
+        self.config.stash[INCIDENTS] = incidents
+        if hasattr(self.config, "workeroutput"):
+            self.config.workeroutput["onnx_incidents"] = incidents
 
     def pytest_unconfigure(self) -> None:
         for worker in self.workers:
             worker.close()
-        if self.suite:
-            self.suite.close()
-        os.close(self._stderr)
+        self._here.close()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, object, object]:
@@ -83,13 +81,11 @@ class Collection:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         self._unreached.notice(collector, report)
+        self._folders.notice(collector)
         if isinstance(collector, pytest.Session) and report.passed:
-            # With any other path, --lf would take the module for a file without failures.
-            module = SuiteModule.from_parent(
-                collector, path=self.config.rootpath, name=MODULE_ID, nodeid=MODULE_ID
-            )
-            module.make = self._make_module
-            report.result.append(module)
+            root = SuiteRoot.from_parent(collector, name=MODULE_ID, nodeid=MODULE_ID)
+            root.modules = lambda: self._modules(collector)
+            report.result.append(root)
         return report
 
     def _cases(self, mode: TestMode) -> list[TestCase]:
@@ -124,22 +120,23 @@ class Collection:
             found = named_by(ids, cases_with_folders(mode, True, self.settings.folders))
         return found
 
-    def _make_module(self) -> ModuleType:
+    def _modules(self, session: pytest.Session) -> list[SubjectModule]:
         try:
-            subjects = find_subjects(self.config, self.settings, self.workers)
+            subjects = find_subjects(self.config, self.settings, self.workers, self._here)
             if not self.settings.specs and subjects[0].definition is None:
                 subjects[0].facts["origin"] = self._unreached.origin_of_default()
-            with lasting("cases"):
+            with lasting("cases"), ieee_arithmetic():
                 cases = {mode: self._cases(mode) for mode in self.settings.modes}
             if not (any(cases.values()) or self.settings.pasted or self.settings.selection.shard):
                 raise ConfigurationError("no case meets all of the --onnx-* options that select")
         except ConfigurationError as error:
             self._error = error
-            return ModuleType(MODULE_ID)
+            return []
         cases = {mode: self._by_keyword(mode, found, subjects) for mode, found in cases.items()}
-        self.suite = Suite(self.settings, subjects, cases, self._stderr)
+        self.suite = Suite(self.settings, subjects, cases)
         self.config.pluginmanager.register(self.suite, "onnx-suite")
-        return self.suite.module()
+        parents = (self._folders.holder_of(s.definition, session) for s in subjects)
+        return list(map(self.suite.module, subjects, parents))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:

@@ -1,12 +1,9 @@
-"""Finding the user's runtime among the fixtures and conftests of a run.
+"""Finding the user's runtime among the fixtures and conftests of a run."""
 
-The suite's items are in no folder, so pytest would not show them a conftest's fixtures. They get
-copies. That takes two private attributes of a fixture, which the tests pin.
-"""
-
+import contextlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +13,8 @@ import pytest
 from ..core.contract import Runtime
 from ..core.errors import ConfigurationError
 from ..runtimes.spec import is_built_in, is_entry_point, to_runtime
+from .internals import as_fixture, imported_module
+from .options import home_of, option
 
 _DEFINES_RT = re.compile(rb"""^(def rt\(|rt = |from .*\brt$)|name=["']rt["']""", re.MULTILINE)
 
@@ -31,39 +30,25 @@ class Definition:
 
     @property
     def is_fixture(self) -> bool:
-        return _is_fixture(self.value)
+        return as_fixture(self.value) is not None
 
     @property
     def is_made_for_each_test(self) -> bool:
-        return self.is_fixture and self.value._fixture_function_marker.scope == "function"
+        return (fixture := as_fixture(self.value)) is not None and fixture.scope == "function"
 
     def evaluate(self, request: pytest.FixtureRequest) -> Any:
         return request.getfixturevalue(self.name) if self.is_fixture else self.value
 
     @property
     def has_parameters(self) -> bool:
-        fixtures = (value for m in (self.module, *self.conftests) for _, value in _fixtures(m))
-        return any(value._fixture_function_marker.params for value in fixtures)
-
-    def fixtures(self) -> dict[str, Any]:
-        """Attributes for a module. pytest reads them in order, and the later override."""
-        return {
-            f"fixture_{depth:03}_{name}": replace(
-                value._fixture_function_marker, name=name, _ispytest=True
-            )(value._get_wrapped_function())
-            for depth, conftest in enumerate(self.conftests)
-            for name, value in _fixtures(conftest)
-        }
-
-
-def _is_fixture(value: Any) -> bool:
-    return type(value).__name__ == "FixtureFunctionDefinition"
+        values = (value for m in (self.module, *self.conftests) for value in vars(m).values())
+        return any(fixture.has_parameters for fixture in map(as_fixture, values) if fixture)
 
 
 def _fixtures(module: ModuleType) -> Iterator[tuple[str, Any]]:
     for attribute, value in vars(module).items():
-        if _is_fixture(value):
-            yield value._fixture_function_marker.name or attribute, value
+        if fixture := as_fixture(value):
+            yield fixture.name or attribute, value
 
 
 def _plugin_modules(config: pytest.Config) -> tuple[list[ModuleType], list[ModuleType]]:
@@ -88,7 +73,16 @@ def fixture_names(config: pytest.Config) -> list[str]:
 def _defined(module: ModuleType, name: str, plain: bool) -> Any:
     fixture = dict(_fixtures(module)).get(name)
     value = vars(module).get(name)
-    return fixture or (value if plain and callable(value) and not _is_fixture(value) else None)
+    return fixture or (value if plain and callable(value) and not as_fixture(value) else None)
+
+
+def _innermost(conftests: list[ModuleType]) -> list[ModuleType]:
+    """Those with none of the others in a folder beneath their own."""
+
+    def encloses(outer: ModuleType, inner: ModuleType) -> bool:
+        return inner is not outer and _folder(inner).is_relative_to(_folder(outer))
+
+    return [one for one in conftests if not any(encloses(one, other) for other in conftests)]
 
 
 def find_definition(config: pytest.Config, name: str) -> Definition | None:
@@ -97,23 +91,47 @@ def find_definition(config: pytest.Config, name: str) -> Definition | None:
         return None
     plugins, conftests = _plugin_modules(config)
 
-    def around(module: ModuleType) -> list[ModuleType]:
-        return [outer for outer in conftests if _folder(module).is_relative_to(_folder(outer))]
+    def around(folder: Path) -> list[ModuleType]:
+        return [conftest for conftest in conftests if folder.is_relative_to(_folder(conftest))]
 
-    found = [(m, value) for m in conftests if (value := _defined(m, name, plain=name == "rt"))]
-    inner = [(m, v) for m, v in found if not any(o is not m and m in around(o) for o, _ in found)]
-    if len({id(value) for _, value in inner}) > 1:
-        files = " and ".join(str(module.__file__) for module, _ in inner)
+    values = {module: _defined(module, name, plain=name == "rt") for module in conftests}
+    defining = _innermost([module for module in conftests if values[module]])
+    if len({id(values[module]) for module in defining}) > 1:
+        files = " and ".join(str(module.__file__) for module in defining)
         raise ConfigurationError(
             f"{name!r} is defined in {files}: name one of those folders, or use --onnx-runtime"
         )
-    if inner:
-        return Definition(name, *inner[0], around(inner[0][0]))
-    at_root = [module for module in conftests if config.rootpath.is_relative_to(_folder(module))]
+    for module in defining[:1]:
+        return Definition(name, module, values[module], around(_folder(module)))
     for module in reversed(plugins):
         if not module.__name__.startswith("_pytest") and (value := _defined(module, name, False)):
-            return Definition(name, module, value, at_root)
+            return Definition(name, module, value, around(config.rootpath))
     return None
+
+
+class Folders:
+    """pytest shows a conftest's fixtures only to the items beneath its folder's collector."""
+
+    def __init__(self) -> None:
+        self._collectors: dict[Path, pytest.Collector] = {}
+
+    def notice(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Directory):
+            self._collectors.setdefault(collector.path, collector)
+
+    def _collector(self, folder: Path, session: pytest.Session) -> pytest.Collector:
+        if folder not in self._collectors:
+            if not folder.is_relative_to(session.config.rootpath):
+                return session
+            # pytest loads some conftests whose folders it then does not enter.
+            made = pytest.Dir.from_parent(self._collector(folder.parent, session), path=folder)
+            session.config.hook.pytest_make_collect_report(collector=made)
+        return self._collectors[folder]
+
+    def holder_of(self, definition: Definition | None, session: pytest.Session) -> pytest.Collector:
+        if definition is None or not definition.conftests:
+            return session
+        return self._collector(_folder(definition.conftests[-1]), session)
 
 
 class UnreachedRuntimes:
@@ -129,9 +147,8 @@ class UnreachedRuntimes:
             if conftest.is_file() and _DEFINES_RT.search(conftest.read_bytes()):
                 self._skipped.append(conftest)
         elif type(collector) is pytest.Module and report.passed:
-            # Without importing a file that --lf has left out.
-            module = getattr(collector, "_obj", None)
-            if isinstance(module, ModuleType) and _defined(module, "rt", plain=False):
+            module = imported_module(collector)
+            if module and _defined(module, "rt", plain=False):
                 self._test_files.append(collector.nodeid)
 
     def origin_of_default(self) -> str:
@@ -148,8 +165,11 @@ class UnreachedRuntimes:
 
 def runtime_for_own_tests(request: pytest.FixtureRequest) -> Runtime:
     """What the suite would test, for a test of the project's that sees no `rt` fixture but ours."""
-    spec = (request.config.getoption("onnx_runtime") or ["rt"])[0]
+    spec = (option(request.config, "runtime") or ["rt"])[0]
     definition = find_definition(request.config, spec)
     if spec == "rt" and (definition is None or definition.is_fixture):
         return to_runtime("c")
-    return to_runtime(definition.evaluate(request) if definition else spec, spec)
+    if definition:
+        return to_runtime(definition.evaluate(request), spec)
+    with contextlib.chdir(home_of(request.config, "runtime")):
+        return to_runtime(spec)

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import partial
-from typing import Any
 
 from ..core.case import TestCase
+from .internals import keyword_test
 
 
 def _words(expression: str) -> set[str]:
@@ -20,20 +19,12 @@ def keyword_matches(expression: str, texts: Mapping[str, str]) -> set[str]:
     """
     words = _words(expression)
 
-    def occurs(text: str, word: str, **_: object) -> bool:
-        return word.lower() in text
-
     try:
-        from _pytest.mark.expression import Expression
-
-        compiled: Any = Expression.compile(expression)
-        # Texts that hold none of the expression's words all fare alike.
-        usual = compiled.evaluate(partial(occurs, ""))
+        is_kept = keyword_test(expression)
+        usual = is_kept("")  # texts that hold none of the expression's words all fare alike
         mentions = re.compile("|".join(map(re.escape, words))).search
         kept = {
-            name
-            for text, name in texts.items()
-            if (compiled.evaluate(partial(occurs, text)) if mentions(text) else usual)
+            name for text, name in texts.items() if (is_kept(text) if mentions(text) else usual)
         }
     except Exception:  # a bad expression is pytest's to report
         return set(texts.values())

@@ -1,10 +1,14 @@
-"""The command-line options. This runs in every pytest session, so it imports nothing heavy."""
+"""The options and their ini keys. Every pytest run loads this, so it imports nothing heavy."""
 
+import difflib
+import os
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from ..core.ids import pasted_id
+from .internals import unknown_ini_keys
 
 _MANY: dict[str, Any] = {"action": "append"}
 _FLAG: dict[str, Any] = {"action": "store_true"}
@@ -12,7 +16,8 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "runtime": (
         _MANY | {"metavar": "SPEC"},
         "c, onnxruntime[:Provider], openvino[:DEVICE], tract, onnx-reference, a module, fixture or "
-        "entry point, pkg.mod:func, file.py[:func], or 'cmd:./runner {model} {inputs} {outputs}'. "
+        "entry point, pkg.mod:func, file.py[:func], 'serve:./runner', or "
+        "'cmd:./runner {model} {inputs} {outputs}'. "
         "Repeat it to compare runtimes; the first is the baseline. Default: your rt fixture, or c",
     ),
     "only": (_FLAG, "run the suite, and none of this project's own tests"),
@@ -30,7 +35,7 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "thorough": (_FLAG, "every scenario in every version and type"),
     "expect": ({"metavar": "FILE"}, "a TOML file of known non-passes"),
     "update-expect": (_FLAG, "rewrite that file from this run"),
-    "timeout": ({"metavar": "SECONDS", "type": float}, "for each case; default 120, 0 for none"),
+    "timeout": ({"metavar": "SECONDS", "type": float}, "for each call; default 120, 0 for none"),
     "in-process": (_FLAG, "run the runtime in pytest's own process, not in a worker"),
     "explain": (_FLAG, "when a case of several nodes fails, find the node at fault"),
     "shard": ({"metavar": "I/N"}, "a stable share of the cases, from 1/N to N/N"),
@@ -39,21 +44,68 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
 VALUED_OPTIONS = {f"--onnx-{name}" for name, (how, _) in _OPTIONS.items() if how is not _FLAG}
 
 
+def _key(name: str) -> str:
+    return f"onnx_{name.replace('-', '_')}"
+
+
+def _ini_type(how: dict[str, Any]) -> Any:
+    if "action" in how:
+        return "bool" if how is _FLAG else "linelist"
+    return how["type"].__name__ if "type" in how else "string"
+
+
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup(
         "onnx", "testing ONNX runtimes (any of these adds the suite to the run)"
     )
-    for name, (settings, text) in _OPTIONS.items():
-        group.addoption(f"--onnx-{name}", default=None, help=text, **settings)
     parser.addini("onnx_suite", "add the ONNX suite to runs", type="bool", default=False)
+    for name, (how, text) in _OPTIONS.items():
+        group.addoption(f"--onnx-{name}", default=None, help=text, **how)
+        parser.addini(_key(name), f"as --onnx-{name}", type=_ini_type(how), default=None)
+
+
+def is_given(config: pytest.Config, name: str) -> bool:
+    """On the command line, where it replaces the ini key."""
+    return config.getoption(_key(name)) is not None
+
+
+def option(config: pytest.Config, name: str) -> Any:
+    """The value of --onnx-NAME, or else of its ini key, or None."""
+    if is_given(config, name):
+        return config.getoption(_key(name))
+    try:
+        value = config.getini(_key(name))
+        choices = _OPTIONS[name][0].get("choices")
+        if value and choices and value not in choices:
+            raise ValueError(f"it is one of {', '.join(choices)}, not {value!r}")
+    except (TypeError, ValueError) as error:
+        raise pytest.UsageError(f"the ini key {_key(name)}: {error}") from None
+    return None if value == "" else value
+
+
+def home_of(config: pytest.Config, name: str) -> Path:
+    """The folder from which the option's paths start: for an ini key, that of the ini file."""
+    from_file = config.inipath and not is_given(config, name)
+    return config.inipath.parent if config.inipath and from_file else config.invocation_params.dir
+
+
+def path_of(config: pytest.Config, name: str, text: str) -> Path:
+    return Path(os.path.normpath(home_of(config, name) / Path(text).expanduser()))
+
+
+def refuse_misspelt_keys(config: pytest.Config) -> None:
+    """pytest only warns, and the run would then test something other than what was meant."""
+    known = ["onnx_suite", *map(_key, _OPTIONS)]
+    for key in sorted(unknown_ini_keys(config)):
+        close = difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, 0.85)
+        if close:
+            raise pytest.UsageError(f"{key!r} is not an ini key; did you mean {close[0]!r}?")
 
 
 def is_requested(config: pytest.Config) -> bool:
     if config.getoption("help", False):
         return False
-    if any(config.getoption(f"--onnx-{name}") is not None for name in _OPTIONS):
-        return True
-    if any(map(pasted_id, config.args)):
+    if any(is_given(config, name) for name in _OPTIONS) or any(map(pasted_id, config.args)):
         return True
     # Whoever names nothing but test files wants those, and not thousands of cases besides.
     paths = [config.invocation_params.dir / a.partition("::")[0] for a in config.args]

@@ -9,11 +9,16 @@ import pytest
 
 from ..core.case import TestMode
 from ..core.ids import PREFIX
-from ..core.outcome import DAMAGED, SETUP, Outcome
+from ..core.outcome import NOT_LOADED, NOT_RUN, Outcome
 from ..registry.selection import cases_with_folders, parse_shard
 from ..report.results import Part, Report, Result, case_fields, environment
-from ..report.writing import write_report
+from ..report.writing import Placeholders, write_report
+from .collection import INCIDENTS
 from .settings import Settings
+from .timing import comparison_faults
+
+# Such a run must not replace the reports of one that ran cases.
+_LISTINGS = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
 
 class Recorder:
@@ -27,6 +32,13 @@ class Recorder:
         self._finished: set[str] = set()
         self._skipped: set[str] = set()  # runtimes of items that pytest skipped before they ran
         self._usage_error = ""
+        self._is_listing = any(config.getoption(name, False) for name in _LISTINGS)
+        self._placeholders = Placeholders()
+
+    def pytest_sessionstart(self) -> None:
+        for path in () if self._is_listing else self.settings.reports:
+            with contextlib.suppress(OSError):  # which writing the report itself will tell
+                self._placeholders.put(path)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected.update(i.nodeid for i in session.items if i.nodeid.startswith(PREFIX))
@@ -37,7 +49,9 @@ class Recorder:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        self._usage_error = getattr(node, "workeroutput", {}).get("onnx_error", self._usage_error)
+        output = getattr(node, "workeroutput", {})
+        self._usage_error = output.get("onnx_error", self._usage_error)
+        self.report.incidents += output.pop("onnx_incidents", ())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -88,7 +102,7 @@ class Recorder:
             # Slow to import, and seldom needed.
             from ..expectations.updating import Observation, update_expectations
 
-            usable = [r for r in report.results if r.cause not in (DAMAGED, SETUP)]
+            usable = [r for r in report.results if r.cause not in NOT_RUN]
             seen = [
                 Observation(r.case, r.runtime, Outcome(r.outcome), r.op_type, r.cause)
                 for r in usable
@@ -142,22 +156,17 @@ class Recorder:
         if self._usage_error:
             self.errors.append(self._usage_error)
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        # Such a run must not replace the reports of one that ran cases.
-        listing = (
-            "collectonly",
-            "setuponly",
-            "showfixtures",
-            "show_fixtures_per_test",
-            "cacheshow",
-        )
-        if session.exitstatus == pytest.ExitCode.USAGE_ERROR or any(
-            self.config.getoption(name, False) for name in listing
-        ):
+        if session.exitstatus == pytest.ExitCode.USAGE_ERROR or self._is_listing:
+            self._placeholders.undo()
             return
         report = self.report
         report.results = list(self.results.values())
+        report.incidents += self.config.stash.get(INCIDENTS, [])
+        stopped = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
         report.complete = (
-            self._selected <= self._finished and session.exitstatus != pytest.ExitCode.INTERRUPTED
+            self._selected <= self._finished
+            and session.exitstatus not in stopped
+            and not any(result.cause == NOT_LOADED for result in report.results)
         )
         places = {name: place for place, name in enumerate(self.settings.names)}
         ranked = sorted(report.runtimes, key=lambda name: (places.get(name, 0), name))
@@ -170,10 +179,11 @@ class Recorder:
             with self._noting_failure(path):
                 write_report(report, path)
                 self.notes.append(f"report: {path}")
+        self.errors += comparison_faults(self.config, self.results)
         if session.exitstatus == pytest.ExitCode.OK:
             self.errors += (
                 f"no selected case passed on {name}, so this run shows nothing of it"
                 for name in self._unproven()
             )
-            if self.errors:
+            if self.errors or report.incidents or not report.complete:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -6,11 +6,14 @@ id, and may lose the project's settings and its `rt`. Such a run is started agai
 """
 
 import os
+import shlex
 
 import pytest
 
 from ..core.ids import pasted_id
 from .options import VALUED_OPTIONS
+
+_VARIABLE = "PYTEST_ADDOPTS"
 
 
 def _is_taken_for_a_path(word: str) -> bool:
@@ -18,9 +21,7 @@ def _is_taken_for_a_path(word: str) -> bool:
     return os.path.exists(word.partition("::")[0])  # noqa: PTH110
 
 
-def reworded_arguments(config: pytest.Config) -> list[str] | None:
-    """The run's arguments in a form that cannot mislead, or None if they already have it."""
-    given = [str(word) for word in config.invocation_params.args]
+def _reworded(given: list[str]) -> list[str]:
     words: list[str] = []
     for word in given:
         last = words[-1] if words else ""
@@ -30,4 +31,21 @@ def reworded_arguments(config: pytest.Config) -> list[str] | None:
             words.append(f"{os.devnull}/{word}")  # the same id, in a place that cannot exist
         else:
             words.append(word)
-    return None if words == given else words
+    return words
+
+
+def _given(config: pytest.Config) -> tuple[list[str], list[str]]:
+    """The words of the variable, and of the command line."""
+    return shlex.split(os.getenv(_VARIABLE, "")), list(map(str, config.invocation_params.args))
+
+
+def is_misleading(config: pytest.Config) -> bool:
+    return any(_reworded(words) != words for words in _given(config))
+
+
+def start_again(config: pytest.Config) -> int:
+    """With the arguments in a form that cannot mislead."""
+    added, arguments = map(_reworded, _given(config))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(_VARIABLE, shlex.join(added))
+        return pytest.main(arguments, config.invocation_params.plugins)

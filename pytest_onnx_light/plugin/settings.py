@@ -1,7 +1,7 @@
 """The options of a run, checked before anything runs."""
 
-import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,11 +14,13 @@ from ..expectations.entries import Expectations, read_expectations
 from ..registry.selection import Selection, parse_shard
 from ..report.writing import check_destination, check_writable
 from ..verdict.worker import checked_timeout
+from .options import home_of, option, path_of
 
 
 @dataclass(frozen=True)
 class Settings:
     specs: list[str]
+    spec_home: Path | None  # the ini file's folder, if they are from there and the run is not
     only: bool
     modes: list[TestMode]
     pasted: list[str]  # ids of the suite's items, given as arguments
@@ -56,29 +58,25 @@ def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
             mode for mode in TestMode if any(p.startswith(f"{PREFIX}test_{mode}") for p in pasted)
         ]
     only_benchmarks = config.getoption("benchmark_only", False)
-    name = config.getoption("onnx_mode") or ("benchmark" if only_benchmarks else "node")
+    name = option(config, "mode") or ("benchmark" if only_benchmarks else "node")
     return list(TestMode) if name == "all" else [TestMode(name)]
 
 
 def read_settings(config: pytest.Config) -> Settings:
-    option = config.option
-
-    def path(text: str) -> Path:
-        return Path(os.path.normpath(config.invocation_params.dir / Path(text).expanduser()))
-
+    value, path = partial(option, config), partial(path_of, config)
     pasted = [found for word in config.args if (found := pasted_id(name_as_text(word)))]
     by_hand = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
     modes = _modes(config, pasted)
-    if TestMode.BENCHMARK in modes and not hasattr(option, "benchmark_only"):
+    if TestMode.BENCHMARK in modes and not hasattr(config.option, "benchmark_only"):
         raise ConfigurationError("benchmark mode needs the plugin pytest-benchmark, which is off")
-    if option.onnx_shard is not None:
-        parse_shard(option.onnx_shard)
-    expect_file = None if option.onnx_expect is None else path(option.onnx_expect)
-    if update := bool(option.onnx_update_expect):
+    if (shard := value("shard")) is not None:
+        parse_shard(shard)
+    expect_file = None if value("expect") is None else path("expect", value("expect"))
+    if update := bool(value("update-expect")):
         if expect_file is None:
             raise ConfigurationError("--onnx-update-expect needs --onnx-expect FILE")
         check_writable(expect_file)
-    reports = [path(text) for text in option.onnx_report or ()]
+    reports = [path("report", text) for text in value("report") or ()]
     for report in reports:
         check_destination(report)
         if report.suffix.lower() == ".png" and TestMode.BENCHMARK not in modes:
@@ -86,31 +84,28 @@ def read_settings(config: pytest.Config) -> Settings:
                 f"{report.name} is a plot of timings: add --onnx-mode=benchmark"
             )
     debugging = config.getoption("usepdb", False) or config.getoption("trace", False)
-    filters = (
-        option.onnx_op,
-        option.onnx_dtype,
-        option.onnx_opset,
-        option.onnx_tag,
-        option.onnx_skip_tag,
+    ops, dtypes, opsets, tags, skip_tags = (
+        value(name) or () for name in ("op", "dtype", "opset", "tag", "skip-tag")
     )
-    ops, dtypes, opsets, tags, skip_tags = (values or () for values in filters)
+    specs, home = list(dict.fromkeys(value("runtime") or ())), home_of(config, "runtime")
     return Settings(
-        specs=list(dict.fromkeys(option.onnx_runtime or ())),
-        only=bool(option.onnx_only) or len(pasted) == len(config.args) > 0,
+        specs=specs,
+        spec_home=home if specs and home != config.invocation_params.dir else None,
+        only=bool(value("only")) or len(pasted) == len(config.args) > 0,
         modes=modes,
         pasted=pasted,
         paths=[argument for argument in by_hand if not pasted_id(argument)],
-        selection=Selection(ops, dtypes, opsets, tags, skip_tags, option.onnx_shard),
-        folders=[path(text) for text in option.onnx_cases or ()],
-        form=option.onnx_form or "given",
-        thorough=bool(option.onnx_thorough),
+        selection=Selection(ops, dtypes, opsets, tags, skip_tags, shard),
+        folders=[path("cases", text) for text in value("cases") or ()],
+        form=value("form") or "given",
+        thorough=bool(value("thorough")),
         expect_file=expect_file,
         expectations=read_expectations(expect_file, missing_ok=update) if expect_file else None,
         update=update,
-        timeout=checked_timeout(option.onnx_timeout),
-        given_timeout=option.onnx_timeout,
+        timeout=checked_timeout(value("timeout")),
+        given_timeout=value("timeout"),
         debugging=debugging,
-        in_process="--pdb" if debugging else "--onnx-in-process" if option.onnx_in_process else "",
-        explain=bool(option.onnx_explain),
+        in_process="--pdb" if debugging else "--onnx-in-process" if value("in-process") else "",
+        explain=bool(value("explain")),
         reports=reports,
     )

@@ -6,14 +6,16 @@ from contextlib import contextmanager
 
 import pytest
 
+from .options import option
+
 _done: set[str] = set()
 
 
 def start_a_worker(config: pytest.Config) -> None:
     """Unless the options suggest that none is needed; a wrong guess costs only time."""
-    names = "onnx_in_process", "usepdb", "trace", "numprocesses"
-    if not any(config.getoption(name, None) for name in names):
-        from ..verdict.process import end_unused, start_early
+    names = "usepdb", "trace", "numprocesses"
+    if not (option(config, "in-process") or any(config.getoption(name, None) for name in names)):
+        from ..verdict.starting import end_unused, start_early
 
         config.add_cleanup(end_unused)
         start_early()

@@ -7,13 +7,16 @@ import pytest
 
 from ..core.case import TestMode
 from ..core.contract import Runtime
-from ..core.errors import ConfigurationError
-from ..runtimes.spec import UnknownRuntime, get_runtime, to_runtime, unknown_runtime
-from ..verdict.attempt import Asker, InProcess
+from ..core.errors import ConfigurationError, Crashed
+from ..core.judging import Asker
+from ..runtimes.adapter import finish
+from ..runtimes.spec import UnknownRuntime, to_runtime, unknown_runtime
+from ..verdict.in_process import InProcess
 from ..verdict.shipping import Shipment, facts_of, ship
 from ..verdict.worker import Worker, surroundings
 from .conftests import Definition, find_definition, fixture_names
 from .settings import Settings
+from .shared_process import SharedProcess
 
 ISOLATED = "isolated in a worker"
 
@@ -23,19 +26,24 @@ class Subject:
 
     definition: Definition | None = None
 
-    def __init__(self, name: str, spec: str, settings: Settings, worker: Worker) -> None:
-        self.name, self.spec, self.settings, self.worker = name, spec, settings, worker
+    def __init__(
+        self, name: str, spec: str, settings: Settings, worker: Worker, here: SharedProcess
+    ) -> None:
+        self.name, self.spec, self.settings = name, spec, settings
+        self.worker, self.here = worker, here
         self.facts: dict[str, Any] = {}
+        self._by_spec = Shipment(spec, home=settings.spec_home)
         self._rt: Runtime | None = None
 
     def load(self) -> None:
         """Raises ConfigurationError. A worker goes first, in case the runtime dies on import."""
         why = self.settings.in_process
         if why:
-            self._rt = get_runtime(self.spec)
-            self.facts = facts_of(self._rt, self.spec)
+            with self.here.running(f"the import of {self.name}"):
+                self._rt = self._by_spec.unpack()
+            self.facts = self._by_spec.facts(self._rt)
         else:
-            self.facts = dict(self.worker.load(Shipment(self.spec)))
+            self.facts = dict(self.worker.load(self._by_spec))
         self.facts["isolation"] = self._isolation(why)
 
     def _isolation(self, why: str) -> str:
@@ -44,14 +52,26 @@ class Subject:
 
     def runtime(self, request: pytest.FixtureRequest) -> Runtime:
         """The callable, in this process."""
-        self._rt = self._rt or get_runtime(self.spec)
+        self._rt = self._rt or self._by_spec.unpack()
         return self._rt
+
+    def _in_process(self, rt: Runtime) -> InProcess:
+        return InProcess(rt, self.settings.local_timeout, self.here.stderr)
 
     def asker(self, request: pytest.FixtureRequest, label: str) -> Asker:
         """`label` is the runtime's name with the parameters of its fixtures."""
-        if self.settings.in_process:
-            return InProcess(self.runtime(request), self.settings.local_timeout)
-        return self.worker
+        return self._in_process(self.runtime(request)) if self.settings.in_process else self.worker
+
+    def close(self) -> list[str]:
+        """The faults that belong to no one case."""
+        self.worker.close()
+        incidents, self.worker.incidents = self.worker.incidents, []
+        try:
+            if self._rt:
+                finish(self._rt)
+        except Crashed as error:
+            incidents.append(str(error))
+        return [f"{self.name}: {text}" for text in incidents]
 
 
 class FixtureSubject(Subject):
@@ -59,8 +79,10 @@ class FixtureSubject(Subject):
 
     definition: Definition
 
-    def __init__(self, definition: Definition, settings: Settings, worker: Worker) -> None:
-        super().__init__(definition.name, definition.name, settings, worker)
+    def __init__(
+        self, definition: Definition, settings: Settings, worker: Worker, here: SharedProcess
+    ) -> None:
+        super().__init__(definition.name, definition.name, settings, worker, here)
         self.definition = definition
         self._value: object = None
         self._obstacle = ""
@@ -76,9 +98,10 @@ class FixtureSubject(Subject):
 
     def runtime(self, request: pytest.FixtureRequest) -> Runtime:
         value = self.definition.evaluate(request)
-        if self._rt is None or value is not self._value:
+        is_same = value is self._value or (isinstance(value, str) and value == self._value)
+        if self._rt is None or not is_same:
             self._rt, self._value = to_runtime(value, self.name), value
-            self.facts |= facts_of(self._rt, None)
+            self.facts |= facts_of(self._rt)
         return self._rt
 
     def _shipment(self, rt: Runtime, label: str) -> Shipment:
@@ -111,30 +134,34 @@ class FixtureSubject(Subject):
         rt = self.runtime(request)
         if not (self.settings.in_process or self._obstacle):
             try:
-                self.worker.load(shipment := self._shipment(rt, label))
+                shipment = self._shipment(rt, label)
+                if label in self._first_sent:  # so a failure now is no reason to let it in here
+                    self.worker.change_to(shipment)
+                else:
+                    self.worker.load(shipment)
             except Exception as error:
                 self._obstacle = (str(error).strip() or repr(error)).splitlines()[-1]
-                self.worker.close(0)
+                self.worker.close()
                 why = f"it cannot be sent to a worker ({self._obstacle})"
                 self.facts["isolation"] = self._isolation(why)
             else:
                 self._require_distinct(label, shipment)
                 self.facts["isolation"] = ISOLATED
                 return self.worker
-        return InProcess(rt, self.settings.local_timeout)
+        return self._in_process(rt)
 
 
 def find_subjects(
-    config: pytest.Config, settings: Settings, workers: list[Worker]
+    config: pytest.Config, settings: Settings, workers: list[Worker], here: SharedProcess
 ) -> list[Subject]:
     """Raises ConfigurationError; never falls back. `workers` has one for each runtime."""
     specs = settings.specs or ["rt" if find_definition(config, "rt") else "c"]
     subjects: list[Subject] = []
     for name, spec, worker in zip(settings.names or specs, specs, workers, strict=True):
         if definition := find_definition(config, spec):
-            subjects.append(FixtureSubject(definition, settings, worker))
+            subjects.append(FixtureSubject(definition, settings, worker, here))
         else:
-            subjects.append(Subject(name, spec, settings, worker))
+            subjects.append(Subject(name, spec, settings, worker, here))
         try:
             subjects[-1].load()
         except UnknownRuntime:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 
+from ..core.arithmetic import ieee_arithmetic
 from ..core.case import Content, DataSet
 from ..core.contract import copy_model
 from ..core.graphs import fed_inputs, freeze_inputs, inner_type
@@ -14,6 +15,7 @@ from ..core.values import is_identical
 FORMS = ("given", "constant", "dynamic")
 
 
+@ieee_arithmetic()
 def in_form(content: Content, form: str) -> Content:
     if form == "given":
         return content

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 
+from ..core.arithmetic import ieee_arithmetic
 from ..core.case import Content, DataSet, TestCase, TestMode
 from ..core.graphs import canonical_domain, fed_inputs
 from ..core.loading import ModelSource, load_model
@@ -21,6 +22,7 @@ _registered: dict[tuple[TestMode, str], TestCase] = {}
 
 
 @cache
+@ieee_arithmetic()
 def _installed(thorough: bool) -> dict[tuple[TestMode, str], TestCase]:
     sources: list[Iterable[TestCase]] = [official_cases()]
     points = {point.value: point for point in entry_points(group="pytest_onnx_light.cases")}

@@ -1,11 +1,12 @@
 """Writing a report in the format that a file's suffix names."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 
 from ..core.errors import ConfigurationError
-from ..core.files import write_atomically
+from ..core.files import real_path, write_atomically
 from .html import to_html
 from .markdown import to_markdown
 from .plot import figure_class, to_png
@@ -39,3 +40,28 @@ def check_destination(path: Path) -> None:
 
 def write_report(report: Report, path: Path) -> None:
     write_atomically(path, _WRITERS[path.suffix.lower()](report))
+
+
+class Placeholders:
+    """Reports that say "cut short", so that a run that is killed leaves no earlier run's behind."""
+
+    def __init__(self) -> None:
+        self._earlier: dict[Path, bytes | None] = {}
+
+    def put(self, path: Path) -> None:
+        file = real_path(path)
+        if file in self._earlier or (file.exists() and not file.is_file()):
+            return
+        self._earlier[file] = file.read_bytes() if file.exists() else None
+        if path.suffix.lower() == ".png":
+            file.unlink(missing_ok=True)
+        else:
+            write_report(Report(complete=False), path)
+
+    def undo(self) -> None:
+        for file, content in self._earlier.items():
+            with contextlib.suppress(OSError):
+                if content is None:
+                    file.unlink()
+                else:
+                    write_atomically(file, content)

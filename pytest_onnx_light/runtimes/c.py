@@ -4,16 +4,27 @@ from importlib.metadata import version
 
 import onnx
 
-from ..core.contract import Run
+from ..core.contract import Overrides, Run
+from ..core.values import Value
 from ..reference.evaluator import ReferenceEvaluator
 from ..reference.native import get_kernels, get_threads
 from .adapter import Adapter
 
 
 class CRuntime(Adapter):
+    overrides = True
+
     def __init__(self) -> None:
         self.version = f"{version('pytest-onnx-light')} ({get_kernels()})"
         self.threads = get_threads()
 
     def prepare(self, model: onnx.ModelProto) -> Run:
-        return ReferenceEvaluator(model).run_in_order
+        evaluator = ReferenceEvaluator(model)
+
+        def run(*inputs: Value, overrides: Overrides | None = None) -> list[Value]:
+            if not overrides:
+                return evaluator.run_in_order(*inputs)
+            feeds = dict(zip(evaluator.input_names, inputs, strict=True))
+            return evaluator.run(None, feeds | dict(overrides))
+
+        return run

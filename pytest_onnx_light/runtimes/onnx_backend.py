@@ -21,8 +21,12 @@ def is_backend(found: Any) -> bool:
     # The interface has class methods, and its `prepare` takes a device.
     if isinstance(found, type) and inspect.isfunction(inspect.getattr_static(found, entry)):
         return False
+    return _takes_device(getattr(found, entry))
+
+
+def _takes_device(function: Any) -> bool:
     try:
-        inspect.signature(getattr(found, entry)).bind_partial("model", "device")
+        inspect.signature(function).bind_partial("model", "device")
     except TypeError:
         return False
     except ValueError:  # native code has no signature
@@ -39,9 +43,14 @@ class OnnxBackend(Adapter):
         if self._device is None:
             raise ConfigurationError(f"{backend} supports neither the device CPU nor CUDA")
 
+    def _is_compatible(self, model: onnx.ModelProto) -> bool:
+        """onnx's own runner gives it no device, so some backends' take none."""
+        check: Any = getattr(self._backend, "is_compatible", lambda _: True)
+        return bool(check(model, self._device) if _takes_device(check) else check(model))
+
     def prepare(self, model: onnx.ModelProto) -> Run:
         backend, device = self._backend, self._device
-        if hasattr(backend, "is_compatible") and not backend.is_compatible(model, device):
+        if not self._is_compatible(model):
             raise Unsupported("the backend's is_compatible() is false")
         ready = backend.prepare(model, device) if hasattr(backend, "prepare") else None
         names = [info.name for info in model.graph.output]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from ..core.contract import Run
+from ..core.contract import Overrides, Run
 from ..core.errors import Unsupported
 from ..core.graphs import fed_inputs
 from ..core.values import Value
@@ -15,6 +15,7 @@ from .adapter import Adapter
 
 class OnnxReference(Adapter):
     version = onnx.__version__
+    overrides = True
 
     def prepare(self, model: onnx.ModelProto) -> Run:
         from onnx.reference import ReferenceEvaluator
@@ -28,10 +29,11 @@ class OnnxReference(Adapter):
         # Its Optional operator, unlike its other ones, holds the value in a list of one.
         boxed = {node.output[0] for node in model.graph.node if node.op_type == "Optional"}
 
-        def run(*inputs: Value) -> list[Value]:
+        def run(*inputs: Value, overrides: Overrides | None = None) -> list[Value]:
+            feeds = {**dict(zip(names, inputs, strict=True)), **(overrides or {})}
             # Under `-W error`, numpy's remarks on NaN would read as the runtime's failures.
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                outputs: Any = evaluator.run(None, dict(zip(names, inputs, strict=True)))
+                outputs: Any = evaluator.run(None, feeds)
             return [
                 value[0]
                 if info.name in boxed and isinstance(value, list) and len(value) == 1

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ import onnx
 
 from ..core import element_types as t
 from ..core.contract import Run
-from ..core.errors import ConfigurationError, Unsupported, import_extra
+from ..core.errors import ConfigurationError, Unsupported
 from ..core.graphs import fed_inputs
 from ..core.model_files import portable
 from ..core.packing import pack, unpack
 from ..core.values import Value
-from .adapter import Adapter, require_tensors
+from .adapter import Adapter, import_peer, passing_model, require_tensors
+from .options import count, unknown_option
+from .refusals import is_refusal
 
+LEAST_VERSION = "2025.0"
 # By OpenVINO's own names. Its numpy views are no guide: they label bfloat16 as float16.
 _TYPES = {
     "boolean": t.BOOL,
@@ -35,21 +39,22 @@ _DECLINES = re.compile(
 )
 
 
-def _translated(error: Exception) -> Exception:
+def _translated(
+    error: Exception, model: onnx.ModelProto, inputs: Sequence[Value] = ()
+) -> Exception:
     """Without the source locations with which each message starts."""
     lines = [line.strip() for line in str(error).splitlines()]
     text = " ".join(line for line in lines if line and not line.startswith("Exception from"))
     # A failed conversion ends in general advice on unsupported operations, whatever its cause.
     cause = text.partition("To facilitate the conversion")[0]
     declined = type(error).__name__ in ("NotImplementedFailure", "Unsupported")
-    declined = declined or bool(_DECLINES.search(cause))
+    declined = declined or is_refusal(_DECLINES, cause, model, inputs)
     return Unsupported(cause) if declined else RuntimeError(cause)
 
 
 class OpenVino(Adapter):
-    def __init__(self, device: str = "CPU") -> None:
-        self._ov: Any = import_extra("openvino", "--no-deps openvino", "This runtime")
-        self.version = self._ov.__version__
+    def __init__(self, device: str = "CPU", options: Mapping[str, str] | None = None) -> None:
+        self._ov, self.version = import_peer("openvino", "--no-deps openvino", LEAST_VERSION)
         self._core = self._ov.Core()
         self._device = device.upper()
         available = self._core.available_devices
@@ -59,18 +64,36 @@ class OpenVino(Adapter):
                 f"OpenVINO has no device {device!r} here, only {', '.join(available)}; "
                 "install that device's driver"
             )
+        # Without the hint, some processors compute float32 models in bfloat16.
+        self._properties = {"INFERENCE_PRECISION_HINT": "f32"}
+        self.options = dict(options or {})
+        if self.options:
+            self._set_properties()
+
+    def _set_properties(self) -> None:
+        offered = self._core.get_property(self._device.partition(":")[0], "SUPPORTED_PROPERTIES")
+        names = {name: name for name, access in offered.items() if access != "RO"}
+        names["threads"] = "INFERENCE_NUM_THREADS"
+        for key, value in self.options.items():
+            if not (name := names.get(key) or names.get(key.upper())):
+                raise unknown_option(key, f"OpenVINO's {self._device}", names)
+            self._properties[name] = value
+            if name == names["threads"]:
+                self.threads = count(key, value) or None
+        try:
+            self.prepare(passing_model())
+        except RuntimeError as error:
+            raise ConfigurationError(f"OpenVINO rejects the options: {error}") from None
 
     def prepare(self, model: onnx.ModelProto) -> Run:
         require_tensors(model, _TYPES.values(), "OpenVINO")
         try:
             with portable(model) as source:
                 graph = self._core.read_model(source)
-            # Without the hint, some processors compute float32 models in bfloat16.
-            config = {"INFERENCE_PRECISION_HINT": "f32"}
-            compiled = self._core.compile_model(graph, self._device, config)
+            compiled = self._core.compile_model(graph, self._device, self._properties)
             request = compiled.create_infer_request()
         except Exception as error:
-            raise _translated(error) from None
+            raise _translated(error, model) from None
         sources = _input_sources(model, compiled.inputs)
         lock = threading.Lock()  # a request holds one call's tensors
 
@@ -82,7 +105,7 @@ class OpenVino(Adapter):
                     request.start_async()  # infer() would also convert each output
                     request.wait()
                 except Exception as error:
-                    raise _translated(error) from None
+                    raise _translated(error, model, inputs) from None
                 return [_from_tensor(tensor) for tensor in request.output_tensors]
 
         return run

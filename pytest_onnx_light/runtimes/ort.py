@@ -3,22 +3,25 @@
 import ctypes
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import onnx
 
-from ..core.contract import Run
+from ..core.contract import Overrides, Run
 from ..core.element_types import BY_CODE, FLOAT32, STRING, ElementType, type_of
-from ..core.errors import ConfigurationError, Unsupported, import_extra
+from ..core.errors import ConfigurationError, Unsupported
 from ..core.graphs import declared_element_type, fed_inputs
 from ..core.model_files import portable
 from ..core.packing import pack, packed_size, unpack
 from ..core.tensors import array_to_tensor
 from ..core.values import Value
-from .adapter import Adapter
+from .adapter import Adapter, import_peer, passing_model
+from .options import unknown_option
+from .ort_options import SESSION_OPTIONS, sort_options
+from .refusals import is_refusal
 
 # How onnxruntime declines, besides raising NotImplemented.
 _DECLINES = re.compile(
@@ -32,7 +35,25 @@ _DECLINES = re.compile(
     r"|only support|supports only|only .{1,60} (is|are) supported",
     re.IGNORECASE,
 )
+_NO_LOCALE = re.compile("Failed to construct locale")
 _CPU = "CPUExecutionProvider"
+_STRICT_PROVIDERS = ("CUDAExecutionProvider", "TensorrtExecutionProvider")  # they reject typos
+LEAST_VERSION = "1.20"
+
+
+@contextmanager
+def _declining(model: onnx.ModelProto, inputs: Sequence[Value] = ()) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        text = str(error)
+        if type(error).__name__ == "NotImplemented" or is_refusal(_DECLINES, text, model, inputs):
+            raise Unsupported(text) from None
+        if is_refusal(_NO_LOCALE, text, model, inputs):
+            raise Unsupported(
+                f"this machine lacks a locale that onnxruntime needs: {text}"
+            ) from None
+        raise
 
 
 def _is_plain(type_: ElementType | None) -> bool:
@@ -41,12 +62,32 @@ def _is_plain(type_: ElementType | None) -> bool:
 
 
 class OnnxRuntime(Adapter):
-    def __init__(self, providers: str = "CPU") -> None:
+    overrides = True
+
+    def __init__(self, providers: str = "CPU", options: Mapping[str, str] | None = None) -> None:
         """Only the providers named, with commas between them, may run nodes."""
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        self._ort: Any = import_extra("onnxruntime", "onnxruntime", "This runtime")
-        self.version = self._ort.__version__
+        self._ort, self.version = import_peer("onnxruntime", "onnxruntime", LEAST_VERSION)
         self._providers = list(dict.fromkeys(map(self._full_name, providers.split(","))))
+        self.options = dict(options or {})
+        self._options = sort_options(self._ort, self.options)
+        self.threads = self._options.attributes.get("intra_op_num_threads") or None
+        if self.options:
+            self._try_options()
+
+    def _try_options(self) -> None:
+        first, given = self._providers[0], self._options.provider
+        known: list[str] = []
+        if first != _CPU or not given:
+            try:
+                session = self._session(passing_model(), list(dict.fromkeys([first, _CPU])))
+            except Exception as error:
+                raise ConfigurationError(f"onnxruntime rejects the options: {error}") from None
+            if first in _STRICT_PROVIDERS or not given:
+                return
+            known = list(session.get_provider_options().get(first, ()))
+        if strange := [key for key in given if key not in known]:
+            raise unknown_option(strange[0], f"onnxruntime's {first}", [*SESSION_OPTIONS, *known])
 
     def _full_name(self, provider: str) -> str:
         available: list[str] = self._ort.get_available_providers()
@@ -59,22 +100,19 @@ class OnnxRuntime(Adapter):
             "install a build that has it, such as onnxruntime-gpu for CUDA and TensorRT"
         )
 
-    @contextmanager
-    def _declining(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if type(error).__name__ == "NotImplemented" or _DECLINES.search(str(error)):
-                raise Unsupported(str(error)) from None
-            raise
-
     def _session(self, model: onnx.ModelProto, providers: list[str]) -> Any:
         options = self._ort.SessionOptions()
         options.log_severity_level = 4  # an error is raised as well as logged
+        for name, value in self._options.attributes.items():
+            setattr(options, name, value)
+        for key, text in self._options.entries.items():
+            options.add_session_config_entry(key, text)
         if _CPU not in providers:  # or it would silently run the nodes that the others lack
             options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-        with self._declining(), portable(model) as source:
-            session = self._ort.InferenceSession(source, options, providers, enable_fallback=0)
+        given = self._options.provider
+        listed = [(p, given) if given and p == self._providers[0] else p for p in providers]
+        with _declining(model), portable(model) as source:
+            session = self._ort.InferenceSession(source, options, listed, enable_fallback=0)
         if missing := [name for name in providers if name not in session.get_providers()]:
             raise RuntimeError(f"onnxruntime could not start {missing[0]}")
         return session
@@ -88,16 +126,24 @@ class OnnxRuntime(Adapter):
             if info.type.HasField("map_type") and declared_element_type(info.type) is not FLOAT32:
                 raise Unsupported("onnxruntime's Python API takes maps of float32 values only")
 
-        def run_plain(*values: Value) -> Any:
+        def feeds_of(values: Sequence[Value], overrides: Overrides | None) -> dict[str, Value]:
+            feeds = dict(zip(names, values, strict=True))
+            if overrides and model.ir_version < 4:
+                raise Unsupported("onnxruntime overrides no initializer before IR version 4")
+            return feeds | dict(overrides) if overrides else feeds
+
+        def run_plain(*values: Value, overrides: Overrides | None = None) -> Any:
+            if overrides and not all(_is_plain(type_of(value)) for value in overrides.values()):
+                return run_raw(*values, overrides=overrides)
             try:
-                return session.run(wanted, dict(zip(names, values, strict=True)))
+                return session.run(wanted, feeds_of(values, overrides))
             except Exception:
-                with self._declining():
+                with _declining(model, values):
                     raise
 
-        def run_raw(*values: Value) -> Any:
-            feeds = dict(zip(names, map(self._to_ort, values), strict=True))
-            with self._declining():
+        def run_raw(*values: Value, overrides: Overrides | None = None) -> Any:
+            with _declining(model, values):
+                feeds = {name: self._to_ort(v) for name, v in feeds_of(values, overrides).items()}
                 if plain_outputs:
                     return session.run(wanted, feeds)
                 results = session.run_with_ort_values(wanted, feeds)
@@ -123,8 +169,7 @@ class OnnxRuntime(Adapter):
                 return self._ort.OrtValue.ortvalue_from_numpy(array)
             return self._ort.OrtValue.ortvalue_from_numpy_with_onnx_type(carrier, type_.code)
         # ortvalue_from_numpy_with_onnx_type would misread the types that ONNX packs.
-        with self._declining():
-            value = self._ort.OrtValue.ortvalue_from_shape_and_type(list(array.shape), type_.code)
+        value = self._ort.OrtValue.ortvalue_from_shape_and_type(list(array.shape), type_.code)
         if data := pack(array):
             ctypes.memmove(value.data_ptr(), data, len(data))
         return value

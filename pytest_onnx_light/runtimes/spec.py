@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import os
 import re
+import shutil
 import sys
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 from ..core.contract import Runtime
 from ..core.errors import ConfigurationError
+from .options import parse_options, unknown_option
 
 GROUP = "pytest_onnx_light.runtimes"
 # name: its module here, its class, and what may follow a colon
@@ -23,7 +25,10 @@ BUILT_IN = {
     "tract": ("tract", "Tract", ""),
     "onnx-reference": ("onnx_reference", "OnnxReference", ""),
     "cmd": ("command", "Command", "COMMAND"),
+    "serve": ("served", "Served", "COMMAND"),
 }
+PROGRAMS = ("cmd", "serve")
+_WITH_OPTIONS = ("onnxruntime", "openvino")
 
 
 class UnknownRuntime(ConfigurationError):
@@ -31,19 +36,39 @@ class UnknownRuntime(ConfigurationError):
 
 
 def unknown_runtime(spec: str, fixtures: list[str] | None = None) -> UnknownRuntime:
-    named = [name for name in BUILT_IN if name != "cmd"]
+    named = [name for name in BUILT_IN if name not in PROGRAMS]
     named += sorted(point.name for point in entry_points(group=GROUP)) + (fixtures or [])
     nearby = [path.stem for path in Path().glob("*.py")]
-    close = difflib.get_close_matches(spec.partition(":")[0].lower(), named + nearby, n=1)
+    close = difflib.get_close_matches(_head(spec).lower(), named + nearby, n=1)
     return UnknownRuntime(
         f"no runtime is named {spec!r}.{f' Did you mean {close[0]!r}?' if close else ''} "
         f"The choices are {', '.join(named)}, a module or conftest fixture of your own, "
-        "pkg.mod:func, path/to/file.py[:func], and 'cmd:./runner {model} {inputs} {outputs}'."
+        "pkg.mod:func, path/to/file.py[:func], 'serve:./runner' and "
+        "'cmd:./runner {model} {inputs} {outputs}'."
     )
 
 
+def _head(spec: str) -> str:
+    return re.split("[:?]", spec)[0]
+
+
+def _is_users_serve(spec: str) -> bool:
+    """`serve` and `serve:rt` mean a runtime of the user's with that name, where there is one."""
+    if not (match := re.fullmatch(r"serve(?::([\w.]+))?", spec)):
+        return False
+    if not match[1]:
+        return True
+    _search_working_directory()
+    found = sys.modules.get("serve") or importlib.util.find_spec("serve")
+    is_module = getattr(found, "origin", None) or isinstance(found, ModuleType)  # not just a folder
+    if not is_module:
+        return False
+    # Of `serve:node`, say, the module is imported only if it could be meant.
+    return not shutil.which(match[1]) or hasattr(_import("serve", spec), match[1].split(".")[0])
+
+
 def is_built_in(spec: str) -> bool:
-    return spec.partition(":")[0] in BUILT_IN
+    return _head(spec) in BUILT_IN and not _is_users_serve(spec)
 
 
 def is_entry_point(spec: str) -> bool:
@@ -53,7 +78,7 @@ def is_entry_point(spec: str) -> bool:
 def origin_of(spec: str) -> str:
     """Where a spec that resolves leads, for the header."""
     if is_built_in(spec):
-        return "a command" if spec.startswith("cmd:") else "built in"
+        return {"cmd": "a command", "serve": "a live program"}.get(_head(spec), "built in")
     if is_entry_point(spec):
         return f"entry point {entry_points(group=GROUP)[spec].value}"
     target, _ = _split(spec)
@@ -108,12 +133,18 @@ def _as_runtime(found: Any, spec: str) -> Runtime:
 
 
 def _built_in(spec: str) -> Runtime:
-    name, colon, option = spec.partition(":")
-    module, class_name, takes = BUILT_IN[name]
-    if colon and not (takes and option):
-        raise ConfigurationError(f"runtime {spec!r}: write {name}{f':{takes}' if takes else ''}")
+    # A command may hold a question mark of its own.
+    text, mark, rest = (spec, "", "") if _head(spec) in PROGRAMS else spec.partition("?")
+    name, colon, argument = text.partition(":")
+    module, class_name, takes = BUILT_IN[_head(spec)]
+    if name not in BUILT_IN or (colon and not (takes and argument)):
+        usage = _head(spec) + (f":{takes}" if takes else "")
+        raise ConfigurationError(f"runtime {spec!r}: write {usage}")
+    keywords = {"options": parse_options(rest)} if mark else {}
+    if keywords and name not in _WITH_OPTIONS:
+        raise unknown_option(next(iter(keywords["options"])), name, ())
     adapter = getattr(importlib.import_module(f".{module}", __package__), class_name)
-    rt: Runtime = adapter(option) if option else adapter()
+    rt: Runtime = adapter(argument, **keywords) if argument else adapter(**keywords)
     return rt
 
 
@@ -126,13 +157,17 @@ def _is_path(target: str) -> bool:
     return target.endswith(".py") or os.sep in target
 
 
-def _import(name: str, spec: str) -> ModuleType:
-    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
-        raise unknown_runtime(spec)
-    # As under `python -m`, the working directory counts; last, so that it hides nothing.
+def _search_working_directory() -> None:
+    """As under `python -m`; but last, so that it hides nothing."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     importlib.invalidate_caches()
+
+
+def _import(name: str, spec: str) -> ModuleType:
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", name):
+        raise unknown_runtime(spec)
+    _search_working_directory()
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,14 @@ import onnx
 
 from ..core import element_types as t
 from ..core.contract import Run, copy_model
-from ..core.errors import Unsupported, import_extra
+from ..core.errors import Unsupported
 from ..core.graphs import fed_inputs, freeze_inputs
 from ..core.model_files import save_model
 from ..core.values import Value, is_identical
-from .adapter import Adapter, require_tensors
+from .adapter import Adapter, import_peer, require_tensors
+from .refusals import is_refusal
 
+LEAST_VERSION = "0.23"
 _TYPES = [
     type_ for type_ in t.ELEMENT_TYPES if type_.dtype.kind in "biuf" and type_.dtype.isbuiltin == 1
 ]
@@ -53,8 +54,7 @@ class Tract(Adapter):
     threads = 1
 
     def __init__(self) -> None:
-        self._tract: Any = import_extra("tract", "tract", "This runtime")
-        self.version = version("tract")
+        self._tract, self.version = import_peer("tract", "tract", LEAST_VERSION)
 
     def prepare(self, model: onnx.ModelProto) -> Run:
         require_tensors(model, _TYPES, "tract's Python API")
@@ -71,7 +71,7 @@ class Tract(Adapter):
             try:
                 return [self._to_array(tensor) for tensor in built[1].run(fed)]
             except self._tract.TractError as error:
-                raise _translated(error) from None
+                raise _translated(error, model) from None
 
         return run
 
@@ -85,7 +85,7 @@ class Tract(Adapter):
                     loaded.set_output_fact(position, None)
                 return loaded.into_model().into_runnable()
             except self._tract.TractError as error:
-                raise _translated(error) from None
+                raise _translated(error, model) from None
 
     def _to_array(self, tensor: Any) -> t.Array:
         try:
@@ -99,6 +99,6 @@ class Tract(Adapter):
         return array
 
 
-def _translated(error: Exception) -> Exception:
+def _translated(error: Exception, model: onnx.ModelProto) -> Exception:
     text = " ".join(str(error).partition("Stack backtrace")[0].split())
-    return Unsupported(text) if _DECLINES.search(text) else RuntimeError(text)
+    return Unsupported(text) if is_refusal(_DECLINES, text, model) else RuntimeError(text)

@@ -2,14 +2,18 @@
 
 import contextlib
 import importlib.util
+import io
+import marshal
 import pickle
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from types import ModuleType
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from ..core.contract import Runtime
+from ..runtimes.adapter import Adapter
 from ..runtimes.spec import get_runtime, origin_of
 
 
@@ -18,24 +22,30 @@ class Shipment:
     spec: str | None = None
     pickled: bytes = b""
     modules: tuple[tuple[str, str], ...] = ()  # names and files, to import before unpickling
+    home: Path | None = None  # where the spec's names and paths start, if not the working directory
+
+    def facts(self, rt: Runtime) -> dict[str, Any]:
+        with contextlib.chdir(self.home or "."):
+            return facts_of(rt) | ({"origin": origin_of(self.spec)} if self.spec else {})
 
     def unpack(self) -> Runtime:
         if self.spec is not None:
-            return get_runtime(self.spec)
+            with contextlib.chdir(self.home) if self.home else contextlib.nullcontext():
+                return get_runtime(self.spec)
         for name, file in self.modules:
             _import_file(name, file)
         rt: Runtime = pickle.loads(self.pickled)
         return rt
 
 
-def facts_of(rt: Runtime, spec: str | None) -> dict[str, Any]:
+def facts_of(rt: Runtime) -> dict[str, Any]:
     """What reports say of a runtime."""
     package = sys.modules.get(str(getattr(rt, "__module__", "")).partition(".")[0])
     version = getattr(rt, "version", None) or getattr(package, "__version__", "")
     threads = getattr(rt, "threads", None)
-    facts = {"version": version if isinstance(version, str) else ""}
-    facts |= {"origin": origin_of(spec)} if spec else {}
-    return facts | {"threads": threads if isinstance(threads, int) else None}
+    facts: dict[str, Any] = {"version": str.__str__(version) if isinstance(version, str) else ""}
+    facts |= {"options": rt.options} if isinstance(rt, Adapter) and rt.options else {}
+    return facts | {"threads": int(threads) if isinstance(threads, int) else None}
 
 
 def _import_file(name: str, file: str) -> None:
@@ -58,11 +68,20 @@ def _with_packages(module: ModuleType) -> Iterator[tuple[str, str]]:
 def _pickled(rt: Runtime, by_value: Iterable[ModuleType]) -> bytes:
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: object) -> Any:
+            # Some releases of cloudpickle drop a function's file name, and tracebacks need it.
+            # Later versions of marshal's format depend on reference counts.
+            if isinstance(thing, CodeType):
+                return marshal.loads, (marshal.dumps(thing, 2),)
+            return super().reducer_override(thing)
+
     modules = {module for module in by_value if sys.modules.get(module.__name__) is module}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(rt))
+        Pickler(file := io.BytesIO()).dump(rt)
+        return file.getvalue()
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

@@ -10,10 +10,9 @@ import minilm
 import odd_shapes
 
 from pytest_onnx_light import TestMode, collect_test_cases_by_name, get_runtime, get_test_case
+from pytest_onnx_light.core.judging import Direct, judge
 from pytest_onnx_light.core.outcome import PASSED
 from pytest_onnx_light.core.values import copy_value
-from pytest_onnx_light.verdict.attempt import InProcess
-from pytest_onnx_light.verdict.judge import judge
 
 NINE = re.compile("test_cc_(abs|relu|sigmoid|sqrt|exp|erf|add|mul|div)_benchmark")
 TARGETS = {
@@ -86,7 +85,7 @@ def _ratio(name, timed, baseline):
 
 
 def _require_pass(rt, name, content):
-    if (verdict := judge(content, InProcess(rt))) is not PASSED:
+    if (verdict := judge(content, Direct(rt))) is not PASSED:
         raise AssertionError(f"the C runtime fails {name}: {verdict.message}")
 
 
@@ -98,7 +97,7 @@ def measure_benchmarks():
     for name in filter(_kind, (*CASES, minilm.NAME)):
         content, kind = load(name), _kind(name)
         _require_pass(c, name, content)
-        if kind == HALVES or judge(content, InProcess(ort)) is PASSED:
+        if kind == HALVES or judge(content, Direct(ort)) is PASSED:
             baseline = (c, load(_float32_twin(name))) if kind == HALVES else (ort, content)
             kinds[kind][name] = _ratio(name, (c, content), baseline)
     return kinds

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from ...core.arithmetic import ieee_arithmetic
 from ...core.case import Content, DataSet
 from ...core.graphs import declared_shape, fed_inputs
 from ...core.loading import load_model
@@ -122,4 +123,5 @@ def _archive() -> bytes:
 if __name__ == "__main__":
     output, sys.stdout = sys.stdout.buffer, sys.stderr
     warnings.simplefilter("ignore")
-    output.write(_archive())
+    with ieee_arithmetic():
+        output.write(_archive())

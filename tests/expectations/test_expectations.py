@@ -47,7 +47,7 @@ def test_format_1_as_people_save_it(tmp_path, encoding, newline):
     assert found.entry_for("test_cc_addx_int8", "rt") is None
     assert found.entry_for("test_cc_add", "gpu").outcomes == ("pass", "timeout")
     assert found.entry_for("test_cc_add", "rt") is None
-    assert found.tolerance_for("test_cc_add_empty", "rt") == (None, 0.01)
+    assert found.tolerance_for("test_cc_add_empty", "rt") == (None, 0.01, 1)
     assert update_expectations(path, [Observation("test_cc_abs", "rt", Outcome.CRASH)], NAMES)
     assert read_expectations(path).entry_for("test_cc_abs", "rt").outcomes == ("crash",)
 

@@ -1,0 +1,128 @@
+"""A program in any language that stays alive, and answers a line of JSON with another."""
+
+import json
+import math
+import tempfile
+import weakref
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from ..core.contract import Run
+from ..core.errors import ConfigurationError, Crashed, Unsupported, describe_exit
+from ..core.model_files import save_model
+from ..core.values import Value
+from ..isolation.child import Child
+from .adapter import Adapter
+from .exchange import command_words, last_words, read_outputs, write_inputs
+
+PROTOCOL = 1
+EXIT_SECONDS = 5.0
+_STATUSES = ("ok", "unsupported", "error")
+
+
+def _as_reply(line: bytearray) -> dict[str, Any] | None:
+    try:
+        reply = json.loads(line.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return reply if isinstance(reply, dict) and reply.get("status") in _STATUSES else None
+
+
+class Served(Adapter):
+    """Whoever calls it keeps the time: the worker's parent, or the alarm in this process."""
+
+    def __init__(self, command: str = "") -> None:
+        if not command.strip() or "{model}" in command:
+            raise ConfigurationError(
+                "write 'serve:./runner', with no placeholder: the paths come in its requests"
+            )
+        self._words, self._folder = command_words(command), Path.cwd()
+        self._child: Child | None = None
+        self._session: tempfile.TemporaryDirectory[str] | None = None  # holds the model's file
+        try:
+            self._start()
+        except OSError as error:
+            raise ConfigurationError(f"{command!r} cannot be started: {error}") from None
+
+    def _start(self) -> Child:
+        if self._child is None:
+            self._child = Child(self._words, folder=self._folder)
+            self._kill = weakref.finalize(self, self._child.kill)
+        return self._child
+
+    def _end_session(self) -> None:
+        if self._session:
+            self._session.cleanup()
+        self._session = None
+
+    def _stop(self) -> None:
+        self._kill()
+        self._child = None
+        self._end_session()
+
+    def _death(self, child: Child, when: str = "") -> Crashed:
+        code = child.wait(EXIT_SECONDS)
+        how = "closed its output" if code is None else describe_exit(code)
+        child.log.file.write(child.unread())
+        said = "\n".join(filter(None, [when, last_words(child.log)]))
+        return Crashed(f"the program {how}" + (f": {said}" if said else ""))
+
+    def _request(self, do: str, **paths: str) -> None:
+        child = self._start()
+        try:
+            if child.has_ended:
+                raise self._death(child, "before this request")
+            child.log.file.write(child.unread())  # which cannot be the reply to this request
+            request = {"protocol": PROTOCOL, "do": do, **paths}
+            child.send(f"{json.dumps(request)}\n".encode(), math.inf)
+            while (reply := _as_reply(line := child.receive_line(math.inf))) is None:
+                child.log.file.write(line)
+        except BaseException as error:  # a late reply would be taken for the next request's
+            death = self._death(child) if isinstance(error, EOFError) else error
+            self._stop()
+            raise death from None
+        child.log.relay()
+        if reply["status"] == "unsupported":
+            raise Unsupported(str(reply.get("message") or "the program declined"))
+        if reply["status"] == "error":
+            raise RuntimeError(str(reply.get("message") or "the program reported an error"))
+
+    def _begin(self, model: onnx.ModelProto) -> object:
+        self._start()
+        session = tempfile.TemporaryDirectory(prefix="onnx-session-")
+        earlier, self._session = self._session, session
+        try:
+            save_model(model, path := Path(session.name, "model.onnx"))
+            self._request("prepare", model=str(path))
+        except BaseException:
+            self._end_session()
+            raise
+        finally:
+            if earlier:
+                earlier.cleanup()
+        return session
+
+    def prepare(self, model: onnx.ModelProto) -> Run:
+        session = self._begin(model)
+
+        def run(*inputs: Value) -> list[Value]:
+            nonlocal session
+            if session is not self._session:  # another `prepare`, or a crash, has ended it
+                session = self._begin(model)
+            with tempfile.TemporaryDirectory(prefix="onnx-run-") as scratch:
+                folders = write_inputs(Path(scratch), model.graph, inputs)
+                self._request("run", **folders)
+                return read_outputs(folders["outputs"], model.graph)
+
+        return run
+
+    def close(self) -> None:
+        """The end of its input asks the program to leave."""
+        if child := self._child:
+            try:
+                if child.wait(EXIT_SECONDS):
+                    raise self._death(child, "at its exit")
+            finally:
+                self._stop()
