@@ -1,0 +1,23 @@
+"""The oracles, chained over any model: each value with a bound on it, and a mask of what is judged."""
+
+from .calls import NoOracle, Unjudgeable, describe_node
+from .contents import content_for, criterion_for, expecting, power_of
+from .estimates import Estimate, Known, known, plain
+from .graphs import Constants, Evaluator, needed_nodes
+
+__all__ = [
+    "Constants",
+    "Estimate",
+    "Evaluator",
+    "Known",
+    "NoOracle",
+    "Unjudgeable",
+    "content_for",
+    "criterion_for",
+    "describe_node",
+    "expecting",
+    "known",
+    "needed_nodes",
+    "plain",
+    "power_of",
+]

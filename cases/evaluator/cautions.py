@@ -1,0 +1,152 @@
+"""What an oracle leaves to its scenarios, whose data is chosen, and any model's data may need."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pytest_onnx_light.core.element_types import BY_CODE
+
+from ..ml.scores import ROUGH_PROBIT, TRANSFORMS
+from ..sweep.accuracy import SUM, Result
+from ..tensor.gather import gather_elements, gather_nd
+from ..tensor.scatter import positions
+from .calls import Call, NoOracle, describe_node
+from .estimates import Estimate, both
+
+
+def _masked(result: Result, judged: Any) -> Result:
+    usual = result.usual and _masked(result.usual, judged)
+    return replace(result, judged=both(result.judged, judged), usual=usual)
+
+
+def _may_be_zero(x: Estimate) -> Any:
+    return (x.low <= 0) & (x.high >= 0) | ~x.mask
+
+
+def _off_the_pole(x: Estimate) -> Any:
+    """1 / 0 has the sign of the zero, which only a value that is given is sure to have."""
+    return np.True_ if x.given else ~_may_be_zero(x)
+
+
+def _sum_of_two(call: Call) -> list[Result]:
+    """Reassociated, it rounds at the size of its operands; fused, as one more term of their sum."""
+    [result], (a, b) = call.results(), call.inputs
+    if not a.type.is_float:
+        return [result]
+    growth = max(1, max(a.terms, b.terms) ** 0.5 / 4)
+    return [replace(result, scale=(abs(a.value) / 2 + abs(b.value) / 2) * growth)]
+
+
+def _quotient(call: Call) -> list[Result]:
+    divisor = call.inputs[-1]
+    if divisor.type.is_float:
+        return [_masked(call.results()[0], _off_the_pole(divisor))]
+    dividend = call.inputs[0]
+    if _may_be_zero(divisor).any():
+        raise ValueError("it may divide an integer by zero, which has no result")
+    traps = (dividend.low == dividend.type.lowest) & (divisor.low <= -1) & (divisor.high >= -1)
+    if dividend.type.bits >= 32 and traps.any():
+        raise ValueError("it may divide the lowest integer by -1, which has no result")
+    return call.results()
+
+
+def _power(call: Call) -> list[Result]:
+    x, y = call.inputs
+    if x.type.is_integer and y.type.is_integer and y.high.max(initial=0) > 1 << 12:
+        raise ValueError("its exponent is too large for integers")
+    return [_masked(call.results()[0], _off_the_pole(x) | (y.low >= 0))]
+
+
+def _exponential(call: Call) -> list[Result]:
+    """Reducing the argument rounds at its size, which is a relative error of the result."""
+    [result], x = call.results(), call.inputs[0]
+    if x.type.bits < 32 or not x.peak > 8:
+        return [result]
+    more = abs(result.value) * np.clip((abs(x.value) - 8) / 24, 0, 3)
+    return [replace(result, scale=more + (0 if result.scale is None else abs(result.scale)))]
+
+
+def _ordering(call: Call) -> list[Result]:
+    """The text gives NaN no place in an order."""
+    x, results = call.inputs[0].value, call.results()
+    ordered = (x == x).all(call.keywords["axis"], keepdims=True)
+    if call.name != "TopK":
+        ordered = ordered.reshape(np.shape(results[0].value))
+    return [_masked(result, ordered) for result in results]
+
+
+def _unique(call: Call) -> list[Result]:
+    if np.isnan(call.inputs[0].peak):
+        raise ValueError("the text does not say whether NaNs are equal")
+    return call.results()
+
+
+def _scatter(call: Call) -> list[Result]:
+    """Which of several updates to one place stays is not specified."""
+    [result], (x, indices, _) = call.results(), call.inputs
+    if call.keywords.get("reduction", "none") != "none":
+        return [result]
+    places = positions(x.value)
+    if call.name == "ScatterND":
+        targets = gather_nd(places, indices.value)
+    else:
+        targets = gather_elements(places, indices.value, call.keywords["axis"])
+    return [_masked(result, np.bincount(targets.ravel(), minlength=places.size)[places] < 2)]
+
+
+def _range(call: Call) -> list[Result]:
+    [result], (start, limit, delta) = call.results(), call.inputs
+    if not start.type.is_float:
+        return [result]
+    count = (limit.value - start.value) / delta.value
+    blur = 2 * start.type.epsilon * (abs(limit.value) + abs(start.value)) / abs(delta.value)
+    if 0 < abs(count - np.rint(count)) <= min(blur, 0.25):
+        raise ValueError("its length depends on how (limit - start) / delta is rounded")
+    steps = np.array([start.value, delta.value]) * 2**8
+    exact = (steps % 1 == 0).all() and result.scale * 2**8 * start.type.epsilon < 1
+    whole = (steps % 2**8 == 0).all() and result.scale * start.type.epsilon < 1
+    return [result if exact or whole else replace(result, accuracy=SUM)]
+
+
+def _attention(call: Call) -> list[Result]:
+    """A softmax in a coarser type is allowed that type's error."""
+    results, own = call.results(), call.inputs[0].type
+    inner = BY_CODE.get(call.keywords.get("softmax_precision", 0), own)
+    accuracy = call.record.accuracy.through(own, inner)
+    return [replace(result, accuracy=result.accuracy or accuracy) for result in results]
+
+
+def _scores(call: Call) -> list[Result]:
+    results, transform = call.results(), call.keywords.get("post_transform")
+    if transform in ("PROBIT", TRANSFORMS.index("PROBIT")):
+        results[-1] = replace(results[-1], accuracy=ROUGH_PROBIT)
+    return results
+
+
+def _regex(call: Call) -> list[Result]:
+    if "[:" in call.keywords["pattern"]:  # which Python's re would read as something else
+        raise NoOracle(f"{describe_node(call.node)}: the oracle lacks classes such as [:alpha:]")
+    return call.results()
+
+
+_SCORED = """LinearClassifier LinearRegressor SVMClassifier SVMRegressor TreeEnsemble
+    TreeEnsembleClassifier TreeEnsembleRegressor"""
+_CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
+    **dict.fromkeys(["Add", "Sub"], _sum_of_two),
+    **dict.fromkeys(["Div", "Mod", "Reciprocal"], _quotient),
+    **dict.fromkeys(["Cosh", "Exp", "Expm1", "Sinh"], _exponential),
+    **dict.fromkeys(["ArgMax", "ArgMin", "TopK"], _ordering),
+    **dict.fromkeys(["Scatter", "ScatterElements", "ScatterND"], _scatter),
+    **dict.fromkeys(["Attention", "FlexAttention"], _attention),
+    **dict.fromkeys(_SCORED.split(), _scores),
+    "Pow": _power,
+    "Range": _range,
+    "RegexFullMatch": _regex,
+    "Unique": _unique,
+}
+
+
+def cautious_results(call: Call) -> list[Result]:
+    return _CAUTIONS.get(call.name, Call.results)(call)
