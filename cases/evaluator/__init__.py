@@ -1,6 +1,6 @@
 """The oracles, chained over any model: each value with a bound on it, and a mask of what is judged."""
 
-from .calls import NoOracle, Unjudgeable, describe_node
+from .calls import NoOracle, Unjudgeable, declared, describe_node
 from .contents import content_for, criterion_for, expecting, power_of
 from .estimates import Estimate, Known, known, plain
 from .graphs import Constants, Evaluator, needed_nodes
@@ -14,6 +14,7 @@ __all__ = [
     "Unjudgeable",
     "content_for",
     "criterion_for",
+    "declared",
     "describe_node",
     "expecting",
     "known",

@@ -25,8 +25,6 @@ from .estimates import Estimate, Known, Map, both, centre, estimates_in
 
 CONVENTION = frozenset(["convention"])
 IEEE = frozenset(["ieee"])
-# Its record knows what our own files hold, and decodes nothing.
-_WITHOUT_ORACLE = {"ImageDecoder"}
 
 
 class Unjudgeable(ValueError):
@@ -52,7 +50,7 @@ def look_up(node: onnx.NodeProto, opsets: Mapping[str, int]) -> tuple[Record, Sc
     _load_records()
     domain, name = canonical_domain(node.domain), node.op_type
     record, schema = RECORDS.get((domain, name)), find_schema(domain, name, opsets.get(domain, 0))
-    if record is None or (name in _WITHOUT_ORACLE and not domain):
+    if record is None:
         problem = "there is no oracle for its operator; pytest_onnx_light.operator adds one"
     elif record.family == "user":
         return record, schema
@@ -73,10 +71,15 @@ def element_type_of(value: Known) -> ElementType | None:
     return next((item.type for item in estimates_in(value)), None)
 
 
-def type_proto(value: Known) -> onnx.TypeProto:
+def declared(value: Known) -> onnx.TypeProto:
+    """The type of a tensor, with its shape, or of a sequence."""
     if isinstance(value, Estimate):
         return helper.make_tensor_type_proto(value.type.code, value.value.shape)
     code = (element_type_of(value) or t.FLOAT32).code
+    if value and isinstance(value, list) and isinstance(value[0], dict):
+        key = t.STRING if any(isinstance(key, str) for key in value[0]) else t.INT64
+        item = helper.make_map_type_proto(key.code, helper.make_tensor_type_proto(code, []))
+        return helper.make_sequence_type_proto(item)
     return helper.make_sequence_type_proto(helper.make_tensor_type_proto(code, None))
 
 
@@ -84,7 +87,7 @@ def _inferred_types(
     node: onnx.NodeProto, schema: Schema, inputs: Sequence[Known]
 ) -> dict[str, ElementType | None]:
     """By the names of the node's outputs. An oracle gives those that onnx cannot."""
-    given = {name: type_proto(v) for name, v in zip(node.input, inputs, strict=True) if name}
+    given = {name: declared(v) for name, v in zip(node.input, inputs, strict=True) if name}
     for type_ in given.values():
         if type_.HasField("tensor_type"):
             type_.tensor_type.ClearField("shape")
@@ -105,9 +108,13 @@ def _bind_types(
         if type_ := element_type_of(value):
             parameter = schema.input_at(position)
             named.setdefault(parameter.name, type_)
-            if variables.setdefault(parameter.variable, type_) is not type_ and parameter.homogeneous:
+            if (
+                variables.setdefault(parameter.variable, type_) is not type_
+                and parameter.homogeneous
+            ):
                 raise ValueError(f"it mixes {variables[parameter.variable]} and {type_}")
-            if isinstance(value, Estimate) and type_ not in parameter.element_types():
+            allowed = parameter.element_types() + parameter.element_types("optional(tensor({}))")
+            if isinstance(value, Estimate) and type_ not in allowed:
                 raise ValueError(f"its input {parameter.name} cannot be {type_}")
     outputs, inferred = [], None
     for position, name in enumerate(node.output):

@@ -1,15 +1,19 @@
 """What an oracle leaves to its scenarios, whose data is chosen, and any model's data may need."""
 
+import io
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pytest_onnx_light.core.element_types import BY_CODE
+from pytest_onnx_light.core.errors import import_extra
 
 from ..ml.scores import ROUGH_PROBIT, TRANSFORMS
-from ..sweep.accuracy import SUM, Result
+from ..sweep.accuracy import SUM, Result, customary
 from ..tensor.gather import gather_elements, gather_nd
 from ..tensor.scatter import positions
 from .calls import Call, NoOracle, describe_node
@@ -126,9 +130,25 @@ def _scores(call: Call) -> list[Result]:
 
 
 def _regex(call: Call) -> list[Result]:
-    if "[:" in call.keywords["pattern"]:  # which Python's re would read as something else
-        raise NoOracle(f"{describe_node(call.node)}: the oracle lacks classes such as [:alpha:]")
-    return call.results()
+    """Python's re lacks some of RE2's syntax, and reads [[:alpha:]] as something else."""
+    with suppress(re.error):
+        if "[:" not in call.keywords["pattern"]:
+            return call.results()
+    raise NoOracle(f"{describe_node(call.node)}: the oracle cannot read its pattern")
+
+
+def _image(call: Call) -> list[Result]:
+    """The record knows our own pictures only. How a lossy file is rounded is left to practice."""
+    try:
+        image = import_extra("PIL.Image", "pillow", "the oracle of ImageDecoder")
+    except ModuleNotFoundError as error:
+        raise NoOracle(f"{describe_node(call.node)}: {error}") from None
+    picture = image.open(io.BytesIO(call.inputs[0].value.astype(np.uint8).tobytes()))
+    order = call.keywords["pixel_format"]
+    mode = "L" if order == "Grayscale" else "RGB"
+    pixels = np.atleast_3d(picture.convert(mode))[..., :: -1 if order == "BGR" else 1]
+    lossless = picture.format in ("BMP", "PNG", "PPM", "TIFF") and picture.mode in (mode, "L")
+    return [customary(Result(pixels), not lossless)]
 
 
 _SCORED = """LinearClassifier LinearRegressor SVMClassifier SVMRegressor TreeEnsemble
@@ -141,6 +161,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Scatter", "ScatterElements", "ScatterND"], _scatter),
     **dict.fromkeys(["Attention", "FlexAttention"], _attention),
     **dict.fromkeys(_SCORED.split(), _scores),
+    "ImageDecoder": _image,
     "Pow": _power,
     "Range": _range,
     "RegexFullMatch": _regex,

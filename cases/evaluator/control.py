@@ -55,7 +55,9 @@ def _stacked(rows: Sequence[Estimate], declared: onnx.ValueInfoProto, axis: int 
     type_, shape = declared_element_type(declared.type), declared_shape(declared.type)
     sizes = [size for size in shape or () if isinstance(size, int)]
     if type_ is None or shape is None or len(sizes) < len(shape):
-        raise ValueError(f"its body never runs, and does not declare the shape of {declared.name!r}")
+        raise ValueError(
+            f"its body never runs, and does not declare the shape of {declared.name!r}"
+        )
     return exactly(np.moveaxis(widen(np.zeros((0, *sizes), type_.dtype)), 0, axis), type_)
 
 
@@ -125,7 +127,9 @@ def _scan(flow: Flow) -> list[Known]:
     lengths = [longest] * batches if lengths is None else flow.decide(lengths, "lengths").tolist()
     held, rows = len(inputs) - given["num_scan_inputs"], []
     for batch, length in enumerate(lengths):
-        found = _scanned(flow, [_row(x, batch) for x in inputs], given.get("directions", ()), length)
+        found = _scanned(
+            flow, [_row(x, batch) for x in inputs], given.get("directions", ()), length
+        )
         rows.append(found[:held] + [_padded(x, longest) for x in found[held:]])
     if not rows:
         raise ValueError("its batch is empty, so the shapes of its outputs are not known")

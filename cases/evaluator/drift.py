@@ -64,7 +64,9 @@ def carry(
     step = 2.0**-24 / max(2.0**-60, *(looseness(x.value, x.radius) for x in inputs.values()))
     carried = [np.zeros((PROBES, *y.shape)) for y in outputs]
     for probe in range(PROBES):
-        near = function({i: np.asarray(x.value + step * drifts[i][probe]) for i, x in inputs.items()})
+        near = function(
+            {i: np.asarray(x.value + step * drifts[i][probe]) for i, x in inputs.items()}
+        )
         for drift, y, moved in zip(carried, outputs, near, strict=True):
             if y.dtype.kind == "f":
                 drift[probe] = np.where(moved == y, 0, moved - y) / step

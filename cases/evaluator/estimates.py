@@ -58,7 +58,9 @@ class Estimate:
             with np.errstate(invalid="ignore"):
                 radius = np.asarray(np.maximum(value - low, high - value), np.float64)
             if not np.isfinite(radius).all():
-                radius = np.where((low == high) | (low != low), 0, np.nan_to_num(radius, nan=np.inf))
+                radius = np.where(
+                    (low == high) | (low != low), 0, np.nan_to_num(radius, nan=np.inf)
+                )
         return radius if self.judged is None else np.where(self.judged, radius, np.nan)
 
     @cached_property

@@ -20,15 +20,13 @@ from pytest_onnx_light.core.graphs import (
 from pytest_onnx_light.core.tensors import sparse_to_array, tensor_to_array
 from pytest_onnx_light.core.values import Value
 
-from .calls import Call, Unjudgeable, describe_node, look_up, type_proto
+from .calls import Call, Unjudgeable, declared, describe_node, look_up
 from .containers import CONTAINERS
 from .control import CONTROL, Flow, follow
 from .estimates import Known, known
 from .nodes import Manner, apply
 
 _DEEPEST_CALL = 64
-# What an oracle raises for inputs that its operator does not take.
-_REFUSALS = (ValueError, LookupError, TypeError, ArithmeticError, AttributeError, AssertionError)
 
 
 def needed_nodes(nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]) -> list[onnx.NodeProto]:
@@ -119,12 +117,14 @@ class Evaluator:
             if missing := [name for name in node.input if name and name not in values]:
                 raise ValueError(f"nothing before it gives its input {missing[0]!r}")
             with np.errstate(all="ignore"):
-                outputs = self._outputs(node, [values[n] if n else None for n in node.input], values)
+                outputs = self._outputs(
+                    node, [values[n] if n else None for n in node.input], values
+                )
             named = zip(node.output, outputs[: len(node.output)], strict=True)
             return {name: value for name, value in named if name}
         except Unjudgeable:
             raise
-        except _REFUSALS as error:
+        except Exception as error:  # an oracle checks little, and fails as numpy does
             cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
             raise Unjudgeable(f"{describe_node(node)}: {cause}") from error
 
@@ -168,7 +168,7 @@ class Evaluator:
             if not domain and node.op_type in CONTROL:
                 return self._control(node, schema.version, inputs, values)
             if schema.native.has_context_dependent_function:  # the text, in nodes
-                types = [type_proto(x).SerializeToString() for x in inputs]
+                types = [declared(x).SerializeToString() for x in inputs]
                 body = schema.native.get_context_dependent_function(node.SerializeToString(), types)
                 return self._call(onnx.FunctionProto.FromString(body), node, inputs, values)
         call = Call.bind(node, inputs, self._opsets, self._manner.conventions)

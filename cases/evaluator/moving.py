@@ -49,11 +49,15 @@ class _Sources:
 
     def take(self, numbers: Array, parts: Sequence[Array], filler: Any, probes: int = 0) -> Array:
         lead = (probes,) if probes else ()
-        flat = [part.reshape(*lead, x.value.size) for part, x in zip(parts, self.tensors, strict=True)]
+        flat = [
+            part.reshape(*lead, x.value.size) for part, x in zip(parts, self.tensors, strict=True)
+        ]
         if not self.count:
             return np.broadcast_to(filler, (*lead, *numbers.shape))
         joined = flat[0] if len(flat) == 1 else np.concatenate(flat, -1)
-        moved = (numbers >= _OFFSET) & (numbers < _OFFSET + self.count) & (numbers % 1 == _OFFSET % 1)
+        moved = (
+            (numbers >= _OFFSET) & (numbers < _OFFSET + self.count) & (numbers % 1 == _OFFSET % 1)
+        )
         taken = joined.take(np.where(moved, numbers - _OFFSET, 0).astype(np.intp), -1)
         return np.asarray(taken if moved.all() else np.where(moved, taken, filler), joined.dtype)
 
@@ -95,7 +99,9 @@ def move(call: Call, outputs: list[Known], draws: np.random.Generator) -> list[K
 
     [position], [y] = steering, moved
     chooser = call.inputs[position]
-    first, last = (call.results(numbered | {position: end})[0] for end in (chooser.low, chooser.high))
+    first, last = (
+        call.results(numbered | {position: end})[0] for end in (chooser.low, chooser.high)
+    )
     if call.name != "Where" or y.value.dtype.kind not in "fiub":
         judged = both(y.judged, np.asarray(first.value == last.value))
         return [replace(y, judged=both(judged, chooser.judged if call.name == "Where" else None))]

@@ -208,7 +208,9 @@ def _apply(call: Call, manner: Manner, draws: np.random.Generator) -> list[Known
         pinned = _is_pinned(call, before, not (accuracy.wide and y.type.is_inexact))
         y = _tidied(y) if moves else y
         criterion = y.criterion if not open_ else None
-        return replace(y, grounds=y.grounds | grounds, given=given, pinned=pinned, criterion=criterion)
+        return replace(
+            y, grounds=y.grounds | grounds, given=given, pinned=pinned, criterion=criterion
+        )
 
     return [finished(*parts) for parts in zip(outputs, plain, accuracies, strict=True)]
 

@@ -85,7 +85,9 @@ def _unbroken(step: Step) -> Any:
     return None
 
 
-def _follow(step: Step, probes: list[dict[int, Array]], found: list[Estimate], reach: Reach) -> None:
+def _follow(
+    step: Step, probes: list[dict[int, Array]], found: list[Estimate], reach: Reach
+) -> None:
     """Drift follows the chords of the function; what the probes show beside them is `curved`."""
     y, inputs = step.outputs[0], step.inputs()
     slopes, drift = {}, np.zeros((PROBES, *y.value.shape))

@@ -185,7 +185,9 @@ def quantized_product(step: Step) -> list[Reach]:
         a_scale = quantized_matmul.per_row(a_scale)
     steps = np.where(radius > 0, np.floor(radius * abs(a_scale * b_scale / y_scale)) + 1, 0)
     steps = steps.astype(np.int64) if y.type.is_integer else steps
-    low, high = (np.clip(end, y.type.lowest, y.type.highest) for end in (y.low - steps, y.high + steps))
+    low, high = (
+        np.clip(end, y.type.lowest, y.type.highest) for end in (y.low - steps, y.high + steps)
+    )
     return [Reach(low, high, (radius == 0) | (np.isfinite(radius) & y.type.is_integer))]
 
 

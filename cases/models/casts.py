@@ -4,13 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.element_types import Array, ElementType
-from pytest_onnx_light.core.rounding import round_to
+from pytest_onnx_light.core.element_types import ElementType
 
-from ..sweep import IEEE, Data, Operand, Values, phrase, wrapped
+from ..sweep import IEEE, Data, Operand, Values, phrase
 from ..sweep.models import model
 
 # Truncation and rounding to nearest agree on these, and Cast does not say which it does.
@@ -23,26 +20,14 @@ INT8S = Values([0, 1, -1, 127, -128, -56], type=t.INT8)
 PAST_FLOAT16 = Values([1.5, 70000.0, -1e6, 65504.0, -0.25])
 
 
-def cast(x: Array, to: ElementType) -> Array:
-    if to is t.BOOL:
-        return np.asarray(x != 0, np.int64)
-    if to.is_float:
-        return round_to(x.astype(np.float64), to)
-    return wrapped(np.vectorize(int, [object])(x), to)
-
-
 def chain(
     x: Operand, *types: ElementType, what: str = "", tags: Sequence[str] = (), **more: Any
 ) -> None:
-    def oracle(x: Array) -> Array:
-        for type_ in types:
-            x = cast(x, type_)
-        return x
 
     names = ["x", *(f"as_{position}" for position in range(1, len(types))), "y"]
     nodes = [f"{names[i + 1]} = Cast<to={to.onnx_name}>({names[i]})" for i, to in enumerate(types)]
     words = ["cast", *(type_.name for type_ in (x.type or t.FLOAT32, *types)), what]
-    model(phrase(*words), "; ".join(nodes), oracle, x=x, tags=tags, **more)
+    model(phrase(*words), "; ".join(nodes), x=x, tags=tags, **more)
 
 
 # Dropping these only gains precision.
@@ -82,41 +67,23 @@ around: Callable[..., None] = partial(model, x=FRACTIONS)
 around(
     "cast_round_trip_around_transpose",
     "i = Cast<to=INT32>(x); j = Transpose(i); y = Cast<to=FLOAT>(j)",
-    lambda x: np.trunc(x).T,
     x=Values([[0.25, -1.375, 2.125], [7.25, -9.0, 3.4375]]),
 )
 around(
     "cast_round_trip_with_middle_as_output",
     "i = Cast<to=INT32>(x); y = Cast<to=FLOAT>(i)",
-    lambda x: (np.trunc(x), np.trunc(x)),
     outputs="y i",
 )
 around(
     "cast_round_trip_subtracted",
     "i = Cast<to=INT64>(x); whole = Cast<to=FLOAT>(i); y = Sub(x, whole)",
-    lambda x: x - np.trunc(x),
 )
-around(
-    "cast_like_round_trip",
-    "i = CastLike(x, 1); y = CastLike(i, x)",
-    lambda x: np.trunc(x),
-)
-around(
-    "cast_before_division",
-    "f = Cast<to=FLOAT>(x); y = Div(f, 4.0)",
-    lambda x: x / 4,
-    x=Data(20, type=t.INT32),
-)
-around(
-    "cast_up_before_addition",
-    "wide = Cast<to=INT64>(x); y = Add(wide, wide)",
-    lambda x: 2 * x,
-    x=INT32S,
-)
+around("cast_like_round_trip", "i = CastLike(x, 1); y = CastLike(i, x)")
+around("cast_before_division", "f = Cast<to=FLOAT>(x); y = Div(f, 4.0)", x=Data(20, type=t.INT32))
+around("cast_up_before_addition", "wide = Cast<to=INT64>(x); y = Add(wide, wide)", x=INT32S)
 around(
     "cast_float16_round_trip_before_comparison",
     "h = Cast<to=FLOAT16>(x); f = Cast<to=FLOAT>(h); y = Greater(f, x)",
-    lambda x: round_to(x, t.FLOAT16) > x,
     x=Data(40),
     tags=IEEE,
 )

@@ -4,17 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from pytest_onnx_light.core.element_types import Array
-
-from ..math.functions import erf, logistic
-from ..sweep import FUNCTION, Data
+from ..sweep import Data
 from ..sweep.models import model
-from .layers import softmax, weights
+from .parameters import weights
 
-# Each result is a sum or a difference of terms of up to 3.
-pattern: Callable[..., None] = partial(model, accuracy=FUNCTION, scale=3, x=Data(2, 8, 8))
+pattern: Callable[..., None] = partial(model, x=Data(2, 8, 8))
 
 
 def layer_norm(
@@ -27,23 +21,13 @@ def layer_norm(
     affine: tuple[int, ...] = (8,),
     outputs: str = "y",
 ) -> None:
-    def oracle(x: Array, gain: Array, shift: Array) -> tuple[Array, ...]:
-        d = x - x.mean(mean_axis, keepdims=True)
-        deviation = np.sqrt((d**power).mean(variance_axis, keepdims=True) + epsilon)
-        values = {"y": (d if numerator == "d" else x) / deviation * gain + shift, "d": d}
-        return tuple(values[name] for name in outputs.split())
 
     text = f"""
         mean = ReduceMean<axes=[{mean_axis}]>(x); d = Sub(x, mean); p = Pow(d, {power})
         var = ReduceMean<axes=[{variance_axis}]>(p); e = Add(var, {epsilon}); s = Sqrt(e)
         n = Div({numerator}, s); g = Mul(n, gain); y = Add(g, shift)"""
     pattern(
-        f"layer_norm_{label}",
-        text,
-        oracle,
-        outputs=outputs,
-        gain=weights(*affine),
-        shift=weights(*affine),
+        f"layer_norm_{label}", text, outputs=outputs, gain=weights(*affine), shift=weights(*affine)
     )
 
 
@@ -63,7 +47,6 @@ def rms_norm(label: str, axis: int, power: float) -> None:
         f"rms_norm_{label}",
         f"p = Pow(x, {power}); m = ReduceMean<axes=[{axis}]>(p); e = Add(m, 0.25); s = Sqrt(e); "
         "n = Div(x, s); y = Mul(n, gain)",
-        lambda x, gain: x / np.sqrt((x**power).mean(axis, keepdims=True) + 0.25) * gain,
         gain=weights(8),
     )
 
@@ -77,7 +60,6 @@ def gelu(label: str, root: float = 1.4142135, one: float = 1.0, half: float = 0.
     pattern(
         f"gelu_{label}",
         f"d = Div(x, {root}); e = Erf(d); a = Add(e, {one}); m = Mul(x, a); y = Mul(m, {half})",
-        lambda x: x * (erf(x / root) + one) * half,
     )
 
 
@@ -88,7 +70,6 @@ def tanh_gelu(
         f"gelu_tanh_{label}",
         f"p = Pow(x, {power}); c = Mul(p, {cubic}); s = Add(x, c); i = Mul(s, {slope}); "
         "t = Tanh(i); a = Add(t, 1.0); h = Mul(x, 0.5); y = Mul(h, a)",
-        lambda x: x / 2 * (1 + np.tanh(slope * (x + cubic * x**power))),
     )
 
 
@@ -103,42 +84,29 @@ tanh_gelu("other_slope", slope=0.75)
 pattern(
     "gelu_gate_on_other_input",
     "d = Div(x, 1.4142135); e = Erf(d); a = Add(e, 1.0); m = Mul(other, a); y = Mul(m, 0.5)",
-    lambda x, other: other * (erf(x / 1.4142135) + 1) / 2,
     other=Data(2, 8, 8),
 )
-pattern(
-    "swish_negative_slope",
-    "m = Mul(x, -1.5); s = Sigmoid(m); y = Mul(x, s)",
-    lambda x: x * logistic(-1.5 * x),
-)
-pattern(
-    "hard_swish_other_slope",
-    "s = HardSigmoid<alpha=0.25>(x); y = Mul(x, s)",
-    lambda x: x * np.clip(x / 4 + 0.5, 0, 1),
-)
+pattern("swish_negative_slope", "m = Mul(x, -1.5); s = Sigmoid(m); y = Mul(x, s)")
+pattern("hard_swish_other_slope", "s = HardSigmoid<alpha=0.25>(x); y = Mul(x, s)")
 pattern(
     "hard_swish_other_bound",
     "a = Add(x, 3.0); c = Clip(a, 0.0, 5.0); m = Mul(x, c); y = Div(m, 6.0)",
-    lambda x: x * np.clip(x + 3, 0, 5) / 6,
 )
 
 
 def spelled_softmax(label: str, max_axis: int, sum_axis: int, keepdims: int = 1) -> None:
-    def oracle(x: Array) -> Array:
-        e = np.exp(x - x.max(max_axis, keepdims=True))
-        return np.asarray(e / e.sum(sum_axis, keepdims=bool(keepdims)))
 
     text = f"""
         m = ReduceMax<axes=[{max_axis}]>(x); d = Sub(x, m); e = Exp(d)
         s = ReduceSum<keepdims={keepdims}>(e, [{sum_axis}]); y = Div(e, s)"""
-    pattern(f"softmax_{label}", text, oracle, scale=None, x=Data(6, 6))
+    pattern(f"softmax_{label}", text, x=Data(6, 6))
 
 
 spelled_softmax("spelled_out", 1, 1)
 spelled_softmax("first_axis", 0, 0)
 spelled_softmax("maximum_on_other_axis", 0, 1)
 spelled_softmax("sum_without_keepdims", 1, 1, keepdims=0)
-pattern("softmax_log", "s = Softmax<axis=1>(x); y = Log(s)", lambda x: np.log(softmax(x, 1)))
+pattern("softmax_log", "s = Softmax<axis=1>(x); y = Log(s)")
 
 
 def attention(
@@ -151,24 +119,11 @@ def attention(
 ) -> None:
     """Batch, heads, positions and features are all 4, so that any axis fits."""
 
-    def oracle(q: Array, k: Array, v: Array, bias: Array) -> tuple[Array, ...]:
-        p = softmax(q @ k.transpose(keys) * factor + bias, axis)
-        return (p @ v, p)[: len(outputs.split())]
-
     text = f"""
         t = Transpose<perm={list(keys)}>(k); s = MatMul(q, t); f = Mul(s, {factor})
         m = Add(f, bias); p = Softmax<axis={axis}>(m); y = MatMul(p, v)"""
     head = Data(4, 4, 4, 4, low=-1, high=1)
-    pattern(
-        f"attention_{label}",
-        text,
-        oracle,
-        outputs=outputs,
-        q=head,
-        k=head,
-        v=head,
-        bias=Data(*mask),
-    )
+    pattern(f"attention_{label}", text, outputs=outputs, q=head, k=head, v=head, bias=Data(*mask))
 
 
 attention("spelled_out")

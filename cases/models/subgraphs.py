@@ -3,13 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from pytest_onnx_light.core import element_types as t
 
 from ..sweep import Data, Values
 from ..sweep.models import model
-from .layers import relu
 
 EIGHTHS = Data(6, step=1 / 8)  # their sums and products are exact
 flow: Callable[..., None] = partial(
@@ -37,20 +34,17 @@ for taken in (True, False):
         flow(
             f"if_{label}_{str(taken).lower()}",
             "a = Neg(x); y = " + branches("c", "r = Relu(a)", "r = Mul(a, other)"),
-            partial(lambda taken, x, other: relu(-x) if taken else -x * other, taken),
             c=Values(taken, type=t.BOOL, constant=constant),
         )
 flow(
     "if_on_shape",
     "n = Size(x); c = Greater(n, 5); y = " + branches("c", "r = Neg(x)", "r = Abs(x)"),
-    lambda x: -x,
     opset=9,
 )
 flow(
     "if_twice_with_same_inner_names",
     f"a = {branches('go', 'h = Neg(x); r = Relu(h)', 'r = Abs(x)')}; "
     f"b = {branches('go', 'h = Neg(other); r = Relu(h)', 'r = Abs(x)')}; y = Sub(a, b)",
-    lambda x, other: relu(-x) - relu(-other),
 )
 flow(
     "if_nested_captures_from_two_levels",
@@ -60,19 +54,16 @@ flow(
         "b = Relu(a); r = " + branches("stop", "s = Abs(b)", "s = Sub(b, a)", "s"),
         "r = Abs(a)",
     ),
-    lambda x: relu(x),
 )
 flow(
     "if_captures_middle_of_fusion",
     "a = Relu(x); b = Clip(a, 1.0, 2.0); "
     f"d = {branches('c', 'r = Identity(a)', 'r = Neg(b)')}; y = Add(b, d)",
-    lambda x: x.clip(1, 2) + relu(x),
     c=Values(True, type=t.BOOL),
 )
 flow(
     "if_untaken_branch_would_fail",
     "y = " + branches("c", "r = Gather(x, far)", "r = Neg(x)"),
-    lambda x: -x,
     c=Values(False, type=t.BOOL),
     far=Values([99] * 6, type=t.INT64),
 )
@@ -81,31 +72,26 @@ for trips in (0, 1, 3):
         flow(
             f"loop_{label}_{trips}_trips",
             "a = Neg(other); y = " + loop("n", "x", "d = Add(old, old); new = Add(d, a)"),
-            lambda x, other, n: x * 2**n - other * (2**n - 1),
             n=Values(trips, type=t.INT64, constant=constant),
         )
 flow(
     "loop_constant_false_condition",
     "a = Neg(x); y = " + loop("3", "a", "new = Add(old, other)"),
-    lambda x: -x,
     go=Values(False, type=t.BOOL, constant=True),
 )
 flow(
     "loop_captures_its_initial_value",
     f"a = Neg(x); b = {loop('3', 'a', 'new = Add(old, a)')}; y = Add(b, a)",
-    lambda x: -5 * x,
 )
 flow(
     "loop_from_constant_start",
     "y = " + loop("3", "k", "d = Mul(old, 2.0); new = Add(d, x)"),
-    lambda x, k: 8 * k + 7 * x,
     k=Data(6, step=1 / 8, constant=True),
 )
 flow(
     "loop_nested_with_outer_count",
     "y = "
     + loop("4", "x", "new = " + loop("i", "old", "new_inner = Add(old_inner, other)", "_inner")),
-    lambda x, other: x + sum(range(4)) * other,
 )
 flow(
     "loop_with_if_on_iteration",
@@ -113,7 +99,6 @@ flow(
     + loop(
         "3", "x", "c = Less(i, 2); new = " + branches("c", "r = Add(old, other)", "r = Neg(old)")
     ),
-    lambda x, other: -x - 2 * other,
     opset=9,
 )
 flow(
@@ -122,7 +107,6 @@ flow(
         => (bool still, float[6] first, float[6] second) {
             still = Identity(on); first = Identity(b); second = Identity(a)
         }>(3, go, x, other)""",
-    lambda x, other: (other, x),
     outputs="y z",
 )
 flow(
@@ -131,7 +115,6 @@ flow(
         => (bool still, float[6] new, float[6] seen) {
             still = Less(i, 1); new = Add(old, other); seen = Identity(old)
         }>(5, go, x)""",
-    lambda x, other: (x + 2 * other, np.stack([x, x + other])),
     outputs="y z",
     opset=9,
 )
@@ -141,7 +124,6 @@ flow(
         => (float[6] new, float[6] seen) {
             p = Mul(row, a); new = Add(old, p); seen = Neg(new)
         }>(x, rows)""",
-    lambda x, other, rows: (x - rows.sum(0) * other, rows.cumsum(0) * other - x),
     outputs="y z",
     rows=Data(3, 6, step=1 / 8),
     opset=9,
@@ -157,26 +139,22 @@ called: Callable[..., None] = partial(
 called(
     "function_called_with_two_attribute_values",
     "a = local.Leak<slope=0.5>(x); b = local.Leak<slope=2.0>(x); y = Sub(a, b)",
-    lambda x: np.where(x < 0, -1.5 * x, 0),
     functions=[LEAK],
 )
 called(
     "function_attribute_omitted",
     "a = local.Turn(x); b = local.Turn<order=[0,1]>(x); y = Sub(a, b)",
-    lambda x: x.T - x,
     functions=["Turn <order> (a) => (b) {b = Transpose<perm: ints = @order>(a)}"],
 )
 called(
     "function_attribute_default",
     "a = local.Scale(x); b = local.Scale<by=0.5>(other); y = Add(a, b)",
-    lambda x, other: 4 * x + other / 2,
     functions=[SCALE],
     opset=19,  # of IR 9, which brought defaults
 )
 called(
     "function_attribute_passed_down",
     "y = local.Twice<slope=0.5, second=4.0>(x)",
-    lambda x: np.where(x < 0, -x / 2, -4 * x),
     functions=[
         LEAK,
         "Twice <slope, second> (a) => (b) {h = local.Leak<slope: float = @slope>(a); n = Neg(h); "
@@ -186,7 +164,6 @@ called(
 called(
     "function_attribute_in_subgraph",
     "y = local.Choose<slope=0.25>(x, c)",
-    lambda x: np.where(x < 0, x / 4, x),
     functions=[
         "Choose <slope> (a, c) => (b) {b = "
         + branches("c", "r = LeakyRelu<alpha: float = @slope>(a)", "r = Neg(a)")
@@ -198,25 +175,21 @@ called(
 called(
     "function_names_shadow_the_callers",
     "h = Neg(x); y = local.Gap(other, h)",
-    lambda x, other: relu(other) + x,
     functions=["Gap (x, other) => (y) {h = Relu(x); y = Sub(h, other)}"],
 )
 called(
     "function_optional_input_omitted",
     'a = local.Bound(x, "", 1.0); b = local.Bound(other, -1.0); y = Add(a, b)',
-    lambda x, other: np.minimum(x, 1) + np.maximum(other, -1),
     functions=["Bound (a, low, high) => (b) {b = Clip(a, low, high)}"],
 )
 called(
     "function_named_as_an_operator",
     "a = local.Relu(x); y = Relu(a)",
-    lambda x: relu(-x),
     functions=["Relu (a) => (b) {b = Neg(a)}"],
 )
 called(
     "function_with_two_outputs",
     "z, y = local.Both(x, x)",
-    lambda x: (x * x, 2 * x),
     outputs="y z",
     functions=["Both (a, b) => (total, product) {product = Mul(a, b); total = Add(a, b)}"],
 )

@@ -98,7 +98,7 @@ def _stored(value: Value, type_: ElementType) -> Value:
     return None if value is None else narrow(np.asarray(value), type_)
 
 
-def _tolerance(
+def tolerance(
     result: Result, type_: ElementType, accuracy: Accuracy, tags: frozenset[str]
 ) -> tuple[float | Array, float]:
     half = type_.mantissa < FLOAT32.mantissa
@@ -141,7 +141,7 @@ def settle(
     if result.usual and "convention" in tags:
         result = result.usual
     accuracy = result.accuracy or accuracy
-    atol, rtol = _tolerance(result, type_, accuracy, tags)
+    atol, rtol = tolerance(result, type_, accuracy, tags)
     signed_zero = accuracy.signed_zero and "ieee" in tags
     if result.value is None or isinstance(result.value, list | dict):
         return _stored(result.value, type_), Criterion(atol, rtol, signed_zero=signed_zero)

@@ -1,10 +1,9 @@
 """Cases of several nodes, declared as text for onnx.parser."""
 
 import ast
-import inspect
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,17 +12,17 @@ from onnx import TensorProto, parser
 
 from pytest_onnx_light.core.case import Content, DataSet, TestCase, TestMode
 from pytest_onnx_light.core.draws import Draws
-from pytest_onnx_light.core.element_types import BY_CODE, FLOAT32, INT64, Array, type_of, widen
+from pytest_onnx_light.core.element_types import BY_CODE, FLOAT32, INT64, Array, type_of
 from pytest_onnx_light.core.graphs import declared_element_type
 from pytest_onnx_light.core.rounding import narrow
 from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, versions
 from pytest_onnx_light.core.tensors import array_to_tensor
 
-from .accuracy import EXACT, Accuracy, Result, settle
+from ..evaluator import Evaluator, declared, expecting
+from .accuracy import Accuracy, Result, settle
 from .modelling import declare, stamp
 from .operands import Context, Operand
 from .records import SOURCES
-from .scenario import Oracle
 
 LOCAL = "local"  # the domain of a model's own functions
 # The text spells these operators as they have been since that opset.
@@ -83,10 +82,8 @@ class Declaration:
 
     name: str
     text: str
-    oracle: Oracle
-    accuracy: Accuracy
-    scale: float | None
     outputs: Sequence[str]
+    unused: Sequence[str]
     opset: int
     functions: Sequence[str]
     tags: frozenset[str]
@@ -105,15 +102,15 @@ class Declaration:
         header = f'<domain: "{LOCAL}", opset_import: [{imports}]>'
         functions = [parser.parse_function(header + f.replace(";", " ")) for f in self.functions]
 
-        read = inspect.signature(self.oracle).parameters
-        with np.errstate(all="ignore"):
-            answer = self.oracle(*(np.array(widen(values[key])) for key in read))
-        results = {}
-        answers = answer if isinstance(answer, tuple) else (answer,)
-        for key, item in zip(self.outputs, answers, strict=True):
-            result = item if isinstance(item, Result) else Result(item)
-            results[key] = replace(result, scale=self.scale) if result.scale is None else result
-        return complete(stamp(graph, opsets, functions), inputs, results, self.accuracy, self.tags)
+        proto = stamp(graph, opsets, functions)
+        for key, array in inputs.items():
+            proto.graph.input.add(name=key, type=declare(TENSOR, type_of(array), array))
+        proto.graph.output.extend(onnx.ValueInfoProto(name=key) for key in self.outputs)
+        manner = {"conventions": "convention" in self.tags, "stepwise": "ieee" in self.tags}
+        outputs = Evaluator.of(proto, **manner).run(proto.graph, list(inputs.values()))
+        for info, output in zip(proto.graph.output, outputs, strict=True):
+            info.type.CopyFrom(declared(output))
+        return expecting(proto, [list(inputs.values())], [outputs]).content
 
     def cases(self, thorough: bool) -> list[TestCase]:
         calls = dict.fromkeys(_CALL.findall(" ".join([self.text, *self.functions])))
@@ -121,7 +118,7 @@ class Declaration:
         for domain, op_type in calls:
             first = 1 if domain == LOCAL else min(versions(domain, op_type))
             opsets[domain] = max(opsets.get(domain, 1), first, SPELLINGS.get(op_type, 1))
-        words = {*re.findall(r"\w+", self.text), *inspect.signature(self.oracle).parameters}
+        words = {*re.findall(r"\w+", self.text), *self.outputs, *self.unused}
         operands = {key: operand for key, operand in self.operands.items() if key in words}
         dtypes = dict.fromkeys((operand.type or FLOAT32).name for operand in operands.values())
         case = TestCase(
@@ -140,11 +137,9 @@ class Declaration:
 def model(
     label: str,
     text: str,
-    oracle: Oracle,
-    accuracy: Accuracy = EXACT,
     *,
-    scale: float | None = None,
     outputs: str = "y",
+    unused: str = "",
     opset: int = OLDEST_OPSET,
     functions: Sequence[str] = (),
     tags: Sequence[str] = (),
@@ -154,16 +149,16 @@ def model(
     """Register test_cc_model_<label>, or as a benchmark test_cc_<label>_benchmark.
 
     In `text`, semicolons may part the nodes, `to=` takes a type's name, and a number or a list in
-    the place of an input becomes an initializer, of float32 or int64. The oracle's parameters name
-    the operands that it wants, widened. It returns an array or a Result, or a tuple of those.
+    the place of an input becomes an initializer, of float32 or int64. The evaluator gives the
+    expected values. With the tag ieee, it holds arithmetic and Cast to their rounding at each node.
 
-    scale:     the size of the terms of a sum, for outputs whose Result gives none
     outputs:   their names, with spaces between
+    unused:    likewise, the operands that nothing reads
     opset:     the least that an attribute or a type needs; what the operators need is looked up
     functions: the text of each, called as local.Name
-    operands:  float32 unless they have a type; those that neither text nor oracle names are dropped
+    operands:  float32 unless they have a type; those that are named nowhere are dropped
     """
     name = f"test_cc_model_{label}" if mode is TestMode.NODE else f"test_cc_{label}_benchmark"
-    options = scale, outputs.split(), opset, functions, frozenset(["models", *tags]), mode
-    declaration = Declaration(name, text, oracle, accuracy, *options, operands)
+    options = outputs.split(), unused.split(), opset, functions, frozenset(["models", *tags]), mode
+    declaration = Declaration(name, text, *options, operands)
     SOURCES.append(partial(Declaration.cases, declaration))
