@@ -7,6 +7,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .cases.evaluator import Unjudgeable as Unjudgeable
+    from .cases.sweep import ARITHMETIC as ARITHMETIC
+    from .cases.sweep import EXACT as EXACT
+    from .cases.sweep import FUNCTION as FUNCTION
+    from .cases.sweep import SUM as SUM
+    from .cases.sweep import Accuracy as Accuracy
+    from .cases.sweep import Result as Result
+    from .cases.sweep import operator as operator
     from .core.case import DataSet as DataSet
     from .core.case import TestCase as TestCase
     from .core.case import TestMode as TestMode
@@ -25,6 +33,7 @@ if TYPE_CHECKING:
     from .reference.native import get_threads as get_threads
     from .reference.native import set_kernels as set_kernels
     from .reference.native import set_threads as set_threads
+    from .registry.evaluated import case_from_model as case_from_model
     from .registry.lookup import collect_test_case as collect_test_case
     from .registry.lookup import collect_test_cases_by_name as collect_test_cases_by_name
     from .registry.lookup import get_test_case as get_test_case
@@ -36,6 +45,15 @@ if TYPE_CHECKING:
     from .unittest_class import make_test_class as make_test_class
 
 _HOMES = {
+    "case_from_model": "registry.evaluated",
+    "Unjudgeable": "cases.evaluator",
+    "operator": "cases.sweep",
+    "Result": "cases.sweep",
+    "Accuracy": "cases.sweep",
+    "EXACT": "cases.sweep",
+    "ARITHMETIC": "cases.sweep",
+    "FUNCTION": "cases.sweep",
+    "SUM": "cases.sweep",
     "DataSet": "core.case",
     "TestCase": "core.case",
     "TestMode": "core.case",

@@ -30,6 +30,10 @@ SIGNATURES = {
     "get_test_cases_for_op": "op_type opset_version=None domain=''",
     "register_case": "name model inputs=None outputs=None data_sets=() atol=1e-07 rtol=0.001 "
     "tags=() mode=NODE",
+    "case_from_model": "model *inputs name=None",
+    "operator": "name oracle accuracy scenarios=() benchmarks=() domain=''",
+    "Result": "value scale=None terms=1 judged=None alternative=None type=None",
+    "Accuracy": "wide narrow",
     "make_test_class": "rt include_regex=None exclude_regex=None atols=None rtols=None",
     "get_runtime": "spec",
     "TestCase.assert_allclose": "self rt atol=None rtol=None",
@@ -64,6 +68,8 @@ MEMBERS = {
     "PipelineStep": "name estimator model inputs expected outputs difference",
     "Profile": "nodes operators seconds",
     "Unsupported": "args",
+    "Unjudgeable": "args",
+    **dict.fromkeys(("EXACT", "ARITHMETIC", "FUNCTION", "SUM"), "wide narrow"),
 }
 # Of pytest, after "--onnx-". Those with "=" take a value, and those with "=+" can be repeated.
 OPTIONS = (

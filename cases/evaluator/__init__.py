@@ -1,4 +1,4 @@
-"""The oracles, chained over any model: each value with a bound on it, and a mask of what is judged."""
+"""The oracles, chained over any model: each value with a bound, and a mask of what is judged."""
 
 from .calls import NoOracle, Unjudgeable, declared, describe_node
 from .contents import content_for, criterion_for, expecting, power_of

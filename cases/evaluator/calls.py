@@ -19,7 +19,7 @@ from .. import import_families
 from ..sweep.accuracy import EXACT, Result, settle
 from ..sweep.consulting import consult, keywords_for
 from ..sweep.plan import KNOWN_OPSETS
-from ..sweep.records import RECORDS
+from ..sweep.records import RECORDS, USER
 from ..sweep.scenario import Record
 from .estimates import Estimate, Known, Map, both, centre, estimates_in
 
@@ -52,7 +52,7 @@ def look_up(node: onnx.NodeProto, opsets: Mapping[str, int]) -> tuple[Record, Sc
     record, schema = RECORDS.get((domain, name)), find_schema(domain, name, opsets.get(domain, 0))
     if record is None:
         problem = "there is no oracle for its operator; pytest_onnx_light.operator adds one"
-    elif record.family == "user":
+    elif record.family == USER:
         return record, schema
     elif schema is None:
         problem = f"opset {opsets.get(domain, 'none')} of its domain has no such operator"
@@ -195,7 +195,7 @@ class Call:
     @property
     def name(self) -> str:
         """The operator, if it is one of ONNX's own."""
-        return "" if self.record.family == "user" else self.record.name
+        return "" if self.record.family == USER else self.record.name
 
     def open_inputs(self) -> list[int]:
         """The positions of the inputs on which honest runtimes may differ."""
@@ -211,17 +211,18 @@ class Call:
 
     def type_of_output(self, position: int, result: Result) -> ElementType:
         if type_ := result.type or self.output_types[position]:
-            return type_
+            # A user's oracle gives a dtype.
+            return type_ if isinstance(type_, ElementType) else t.BY_DTYPE[np.dtype(type_)]
         # Without a schema: the first input's type of the same kind.
         kind = np.asarray(result.value).dtype.kind
         usual = {"f": t.FLOAT32, "c": t.COMPLEX64, "b": t.BOOL, "i": t.INT64, "u": t.UINT64}
         alike = (e.type for e in estimates_in(self.inputs) if e.value.dtype.kind == kind)
         return next(alike, usual.get(kind, t.STRING))
 
-    def at(self, replaced: Mapping[int, Array]) -> list[Estimate]:
+    def at(self, replaced: Mapping[int, Array], results: Sequence[Result] = ()) -> list[Estimate]:
         """The exact outputs for other inputs. Integers that wrap there would escape a bound."""
         conventions = self.conventions and all(self.inputs[i].type.is_float for i in replaced)
         return [
             read(result, self.type_of_output(position, result), conventions)
-            for position, result in enumerate(self.results(replaced))
+            for position, result in enumerate(results or self.results(replaced))
         ]

@@ -66,10 +66,11 @@ def top_k(step: Step) -> list[Reach]:
     gaps = (before[:-1] > after[1:]) | settled
     edge = np.ones((1, *gaps.shape[1:]), bool)
     clear = np.concatenate([edge, gaps]) & np.concatenate([gaps, edge])
-    judged = np.moveaxis(clear[: indices.value.shape[axis]], 0, axis)
+    stands = np.moveaxis(clear[: indices.value.shape[axis]], 0, axis)
     whole = x.mask.all(axis, keepdims=True)
     values.judged = both(values.judged, whole)
-    return [values, Reach(indices.low, indices.high, judged & whole)]
+    ends = (np.where(stands, indices.value, end) for end in (0, x.value.shape[axis] - 1))
+    return [values, Reach(next(ends), next(ends), whole)]
 
 
 def max_pool(step: Step) -> list[Reach]:
@@ -101,7 +102,7 @@ def trees(step: Step) -> list[Reach]:
     x = step.call.inputs[0]
     stored = round_to(x.value, x.type) if x.type.is_float else x.value
     found = [step.call.at({0: end}) for end in (x.low, x.high, stored)]
-    rows = np.atleast_2d(x.mask).all(1)
+    rows = np.asarray(np.atleast_2d(x.mask).all(1))
     for ends in found:
         for y, there in zip(step.outputs, ends, strict=True):
             rows = rows & (there.value == y.value).reshape(len(rows), -1).all(1)

@@ -123,7 +123,8 @@ def expecting(
     model: onnx.ModelProto, feeds: Sequence[Sequence[Value]], found: list[list[Known]]
 ) -> Evaluated:
     """The same, from outputs that are already evaluated."""
-    alone, criteria = _is_alone(model.graph), []
+    alone = _is_alone(model.graph)
+    criteria: list[list[Criterion]] = []
     for outputs in found:
         criteria.append([])
         for info, y in zip(model.graph.output, outputs, strict=True):

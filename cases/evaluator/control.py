@@ -32,7 +32,7 @@ class Flow:
         return x.value
 
 
-def _rearranged(xs: Sequence[Estimate], arrange: Callable[[list[Array]], Any]) -> Estimate:
+def rearranged(xs: Sequence[Estimate], arrange: Callable[[list[Array]], Any]) -> Estimate:
     def of(parts: list[Array]) -> Array:
         return np.asarray(arrange(parts), parts[0].dtype)
 
@@ -46,18 +46,16 @@ def _rearranged(xs: Sequence[Estimate], arrange: Callable[[list[Array]], Any]) -
 
 
 def _row(x: Estimate, index: int, axis: int = 0) -> Estimate:
-    return _rearranged([x], lambda parts: parts[0].take(index, axis))
+    return rearranged([x], lambda parts: parts[0].take(index, axis))
 
 
 def _stacked(rows: Sequence[Estimate], declared: onnx.ValueInfoProto, axis: int = 0) -> Estimate:
     if rows:
-        return _rearranged(rows, lambda parts: np.stack(parts, axis))
+        return rearranged(rows, lambda parts: np.stack(parts, axis))
     type_, shape = declared_element_type(declared.type), declared_shape(declared.type)
     sizes = [size for size in shape or () if isinstance(size, int)]
     if type_ is None or shape is None or len(sizes) < len(shape):
-        raise ValueError(
-            f"its body never runs, and does not declare the shape of {declared.name!r}"
-        )
+        raise ValueError(f"its body never runs, and declares no shape for {declared.name!r}")
     return exactly(np.moveaxis(widen(np.zeros((0, *sizes), type_.dtype)), 0, axis), type_)
 
 
@@ -115,7 +113,7 @@ def _padded(x: Estimate, length: int) -> Estimate:
     missing = (length - len(x.value), *x.value.shape[1:])
     filler = np.full(missing, "" if x.value.dtype == object else 0, x.value.dtype)
     rest = Estimate(x.type, filler, filler, filler, np.zeros(missing, bool))
-    return _rearranged([x, rest], np.concatenate) if missing[0] else x
+    return rearranged([x, rest], np.concatenate) if missing[0] else x
 
 
 def _scan(flow: Flow) -> list[Known]:
@@ -133,7 +131,7 @@ def _scan(flow: Flow) -> list[Known]:
         rows.append(found[:held] + [_padded(x, longest) for x in found[held:]])
     if not rows:
         raise ValueError("its batch is empty, so the shapes of its outputs are not known")
-    return [_rearranged(column, np.stack) for column in zip(*rows, strict=True)]
+    return [rearranged(column, np.stack) for column in zip(*rows, strict=True)]
 
 
 def _sequence_map(flow: Flow) -> list[Known]:

@@ -2,8 +2,8 @@
 
 Bounds taken element by element grow at each product of matrices by the root of its inner size,
 though no runtime can be at the worst for all elements at once. The true worst error of an element
-is the sum of |derivative| x tolerance over all the roundings before it. A sum of independent Cauchy
-variables is a Cauchy variable whose scale is the sum of theirs, so that worst error can be measured:
+is the sum of |derivative| x tolerance over all the roundings before it. A sum of independent
+Cauchy variables is a Cauchy variable whose scale is the sum of theirs, so that can be measured:
 give each rounding a Cauchy error of the scale of its tolerance, carry those through the graph to
 first order, and take the geometric mean of a few such probes. A value's *drift* is its probes.
 

@@ -1,4 +1,4 @@
-"""What the evaluator knows of a value: what it should be, and how far an honest runtime may stray."""
+"""What is known of a value: what it should be, and how far an honest runtime may stray."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,23 +21,36 @@ from pytest_onnx_light.core.graphs import (
 from pytest_onnx_light.core.tensors import sparse_to_array, tensor_to_array
 from pytest_onnx_light.core.values import Value
 
+from ..training import DOMAIN as TRAINING
 from .calls import Call, Unjudgeable, declared, describe_node, look_up
 from .containers import CONTAINERS
 from .control import CONTROL, Flow, follow
 from .estimates import Known, known
+from .gradient import gradient
 from .nodes import Manner, apply
 
 _DEEPEST_CALL = 64
 
 
-def needed_nodes(nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]) -> list[onnx.NodeProto]:
-    """Those on which the outputs depend, in order."""
-    wanted, needed = set(outputs), []
+def needed_nodes(
+    nodes: Sequence[onnx.NodeProto], outputs: Iterable[str], given: Iterable[str] = ()
+) -> list[onnx.NodeProto]:
+    """Those that lead from the given values to the outputs, in order."""
+    wanted, needed, known_already = set(outputs), [], set(given)
     for node in reversed(nodes):
-        if wanted.intersection(node.output):
+        if wanted.intersection(node.output) - known_already:
             needed.append(node)
             wanted.update(names_read(node))
     return needed[::-1]
+
+
+def _between(
+    graph: Sequence[onnx.NodeProto], values: Mapping[str, Known], y: str, point: dict[str, Known]
+) -> tuple[list[onnx.NodeProto], dict[str, Known]]:
+    """The nodes from the point to y, and all that they read."""
+    nodes = needed_nodes(graph, [y], point)
+    read = {name for node in nodes for name in names_read(node)}
+    return nodes, {name: values[name] for name in read if name in values} | point
 
 
 def _resolved(node: onnx.NodeProto, given: Mapping[str, onnx.AttributeProto]) -> onnx.NodeProto:
@@ -111,15 +125,25 @@ class Evaluator:
     def of(cls, model: onnx.ModelProto, **options: Any) -> "Evaluator":
         return cls(opsets_of(model), model.functions, **options)
 
-    def node(self, node: onnx.NodeProto, values: Mapping[str, Known]) -> dict[str, Known]:
-        """Its outputs by name, given all that it reads. Raises Unjudgeable."""
+    def node(
+        self,
+        node: onnx.NodeProto,
+        values: Mapping[str, Known],
+        graph: Sequence[onnx.NodeProto] = (),
+    ) -> dict[str, Known]:
+        """Its outputs by name, given all that it reads. Raises Unjudgeable.
+
+        Only Gradient needs the other nodes of its graph.
+        """
         try:
             if missing := [name for name in node.input if name and name not in values]:
                 raise ValueError(f"nothing before it gives its input {missing[0]!r}")
             with np.errstate(all="ignore"):
-                outputs = self._outputs(
-                    node, [values[n] if n else None for n in node.input], values
-                )
+                inputs = [values[name] if name else None for name in node.input]
+                if (node.domain, node.op_type) == (TRAINING, "Gradient"):
+                    outputs = gradient(self.node, node, inputs, partial(_between, graph, values))
+                else:
+                    outputs = self._outputs(node, inputs, values)
             named = zip(node.output, outputs[: len(node.output)], strict=True)
             return {name: value for name, value in named if name}
         except Unjudgeable:
@@ -147,10 +171,10 @@ class Evaluator:
         own: MutableMapping[str, Known],
         *outer: Any,
     ) -> list[Known]:
-        values, nodes = ChainMap(own, *outer), needed_nodes(nodes, outputs)
+        values, whole, nodes = ChainMap(own, *outer), nodes, needed_nodes(nodes, outputs)
         last_reader = {name: node for node in nodes for name in names_read(node)}
         for node in nodes:
-            own.update(self.node(node, values))
+            own.update(self.node(node, values, whole))
             for name in node.input:
                 if last_reader.get(name) is node and name not in outputs:
                     own.pop(name, None)

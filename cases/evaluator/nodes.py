@@ -24,7 +24,19 @@ _ALWAYS = {"Cast", "CastLike", "DynamicQuantizeLinear"}
 # IEEE 754 has these correctly rounded.
 _BASIC = {"Add", "Sub", "Mul", "Div", "Sqrt", "Reciprocal", "Cast", "CastLike"}
 # The text covers every float that they may meet.
-_UNMOVED_BY_SPECIALS = {"Constant", "ConstantOfShape", "IsInf", "IsNaN", "Shape", "Size", "EyeLike"}
+_SPECIFIED = frozenset(
+    [
+        "Cast",
+        "CastLike",
+        "Constant",
+        "ConstantOfShape",
+        "EyeLike",
+        "IsInf",
+        "IsNaN",
+        "Shape",
+        "Size",
+    ]
+)
 _SHAPE_SIZE = 64  # the most elements of a tensor that may be a shape in the making
 
 
@@ -100,6 +112,8 @@ def _bounded(
         if reach.drift is not None and type_.is_float:
             low, high, probes, fresh = _tightened(y, reach, low, high)
     judged = both(judged, reach and reach.judged)
+    if reach and reach.scale is not None and result.scale is not None:
+        result = replace(result, scale=np.fmax(np.abs(result.scale), reach.scale))
     if type_.is_inexact:
         error = _own_error(result, type_, result.accuracy or call.record.accuracy, low, high)
         if error is not None:
@@ -157,7 +171,7 @@ def _rounded(y: Estimate) -> Estimate:
 
 def _needs_ieee(call: Call, outputs: Sequence[Known]) -> bool:
     """Does it meet NaN or infinity, or sum numbers whose squares overflow?"""
-    if call.name in _UNMOVED_BY_SPECIALS:
+    if call.name in _SPECIFIED:
         return False
     for x in estimates_in([call.inputs, outputs]):
         limit = math.inf if call.name in pointwise.RULES else math.sqrt(x.type.highest)

@@ -6,6 +6,7 @@ Their extremes are at the ends of the inputs' bounds, or where the function turn
 import itertools
 import math
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -108,8 +109,11 @@ def pointwise(step: Step) -> list[Reach]:
     call, y = step.call, step.outputs[0]
     choices = itertools.product(*(_points(step, position) for position in step.open))
     probes = [dict(zip(step.open, choice, strict=True)) for choice in choices]
-    found = [call.at(probe)[0] for probe in probes]
+    results = [call.results(probe) for probe in probes]
+    found = [call.at(*pair)[0] for pair in zip(probes, results, strict=True)]
     reach = hull(y, found)
+    if scales := [np.abs(each.scale) for each, *_ in results if each.scale is not None]:
+        reach.scale = reduce(np.fmax, scales)
     reach.judged = both(reach.judged, _unbroken(step))
     for position, x in step.inputs().items():
         if x.judged is not None:

@@ -22,6 +22,7 @@ class Reach:
     judged: Any = None
     drift: Array | None = None
     curved: Any = None  # the part that drift does not follow; by default, what is lopsided
+    scale: Any = None  # the greatest of the oracle's, if it changes quickly with the inputs
 
 
 @dataclass

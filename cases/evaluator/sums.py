@@ -1,6 +1,7 @@
 """Operators of which each element depends on many: sums, products, maxima and normalisations."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,10 @@ from ..window import convolution
 from ..window import quantized as quantized_conv
 from . import drift
 from .estimates import Estimate, both
-from .reach import Reach, Rule, Step, around, hull, poisoned
+from .reach import Reach, Rule, Step, around, hull, poisoned, undecided
+
+_CORNERS = 8
+_ROUGHEST = 1 / 32  # the share of errors in the inputs past which a derivative says nothing
 
 
 def _carried(step: Step, drifts: dict[int, Array]) -> list[Array]:
@@ -96,14 +100,24 @@ def smooth(step: Step, *positions: int) -> list[Reach]:
     """For any function with a derivative, drift alone gives the bound."""
     call, inputs = step.call, step.inputs()
     step.require(*(i for i in positions or step.open if _is_float(call.inputs, i)))
+    if "thresholdedrelu" in map(str.lower, call.keywords.get("activations", ())):  # it jumps
+        raise undecided(call, step.open[0])
     drifts = {position: drift.drift_of(x, step.draws) for position, x in inputs.items()}
     ends = [call.at({i: _ends(x)[end] for i, x in inputs.items()}) for end in (0, 1)]
+    # Errors as large as those of 16 bits reach past kinks that no derivative shows.
+    share = max(drift.looseness(x.value, x.radius) for x in inputs.values())
+    coarse = share > drift.LOOSE / 4
+    corners = [call.at(_corner(inputs, step.draws)) for _ in range(_CORNERS if coarse else 0)]
     doubtful = any(not np.isfinite(x.radius).all() for x in inputs.values())
     reaches = []
     for k, (y, carried) in enumerate(zip(step.outputs, _carried(step, drifts), strict=True)):
         if y.type.is_float:
             reach = hull(y, [end[k] for end in ends])
-            radius = around(y, 2 * drift.SAFETY * drift.worst_error(carried))
+            errors = [drift.finite(abs(corner[k].value - y.value)) for corner in corners]
+            worst = np.maximum.reduce([drift.worst_error(carried), *errors])
+            if coarse and worst.size:  # also where the function is flat at the value itself
+                worst = np.maximum(worst, drift.finite(worst).mean())
+            radius = around(y, 2 * drift.SAFETY * worst if share < _ROUGHEST else np.nan)
             judged = both(reach.judged, radius.judged)
             judged = both(judged, ~np.isnan(reach.low) if doubtful else None)
             low, high = np.minimum(reach.low, radius.low), np.maximum(reach.high, radius.high)
@@ -115,6 +129,10 @@ def smooth(step: Step, *positions: int) -> list[Reach]:
                 judged &= call.at({i: np.asarray(x) for i, x in far.items()})[k].value == y.value
             reaches.append(Reach(y.low, y.high, judged))
     return reaches
+
+
+def _corner(inputs: dict[int, Estimate], draws: np.random.Generator) -> dict[int, Array]:
+    return {i: np.where(draws.random(x.low.shape) < 0.5, x.low, x.high) for i, x in inputs.items()}
 
 
 def _is_float(inputs: Any, position: int) -> bool:
@@ -135,7 +153,9 @@ def softmax(step: Step) -> list[Reach]:
     judged = ~np.isnan(low + high)
     if call.name == "LogSoftmax":
         return [Reach(low, high, judged)]
-    return [Reach(np.exp(low), np.exp(high), judged)]
+    low, high = np.exp(low), np.exp(high)
+    scale = step.results[0].scale * drift.finite(high / step.outputs[0].value)
+    return [Reach(low, high, judged, scale=scale)]
 
 
 def normalization(step: Step) -> list[Reach]:
@@ -170,7 +190,7 @@ def quantized_product(step: Step) -> list[Reach]:
     parts = [call.inputs[i] if i < len(call.inputs) else None for i in places]
     geometry = {key: value for key, value in call.keywords.items() if key != "types"}
     is_conv = "Conv" in call.name
-    centred = quantized_conv.centred if is_conv else quantized_matmul.centred
+    centred: Any = quantized_conv.centred if is_conv else quantized_matmul.centred
     product: Any = partial(convolution.correlate, **geometry) if is_conv else np.matmul
     a, b = map(np.abs, centred(*(None if x is None else x.value for x in parts)))
     signs = zip(parts, (1, 1, -1, -1), strict=True)
@@ -198,7 +218,7 @@ def dynamic_quantization(step: Step) -> list[Reach]:
         return [Reach(each.low, each.high) for each in step.outputs]
     low, high = _ends(x)
     below = -np.array([high.min(initial=0), low.min(initial=0)])
-    scales = (below + [low.max(initial=0), high.max(initial=0)]) / 255
+    scales = (below + np.array([low.max(initial=0), high.max(initial=0)])) / 255
     judged = np.isfinite(scales).all() & (scales[0] > 0)
     least, most = scales * (1 + np.array([-4, 4]) * x.type.epsilon)
     zeros = encode(below / [most, least], 0, UINT8)
@@ -219,11 +239,21 @@ def scatter(step: Step) -> list[Reach]:
 
 
 def resampling(step: Step) -> list[Reach]:
-    """Only cubic weights can be negative. A grid that is rounded has no derivative."""
-    mode = step.call.keywords.get("mode", "")
-    if step.call.name == "GridSample" and step.open != [0] and mode != "nearest":
-        return smooth(step)
-    return smooth(step, 0) if "cubic" in mode else monotone(step, 0)
+    """Only cubic weights can be negative."""
+    return smooth(step, 0) if "cubic" in step.call.keywords["mode"] else monotone(step, 0)
+
+
+def grid_sample(step: Step) -> list[Reach]:
+    """A sample that moves by a pixel changes by at most the span of the pixels, or 3 times that."""
+    (x, grid), y, mode = step.call.inputs, step.outputs[0], step.call.keywords["mode"]
+    if grid.exact or mode == "nearest" or not y.type.is_float:
+        return with_drift(resampling)(step)
+    [reach] = [Reach(y.low, y.high)] if x.exact else resampling(replace(step, open=[0]))
+    pixels = (grid.radius * x.value.shape[:1:-1]).sum(-1)[:, None] / 2
+    span = 2 * (abs(x.value) + x.radius).max(initial=0) * (3 if "cubic" in mode else 1)
+    moved = np.broadcast_to(pixels * span, y.value.shape)
+    judged = both(reach.judged, np.isfinite(moved))
+    return [Reach(reach.low - moved, reach.high + moved, judged)]
 
 
 def _first(rule: Callable[..., list[Reach]], **options: Any) -> Rule:
@@ -249,11 +279,12 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(_NORMALIZATIONS.split(), with_drift(normalization, starts=True)),
     **dict.fromkeys(["LogSoftmax", "Softmax"], with_drift(softmax)),
     **dict.fromkeys(["ScatterElements", "ScatterND"], with_drift(scatter)),
-    **dict.fromkeys(["GridSample", "Resize", "Upsample"], with_drift(resampling)),
+    **dict.fromkeys(["Resize", "Upsample"], with_drift(resampling)),
     **dict.fromkeys(
         ["ConvInteger", "MatMulInteger", "QLinearConv", "QLinearMatMul"], quantized_product
     ),
     **dict.fromkeys(_SMOOTH.split(), smooth),
+    "GridSample": grid_sample,
     "GroupedMatMul": with_drift(lambda step: multilinear(step, 0, 1, 3), starts=True),
     "DynamicQuantizeLinear": dynamic_quantization,
 }

@@ -90,7 +90,7 @@ block(
 )
 block("squeeze_unsqueeze_other_axis", "s = Squeeze(x, [1]); y = Unsqueeze(s, [2])", x=Data(3, 1, 4))
 block("unsqueeze_twice", "s = Unsqueeze(x, [1]); y = Unsqueeze(s, [0,3])")
-for label, index, shape in [("first", 0, (2, 12)), ("second", 1, (3, 8)), ("last", -1, (4, 6))]:
+for label, index in [("first", 0), ("second", 1), ("last", -1)]:
     block(
         f"reshape_to_gathered_{label}_dimension",
         f"s = Shape(x); d = Gather(s, {index}); u = Unsqueeze(d, [0]); "

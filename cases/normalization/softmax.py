@@ -37,7 +37,9 @@ Rule = Callable[[Array, int, ElementType], Result]
 
 def log_softmax(x: Array, axis: int, type_: ElementType) -> Result:
     top = x.max(axis, keepdims=True, initial=-inf)
-    y = x - top - np.log(np.exp(x - top).sum(axis, keepdims=True))
+    # The sum of exp(x - top) less 1, which keeps the digits of a probability near 1.
+    rest = np.exp(x - top).sum(axis, keepdims=True, where=x != top)
+    y = x - top - np.log1p(rest + ((x == top).sum(axis, keepdims=True) - 1))
     # A kernel may round at the size of the maximum, but 16-bit ones do that in float32.
     scale = 0.5 + (0 if type_ in HALVES else abs(top) / 16)
     # With +inf, or only -inf, the formula and its shifted form give NaN in different places.

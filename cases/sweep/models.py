@@ -10,16 +10,14 @@ import numpy as np
 import onnx
 from onnx import TensorProto, parser
 
-from pytest_onnx_light.core.case import Content, DataSet, TestCase, TestMode
+from pytest_onnx_light.core.case import Content, TestCase, TestMode
 from pytest_onnx_light.core.draws import Draws
-from pytest_onnx_light.core.element_types import BY_CODE, FLOAT32, INT64, Array, type_of
-from pytest_onnx_light.core.graphs import declared_element_type
+from pytest_onnx_light.core.element_types import FLOAT32, INT64, type_of
 from pytest_onnx_light.core.rounding import narrow
 from pytest_onnx_light.core.schemas import OLDEST_OPSET, TENSOR, versions
 from pytest_onnx_light.core.tensors import array_to_tensor
 
 from ..evaluator import Evaluator, declared, expecting
-from .accuracy import Accuracy, Result, settle
 from .modelling import declare, stamp
 from .operands import Context, Operand
 from .records import SOURCES
@@ -33,30 +31,6 @@ _CALL = re.compile(r"= (?:([a-z.]+)\.)?([A-Z]\w*)")
 # The second branch steps over the lists in attributes and shapes.
 _LITERAL = re.compile(r"([(,] ?)(\[[^\]]*\]|-?\d[\d.e-]*)|\[[^\]]*\]")
 _TYPE_NAME = re.compile(r"(?<=to=)[A-Z]\w+")
-
-
-def complete(
-    proto: onnx.ModelProto,
-    inputs: Mapping[str, Array],
-    results: Mapping[str, Result],
-    accuracy: Accuracy,
-    tags: frozenset[str],
-) -> Content:
-    """Declare a model's inputs and outputs. Types that no Result gives are inferred."""
-    for name, array in inputs.items():
-        proto.graph.input.add(name=name, type=declare(TENSOR, type_of(array), array))
-    graph = onnx.shape_inference.infer_shapes(proto).graph
-    types = {i.name: declared_element_type(i.type) for i in (*graph.input, *graph.value_info)}
-    types |= {tensor.name: BY_CODE[tensor.data_type] for tensor in graph.initializer}
-    outputs, criteria = [], []
-    for name, result in results.items():
-        if not (type_ := result.type or types.get(name)):
-            raise ValueError(f"the type of {name} is not known: its oracle must give Result(type=)")
-        value, criterion = settle(result, type_, accuracy, tags)
-        proto.graph.output.add(name=name, type=declare(result.form or TENSOR, type_, value))
-        outputs.append(value)
-        criteria.append(criterion)
-    return Content(proto, [DataSet(list(inputs.values()), outputs)], [criteria])
 
 
 def _parse(name: str, text: str) -> onnx.GraphProto:

@@ -8,11 +8,13 @@ from functools import partial
 
 from pytest_onnx_light.core.case import TestCase
 from pytest_onnx_light.core.element_types import ElementType
+from pytest_onnx_light.core.graphs import canonical_domain
 
 from .accuracy import Accuracy
-from .plan import cases_of
+from .plan import KNOWN_OPSETS, cases_of
 from .scenario import Mark, Oracle, Record, Scenario, phrase
 
+USER = "user"  # the family of an operator that is registered from outside this package
 RECORDS: dict[tuple[str, str], Record] = {}
 # Each takes `thorough`, and gives cases.
 SOURCES: list[Callable[[bool], Iterable[TestCase]]] = []
@@ -22,7 +24,7 @@ def operator(
     name: str,
     oracle: Oracle,
     accuracy: Accuracy,
-    scenarios: Sequence[Scenario],
+    scenarios: Sequence[Scenario] = (),
     *,
     benchmarks: Sequence[Scenario] = (),
     domain: str = "",
@@ -31,7 +33,7 @@ def operator(
     accepts: Callable[[dict[str, ElementType], int], bool] | None = None,
     changed: Sequence[int] = (),
 ) -> None:
-    """Register an operator. Its first scenario, named "", runs in every version and type.
+    """Register an operator. The first of its scenarios, named "", runs in every version and type.
 
     The oracle gets the inputs by position, as float64, int64, uint64, bool or strings, and the
     attributes by keyword, with the schema's defaults. It may also declare the keywords `version`,
@@ -43,14 +45,30 @@ def operator(
     accepts:  given the types and the version, False for a mix that the specification's text forbids
     changed:  versions whose meaning changed although their inputs and attributes did not
     """
-    family = sys._getframe(1).f_globals["__name__"].split(".")[2]
+    module = sys._getframe(1).f_globals.get("__name__", "")
+    family = module.split(".")[2] if module.startswith("pytest_onnx_light.cases.") else USER
+    domain = canonical_domain(domain)
     options = defaults or {}, tied or {}, accepts, changed, family
     # Records share scenarios, and each marks its own copies.
     scenarios, benchmarks = list(map(copy, scenarios)), list(map(copy, benchmarks))
     record = Record(name, oracle, accuracy, scenarios, benchmarks, domain, *options)
+    if family == USER:
+        _add_for_user(record)
+        return
     if RECORDS.setdefault((domain, name), record) is not record:
         raise ValueError(f"{name} has two records")
     SOURCES.append(partial(cases_of, record))
+
+
+def _add_for_user(record: Record) -> None:
+    """A second record of a user's replaces the first, as when a notebook's cell runs again."""
+    if record.domain in KNOWN_OPSETS:
+        raise ValueError(f"{record.name} needs a domain of its own, such as domain='com.example'")
+    if not (callable(record.oracle) and isinstance(record.accuracy, Accuracy)):
+        raise TypeError(f"{record.name} needs a function, and an Accuracy such as ARITHMETIC")
+    if record.scenarios or record.benchmarks:
+        raise ValueError(f"{record.name} takes no scenarios: case_from_model makes its cases")
+    RECORDS[record.domain, record.name] = record
 
 
 def mark(

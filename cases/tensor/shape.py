@@ -141,7 +141,7 @@ operator(
 
 
 def as_axes(axes: Any) -> tuple[int, ...]:
-    return tuple(int(axis) for axis in axes)
+    return tuple(int(axis) for axis in np.ravel(axes))
 
 
 ONES = distinct(1, 3, 1, 5, 1)

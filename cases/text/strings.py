@@ -44,7 +44,7 @@ operator(
 
 def string_split(x: Array, delimiter: str = "", maxsplit: int = -1) -> tuple[Result, Result]:
     pieces = [text.split(delimiter or None, maxsplit) for text in x.flat]
-    width = max(map(len, pieces))
+    width = max(map(len, pieces), default=0)
 
     def table(rows: list[list[str]]) -> Array:
         return np.array([row + [""] * (width - len(row)) for row in rows], object).reshape(

@@ -4,21 +4,22 @@ The text defines the derivative of a single number, so a graph of tensors ends i
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 from onnx import helper
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.case import Content, TestCase
+from pytest_onnx_light.core.case import Content, DataSet, TestCase
 from pytest_onnx_light.core.draws import Draws
 from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import narrow
+from pytest_onnx_light.core.schemas import TENSOR
 
 from ..sweep import BROADCASTS, SUM, TRIVIAL, Result, phrase
-from ..sweep.modelling import stamp
-from ..sweep.models import complete
+from ..sweep.accuracy import settle
+from ..sweep.modelling import declare, stamp
 from ..sweep.records import SOURCES
 from . import DOMAIN
 
@@ -86,7 +87,6 @@ def build(name: str, problem: Problem) -> Content:
     results = {y: Result(forward[y].sum(), scale=(abs(forward[y]) + 1).sum())}
     slots = ["" if key in problem.skipped else f"d{key}" for key in problem.xs]
     results |= {slot: problem.derivative(point, slot[1:]) for slot in slots if slot}
-    results = {key: replace(result, type=type_) for key, result in results.items()}
 
     protos = [
         helper.make_node(op_type, names, [output], keepdims=0 if op_type == "ReduceSum" else None)
@@ -96,7 +96,13 @@ def build(name: str, problem: Problem) -> Content:
     feeds = list(sources.values())
     protos.append(helper.make_node("Gradient", feeds, slots, domain=DOMAIN, xs=xs, zs=zs, y=y))
     model = stamp(helper.make_graph(protos, name, [], []), {"": OPSET, DOMAIN: 1})
-    return complete(model, inputs, results, SUM, TAGS)
+    settled = {key: settle(result, type_, SUM, TAGS) for key, result in results.items()}
+    for key, array in inputs.items():
+        model.graph.input.add(name=key, type=declare(TENSOR, type_, array))
+    for key, (array, _) in settled.items():
+        model.graph.output.add(name=key, type=declare(TENSOR, type_, array))
+    outputs, criteria = map(list, zip(*settled.values(), strict=True))
+    return Content(model, [DataSet(list(inputs.values()), outputs)], [criteria])
 
 
 def problems() -> Iterator[tuple[str, Problem]]:

@@ -25,7 +25,7 @@ class Axis:
     def extent(self) -> int:
         """The padded image, and whatever the last window overhangs."""
         reach = (self.count - 1) * self.stride + span(self.kernel, self.dilation)
-        return max(reach, self.begin + self.size + self.end)
+        return max(reach, self.begin + self.size + max(self.end, 0))
 
     def tap(self, k: int) -> slice:
         """Element k of every window, in the padded image."""
@@ -113,6 +113,8 @@ class Windows:
                 begin, end = split(full - output_shape[i], auto_pad)
             elif auto_pad.startswith("SAME"):
                 begin, end = split(full - count * stride, auto_pad)
+            if begin < 0:
+                raise ValueError("the text gives no meaning to a negative padding at the start")
             axes.append(Axis(full - begin - end, kernel, stride, dilation, begin, end, count))
         return cls(axes)
 

@@ -25,7 +25,7 @@ from pytest_onnx_light.registry.forms import in_form
 from pytest_onnx_light.registry.lookup import all_cases
 
 FOLDERS = Path(pytest_onnx_light.cases.__file__).parent.glob("*/__init__.py")
-FAMILIES = sorted({path.parent.name for path in FOLDERS} - {"sweep"})
+FAMILIES = sorted({path.parent.name for path in FOLDERS} - {"evaluator", "sweep"})
 
 
 # Rewrites that leave nothing to compute, or a constant.

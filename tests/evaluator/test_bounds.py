@@ -1,0 +1,119 @@
+"""The bounds hold every honest runtime, and are tight enough to catch one that is not."""
+
+import zlib
+
+import numpy as np
+import onnx
+import pytest
+from honest import HONEST
+from small_models import ORDINARY, parsed, random_model
+
+import pytest_onnx_light as light
+from pytest_onnx_light.cases.evaluator import Unjudgeable, content_for, power_of
+from pytest_onnx_light.core.contract import Answer
+from pytest_onnx_light.core.releases import ONNX_RELEASE
+
+RUNTIMES = {**HONEST, "c": light.get_runtime("c")}
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def complaints(content, runtimes=RUNTIMES):
+    inputs = content.data_sets[0].inputs
+    found = {n: content.judge(0, Answer(rt(content.model, *inputs))) for n, rt in runtimes.items()}
+    return {name: (m.summary, m.details[:3]) for name, m in found.items() if m}
+
+
+def one_in(count, cases):
+    return [case for case in cases if zlib.crc32(case.name.encode()) % count == 0]
+
+
+def tagged(tag):
+    return [c for c in light.collect_test_case().values() if tag in c.tags and c.kind != "real"]
+
+
+@pytest.mark.skipif(ONNX_RELEASE < (1, 24), reason="older releases have wrong expected values")
+@pytest.mark.parametrize("count", [8, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_evaluator_agrees_with_the_official_cases(count):
+    """Either may be the finer: some official values have four digits, and some are held to ten."""
+    for case in one_in(count, [case for case in tagged("official") if "errata" not in case.tags]):
+        theirs = case.load()
+        ours = content_for(theirs.model, [data.inputs for data in theirs.data_sets]).content
+        for position, data in enumerate(theirs.data_sets):
+            outside_ours = ours.judge(position, Answer(data.outputs))
+            outside_theirs = theirs.judge(position, Answer(ours.data_sets[position].outputs))
+            assert not (outside_ours and outside_theirs), (case.name, outside_ours)
+
+
+@pytest.mark.parametrize("count", [4, pytest.param(1, marks=pytest.mark.slow)])
+def test_honest_runtimes_pass_the_model_cases(count):
+    """Those tagged ieee ask for more: the rounding of each node, as IEEE 754 has it."""
+    for case in one_in(count, tagged("models")):
+        content = case.load()
+        evaluated = content_for(content.model, [data.inputs for data in content.data_sets])
+        assert evaluated.grounds <= case.tags, case.name
+        assert not complaints(evaluated.content if "ieee" in case.tags else content), case.name
+
+
+@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 400), marks=pytest.mark.slow)])
+def test_honest_runtimes_pass_random_models(seeds):
+    powers = []
+    for seed in seeds:
+        dtype = (np.float32, np.float32, np.float16, np.float64)[seed % 4]
+        model, inputs = random_model(seed, 2 + seed % 13, dtype=dtype)
+        try:
+            content, _, [[y]] = content_for(model, [inputs])
+        except Unjudgeable:
+            continue
+        powers.append(power_of(y))
+        assert not complaints(content), seed
+    assert sum(powers) > 0.7 * len(seeds)
+
+
+@pytest.mark.parametrize("steps", [ORDINARY, ORDINARY[:1]], ids=["mixed", "products"])
+@pytest.mark.parametrize("seed", range(4))
+def test_ten_nodes_leave_no_room_for_one_percent_or_one_wrong_element(seed, steps):
+    model, inputs = random_model(seed, 10, size=48, steps=steps)
+    content = light.case_from_model(model, *inputs).load()
+    [y] = content.data_sets[0].outputs
+    assert not complaints(content)
+    assert content.judge(0, Answer([y * np.float32(1.01)]))
+    for index in np.random.default_rng(seed).integers(48, size=(20, 2)):
+        wrong = y.copy()
+        wrong[tuple(index)] += 0.1 * (abs(y).mean() + abs(y[tuple(index)]))
+        assert content.judge(0, Answer([wrong]))
+
+
+def test_a_runtime_that_aims_every_rounding_at_one_element_passes():
+    model, [x] = random_model(0, 6, size=32, steps=ORDINARY[:1])
+    weights = [onnx.numpy_helper.to_array(w).astype(float) for w in model.graph.initializer]
+    content = light.case_from_model(model, x).load()
+    for column in range(32):
+        y = x.astype(float)
+        for layer, w in enumerate(weights):
+            effect = np.linalg.multi_dot([np.eye(32), np.eye(32), *weights[layer + 1 :]])[:, column]
+            tolerance = 16 * 2.0**-23 * (abs(y @ w) + 32**0.5 / 4 * abs(y) @ abs(w))
+            y = y @ w + tolerance * np.sign(effect)
+        assert not content.judge(0, Answer([y.astype(np.float32)]))
+
+
+def test_a_sum_may_be_reassociated():
+    a, c = np.float32([1e4, -3e5]), np.float32([0.123, 0.7])
+    model, inputs = parsed("s = Add(a, b); y = Add(s, c)", a=a, b=-a, c=c)
+    light.case_from_model(model, *inputs).assert_allclose(lambda _, a, b, c: [a + (b + c)])
+
+
+def test_a_step_that_rounding_can_take_has_both_answers_and_no_third():
+    model, [x] = parsed("p = Mul(x, x); y = Floor(p)", x=np.float32([3, 2.5]))
+    content = content_for(model, [[x]]).content
+    passes = [
+        not content.judge(0, Answer([np.float32(y)])) for y in ([9, 6], [8, 6], [10, 6], [9, 5])
+    ]
+    assert passes == [True, True, False, False]
+
+
+def test_a_mask_of_the_lowest_float16_leaves_the_other_shares_judged():
+    x, mask = np.float16([[1, 2, -30, 0.5]]), np.float16([[0, 0, -65504, 0]])
+    model, inputs = parsed("s = Add(x, mask); y = Softmax(s)", x=x, mask=mask)
+    content, _, [[y]] = content_for(model, [inputs])
+    assert power_of(y) == 1
+    assert not complaints(content)
