@@ -1,11 +1,13 @@
 """From what the evaluator knows to what a case expects."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 
+from pytest_onnx_light.core.arithmetic import ieee_arithmetic
 from pytest_onnx_light.core.case import Content, DataSet
 from pytest_onnx_light.core.criterion import Criterion
 from pytest_onnx_light.core.element_types import Array
@@ -116,9 +118,11 @@ def content_for(
     evaluator, graph = Evaluator.of(model, **options), model.graph
     replaced = overrides or [{}] * len(feeds)
     found = [evaluator.run(graph, *pair) for pair in zip(feeds, replaced, strict=True)]
-    return expecting(model, feeds, found)
+    content, grounds, _ = expecting(model, feeds, found)
+    return Evaluated(replace(content, overrides=overrides), grounds, found)
 
 
+@ieee_arithmetic()
 def expecting(
     model: onnx.ModelProto, feeds: Sequence[Sequence[Value]], found: list[list[Known]]
 ) -> Evaluated:

@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
+from pytest_onnx_light.core.arithmetic import ieee_arithmetic
 from pytest_onnx_light.core.graphs import (
     canonical_domain,
     declared_element_type,
@@ -138,7 +139,7 @@ class Evaluator:
         try:
             if missing := [name for name in node.input if name and name not in values]:
                 raise ValueError(f"nothing before it gives its input {missing[0]!r}")
-            with np.errstate(all="ignore"):
+            with ieee_arithmetic(), np.errstate(all="ignore"):
                 inputs = [values[name] if name else None for name in node.input]
                 if (node.domain, node.op_type) == (TRAINING, "Gradient"):
                     outputs = gradient(self.node, node, inputs, partial(_between, graph, values))
@@ -152,6 +153,7 @@ class Evaluator:
             cause = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
             raise Unjudgeable(f"{describe_node(node)}: {cause}") from error
 
+    @ieee_arithmetic()
     def run(
         self,
         graph: onnx.GraphProto,

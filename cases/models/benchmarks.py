@@ -5,7 +5,7 @@ from functools import partial
 
 from pytest_onnx_light.core.case import TestMode
 
-from ..sweep import Data
+from ..sweep import CONVENTION, Data
 from ..sweep.models import model
 from .parameters import variances, weights
 
@@ -72,5 +72,6 @@ benchmark(
     output_probability = ai.onnx.ml.ZipMap<classlabels_int64s={CLASSES}>(probabilities)""",
     outputs="output_label output_probability",
     opset=9,
+    tags=CONVENTION,  # the text does not lay out the coefficients
     x=Data(1, 4, low=-1, high=1),
 )

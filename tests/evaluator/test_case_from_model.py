@@ -60,7 +60,10 @@ def test_a_shape_that_is_worked_out_in_floats_is_followed():
     ("text", "message"),
     [
         ("y = com.example.Warp(x)", "the com.example.Warp node that gives 'y': there is no oracle"),
-        ("d = Sub(x, x); y = NonZero(d)", "NonZero node .* may differ on its input 'd'"),
+        (
+            "e = Exp(x); d = Sub(e, e); y = NonZero(d)",
+            "NonZero node .* may differ on its input 'd'",
+        ),
         ("i = Cast<to=7>(x); y = Div(i, i)", "Div node .* divide an integer by zero"),
         ("i = Cast<to=7>(x); y = Gather(x, i)", "Gather node .* out of bounds"),
         ("i = Cast<to=7>(x); y = Add(x, i)", "Add node .* mixes float32 and int64"),

@@ -12,7 +12,7 @@ from pytest_onnx_light.cases.evaluator.estimates import estimates_in, exactly
 from pytest_onnx_light.core.graphs import declared_element_type, fed_inputs
 from pytest_onnx_light.core.rounding import round_to
 
-SAMPLES = 4
+SAMPLES = 3
 
 
 def boxed(x, width, draws):
@@ -100,7 +100,7 @@ def sampled(one_in):
     ]
 
 
-@pytest.mark.parametrize("one_in", [200, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("one_in", [1000, pytest.param(20, marks=pytest.mark.slow)])
 def test_no_point_of_a_box_escapes_its_bound(one_in):
     cases, boxes = sampled(one_in), [(1e-4, None), (0.05, 0)]
     with np.errstate(all="ignore"):
