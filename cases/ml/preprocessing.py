@@ -78,6 +78,7 @@ ml_operator(
 
 
 def feature_vectorizer(*xs: Array, inputdimensions: list[int]) -> Array:
+    assert [x.shape[-1] for x in xs] == inputdimensions, "the attribute gives each input's size"
     rows = (np.reshape(x, (-1, width)) for x, width in zip(xs, inputdimensions, strict=True))
     return np.concatenate(list(rows), axis=1).astype(np.float64)
 

@@ -48,6 +48,7 @@ def transform(signal: Array, n: int, axis: int, inverse: int, onesided: int) -> 
 
 
 def dft(x: Array, dft_length: Any = None, axis: Any = -2, *, inverse: int, onesided: int) -> Result:
+    assert x.shape[-1] in (1, 2), "a signal is real or complex"
     axis = int(axis) % x.ndim
     default = 2 * (x.shape[axis] - 1) if inverse and onesided else x.shape[axis]
     n = default if dft_length is None else int(dft_length)

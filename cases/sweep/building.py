@@ -26,6 +26,8 @@ _LISTS = {AttributeProto.INTS: int, AttributeProto.FLOATS: float, AttributeProto
 
 
 def _attribute(name: str, kind: Any, value: Any, context: Context) -> AttributeProto:
+    if isinstance(value, AttributeProto):  # as an earlier run of a session has it
+        return value
     if isinstance(value, Computed):
         value = value.function(context)
     if isinstance(value, Operand):

@@ -66,7 +66,7 @@ def _type_words(fitted: Fit, binding: Binding, usual: Binding) -> str:
     return words
 
 
-def _case(
+def planned_case(
     name: str, fitted: Fit, binding: Binding, opset: int, mode: TestMode, *extra: str
 ) -> TestCase:
     record, schema = fitted.record, fitted.schema
@@ -84,7 +84,7 @@ def _case(
     return TestCase(name, builder, "node", tags, mode, record.name, record.domain, opset, dtypes)
 
 
-def _fits(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[tuple[Fit, int]]:
+def fits_of(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[tuple[Fit, int]]:
     if scenario.release > ONNX_RELEASE:
         return []
     fits = filter(None, (fit(record, scenario, schema) for schema in schemas))
@@ -110,7 +110,7 @@ def _node_cases(
     record: Record, scenario: Scenario, meanings: dict[Schema, Any], thorough: bool
 ) -> Iterator[TestCase]:
     typical = scenario is record.scenarios[0]
-    fits = _fits(record, scenario, list(meanings))
+    fits = fits_of(record, scenario, list(meanings))
     stem, usual = _stem(record, scenario.name), _usual(fits)
     homed: set[str] = set()
 
@@ -133,17 +133,17 @@ def _node_cases(
             default = not scenario.thorough and (words not in homed or (wanted and position == 0))
             name, tier = named(fitted, opset, words), () if default else ("thorough",)
             if default or thorough:
-                yield _case(name, fitted, binding, opset, TestMode.NODE, *tier)
+                yield planned_case(name, fitted, binding, opset, TestMode.NODE, *tier)
     for fitted, opset in fits if thorough and not typical else ():
         for words, binding in _by_words(fitted, fitted.swept(), usual).items():
             if words not in asked[opset]:
                 name = named(fitted, opset, words)
-                yield _case(name, fitted, binding, opset, TestMode.NODE, "thorough")
+                yield planned_case(name, fitted, binding, opset, TestMode.NODE, "thorough")
 
 
 def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> Iterator[TestCase]:
     """Unless it names its types, a scenario in float32 has companions in the 16-bit floats."""
-    fits = _fits(record, scenario, schemas)
+    fits = fits_of(record, scenario, schemas)
     stem, usual, named = _stem(record, "benchmark", scenario.name), _usual(fits), set()
     for fitted, opset in fits:
         bindings = _by_words(fitted, fitted.requested(), usual)
@@ -154,7 +154,7 @@ def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> It
         for words, binding in bindings.items():
             if words not in named:
                 named.add(words)
-                yield _case(stem + words, fitted, binding, opset, TestMode.BENCHMARK)
+                yield planned_case(stem + words, fitted, binding, opset, TestMode.BENCHMARK)
 
 
 def cases_of(record: Record, thorough: bool) -> Iterator[TestCase]:

@@ -13,6 +13,7 @@ from pytest_onnx_light.core.graphs import canonical_domain
 from .accuracy import Accuracy
 from .plan import KNOWN_OPSETS, cases_of
 from .scenario import Mark, Oracle, Record, Scenario, phrase
+from .sessions import session_cases
 
 USER = "user"  # the family of an operator that is registered from outside this package
 RECORDS: dict[tuple[str, str], Record] = {}
@@ -57,7 +58,7 @@ def operator(
         return
     if RECORDS.setdefault((domain, name), record) is not record:
         raise ValueError(f"{name} has two records")
-    SOURCES.append(partial(cases_of, record))
+    SOURCES.extend([partial(cases_of, record), partial(session_cases, record)])
 
 
 def _add_for_user(record: Record) -> None:

@@ -112,6 +112,7 @@ operator(
     MOVED,
     [
         Scenario("", [3, 5, 7], value=PRECISE),
+        Scenario("first_axis_longest", [7, 2, 3], value=PRECISE),
         Scenario("default_value", [4, 3]),
         Scenario("default_value_rank_0", []),
         *(Scenario(label, list(shape), value=PRECISE) for label, shape in SHAPES.items()),

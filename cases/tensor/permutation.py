@@ -107,6 +107,8 @@ operator(
 
 
 def reverse_sequence(x: Array, lengths: Array, batch_axis: int, time_axis: int) -> Array:
+    assert len(lengths) == x.shape[batch_axis], "each sequence has a length"
+    assert (lengths <= x.shape[time_axis]).all(), "no length exceeds the time axis"
     y = x.copy()
     source, target = (np.moveaxis(a, (batch_axis, time_axis), (0, 1)) for a in (x, y))
     for batch, length in enumerate(lengths):

@@ -54,6 +54,7 @@ def deform_conv(
     geometry.setdefault("kernel_shape", w.shape[2:])
     windows = Windows.over(x.shape[2:], **geometry)
     rank, taps, pixels = x.ndim - 2, math.prod(w.shape[2:]), math.prod(windows.counts)
+    assert offset.shape[2:] == tuple(windows.counts), "there is an offset for each output"
     count = len(x) * offset_group
     images = x.reshape(count, x.shape[1] // offset_group, *windows.sizes)
     offset = offset.reshape(count, taps, rank, pixels)

@@ -95,6 +95,8 @@ operator(
 def col2im(x: Array, image_shape: Array, block_shape: Array, **geometry: Any) -> Result:
     windows = Windows.over(image_shape.tolist(), block_shape.tolist(), **geometry)
     taps = int(block_shape.prod())
+    assert x.shape[2] == math.prod(windows.counts), "there is a column for each block"
+    assert x.shape[1] % taps == 0, "a column holds whole blocks"
     columns = x.reshape(len(x), x.shape[1] // taps, taps, *windows.counts)
     if x.dtype.kind not in "fc":
         return Result(windows.scatter(columns, "" if x.dtype == object else 0))
