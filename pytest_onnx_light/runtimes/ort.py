@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -21,21 +20,8 @@ from ..core.values import Value
 from .adapter import Adapter, import_peer, passing_model
 from .options import unknown_option
 from .ort_options import SESSION_OPTIONS, sort_options
-from .refusals import is_refusal
+from .ort_refusals import refusal_in
 
-# How onnxruntime declines, besides raising NotImplemented.
-_DECLINES = re.compile(
-    r"is under development and support for this is limited"
-    r"|Unsupported model IR version"
-    r"|is not a registered function/op"
-    r"|No Op registered for|is not currently registered"
-    r"|not (currently |yet )?(supported|implemented)"
-    r"|(do|does) ?(not|n't) (yet )?support"
-    r"|unsupported|fallback to CPU EP has been explicitly disabled"
-    r"|only support|supports only|only .{1,60} (is|are) supported",
-    re.IGNORECASE,
-)
-_NO_LOCALE = re.compile("Failed to construct locale")
 _CPU = "CPUExecutionProvider"
 _STRICT_PROVIDERS = ("CUDAExecutionProvider", "TensorrtExecutionProvider")  # they reject typos
 LEAST_VERSION = "1.20"
@@ -46,13 +32,8 @@ def _declining(model: onnx.ModelProto, inputs: Sequence[Value] = ()) -> Iterator
     try:
         yield
     except Exception as error:
-        text = str(error)
-        if type(error).__name__ == "NotImplemented" or is_refusal(_DECLINES, text, model, inputs):
-            raise Unsupported(text) from None
-        if is_refusal(_NO_LOCALE, text, model, inputs):
-            raise Unsupported(
-                f"this machine lacks a locale that onnxruntime needs: {text}"
-            ) from None
+        if reason := refusal_in(error, model, inputs):
+            raise Unsupported(reason) from None
         raise
 
 
