@@ -3,6 +3,7 @@ project(pytest_onnx_light LANGUAGES C)
 
 set(SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
 option(STRICT "Treat warnings as errors" OFF)
+option(TUNED "Build tuned/, and not only the plain kernels" ON)
 option(BINDINGS "Build the Python extension, and not only the runtime's objects" ON)
 
 set(CMAKE_C_STANDARD 11)
@@ -21,7 +22,7 @@ if(SANITIZE)
   endif()
 endif()
 
-# Contraction is off so that a*b+c rounds the same way on every machine; fast kernels ask for
+# Contraction is off so that a*b+c rounds the same way on every machine; vector kernels ask for
 # fused multiply-adds by name.
 function(add_objects name)
   add_library(${name} OBJECT ${ARGN})
@@ -32,32 +33,32 @@ function(add_objects name)
   set(objects ${objects} ${name} PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE plain CONFIGURE_DEPENDS core/*.c ops/*.c)
-file(GLOB fast CONFIGURE_DEPENDS fast/*.c)
-add_objects(plain ${plain})
-target_compile_options(plain PRIVATE $<$<CONFIG:Release>:-O2>)
-add_objects(baseline ${fast})
-target_compile_definitions(baseline PRIVATE ISA=baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # Shapes are cleared and copied all the time, and GCC's `rep` instructions are slow to start.
-  target_compile_options(plain PRIVATE $<$<C_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
-  add_objects(avx2 ${fast})
-  target_compile_definitions(avx2 PRIVATE ISA=avx2)
-  target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)
-  set(wide attention elementwise map_activation map_arithmetic map_function product product_double
-      quantize recurrent reduce softmax)
-  list(TRANSFORM wide REPLACE ".+" "fast/\\0.c")
-  add_objects(avx512 ${wide})
-  target_compile_definitions(avx512 PRIVATE ISA=avx512)
-  target_compile_options(avx512 PRIVATE -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+# The target decides, not the machine that builds. A universal build for macOS has two targets, and
+# so only the baseline of each.
+set(target ${CMAKE_SYSTEM_PROCESSOR})
+if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+  set(target "${CMAKE_OSX_ARCHITECTURES}")
+endif()
+if(target MATCHES "^(x86_64|AMD64|amd64)$")
+  set(for_x86 ON)
+  add_compile_definitions(OL_X86_BUILDS)
 endif()
 
-# These loops work on several vectors at a time, and on x86 GCC interleaves their steps only if asked.
-set_source_files_properties(
-  fast/map_activation.c fast/map_function.c fast/softmax.c
-  PROPERTIES COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-# Without a build type nothing prunes this file's inlined branches, and it compiles for far longer.
-set_source_files_properties(fast/reduce.c PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:>:-O1>")
+function(add_scalar_objects name)
+  add_objects(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+  if(for_x86)
+    # Shapes are cleared and copied all the time, and GCC's `rep` instructions are slow to start.
+    target_compile_options(${name} PRIVATE $<$<C_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
+  endif()
+  set(objects ${objects} PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE plain CONFIGURE_DEPENDS core/*.c ops/*.c)
+add_scalar_objects(plain ${plain})
+if(TUNED)
+  include(tuned/build.cmake)
+endif()
 
 if(BINDINGS)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)

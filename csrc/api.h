@@ -63,6 +63,10 @@ const ol_kernel *ol_kernel_at(int index);
 /* A kernel that hands its inputs to the `host` hook. */
 const ol_kernel *ol_host_kernel(void);
 
+/* The tuned code that may take a kernel's nodes, or NULL. */
+typedef struct NodeTaker ol_taker;
+const ol_taker *ol_taker_for(const ol_kernel *kernel);
+
 /* ---- Graphs: the caller builds and owns these. Every value of a model, in whichever subgraph,
  * has a slot of its own; slot -1 is an omitted input or output. ---- */
 
@@ -87,6 +91,7 @@ typedef struct {
 
 typedef struct {
     const ol_kernel *kernel;
+    const ol_taker *taker;
     int id;      /* the caller's number for this node */
     int version; /* the since_version of its schema */
     int input_count, attribute_count;

@@ -1,10 +1,10 @@
 /* What a call reads and makes. */
 #include "core/convert.h"
+#include "core/offer.h"
 #include "core/pool.h"
 #include "core/run.h"
 #include "core/shape.h"
 #include "core/threads.h"
-#include "fast/conversion.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -79,10 +79,6 @@ typedef struct {
 static void convert_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Tensor *from = ((Conversion *)context)->from;
     Tensor *to = ((Conversion *)context)->to;
-    const FastConversion *fast = FAST(fast_conversion);
-    if (fast &&
-        fast->convert(from->type, element(from, begin), to->type, element(to, begin), end - begin))
-        return;
     for (int64_t at = begin; at < end; at += BLOCK) {
         int64_t count = min_int(BLOCK, end - at);
         /* Through double, an int64 would be rounded twice. */
@@ -101,7 +97,8 @@ static void convert_range(void *context, int64_t begin, int64_t end, UNUSED int 
 static void convert(Call *call, const Tensor *from, Tensor *to) {
     require(call, TYPES[from->type].class != CLASS_OTHER && TYPES[to->type].class != CLASS_OTHER,
             "cannot convert %s to %s", type_name(from->type), type_name(to->type));
-    parallel_for(call, from->count, 4, convert_range, &(Conversion){from, to});
+    if (!TAKEN(conversion, call, from, to))
+        parallel_for(call, from->count, 4, convert_range, &(Conversion){from, to});
 }
 
 const Tensor *converted(Call *call, const Tensor *tensor, Type type) {

@@ -18,6 +18,7 @@ struct Call {
     const void *data; /* from the kernel's registration */
     int input_count, output_count;
     int threads; /* parallel_for numbers its workers below this */
+    bool tuned;  /* may csrc/tuned take work? See offer.h */
 
     /* The rest is the executor's. */
     const Value **inputs, **outputs;

@@ -1,4 +1,5 @@
 /* Runs a graph's nodes in order, over one frame of slots that subgraphs share. */
+#include "core/offer.h"
 #include "core/run.h"
 #include "core/threads.h"
 #include <stdio.h>
@@ -75,7 +76,8 @@ static void run_kernel(Call *call) {
     check_interrupt(call);
     check_types(call);
     double start = hooks->seconds ? now(CLOCK_MONOTONIC) : 0;
-    node->kernel->run(call);
+    if (!(call->tuned && node->taker && node->taker->take(call, node->taker->variant)))
+        node->kernel->run(call);
     store_pending(call);
     if (hooks->seconds)
         hooks->seconds[node->id] += now(CLOCK_MONOTONIC) - start;
@@ -108,6 +110,7 @@ static bool run_node(Run *run, ol_node *node) {
                  .input_count = node->input_count,
                  .output_count = node->outputs.count,
                  .threads = run->threads,
+                 .tuned = run->tuned,
                  .inputs = operands,
                  .outputs = operands + node->input_count,
                  .run = run,
@@ -223,6 +226,7 @@ ol_outcome *ol_run(const ol_plan *plan, ol_value *const *feeds, const ol_hooks *
     run->hooks = hooks;
     run->frame = (const Value **)(run + 1);
     run->threads = ol_get_threads();
+    run->tuned = ol_get_isa() != OL_PLAIN;
     run->next_poll = now(CLOCK_MONOTONIC_COARSE) + POLL_SECONDS;
     run->outcome = (ol_outcome){OL_OK, -1, run->message, (Value **)run->frame + plan->slot_count};
     for (int i = 0; i < plan->feeds.count; i++)

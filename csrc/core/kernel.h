@@ -7,6 +7,7 @@
 #include "core/attribute.h"
 #include "core/call.h"
 #include "core/convert.h"
+#include "core/offer.h"
 #include "core/shape.h"
 #include "core/threads.h"
 #include "core/walk.h"

@@ -11,6 +11,7 @@ struct Run {
     const Value **frame; /* by slot */
     int result_count;
     int threads;
+    bool tuned;
     double next_poll;
     Value *strings;     /* a sequence of the blocks that string_bytes hands out */
     int64_t string_end; /* how much of the last block is taken */

@@ -55,6 +55,11 @@ typedef struct {
 
 AxisSplit split_at_axis(const Tensor *tensor, int axis);
 
+/* The position of element k of a line along the axis. There are outer * inner lines. */
+static inline int64_t in_line(AxisSplit split, int64_t line, int64_t k) {
+    return (line / split.inner * split.length + k) * split.inner + line % split.inner;
+}
+
 Shape broadcast_shapes(Call *call, Shape a, Shape b);
 /* Unidirectional broadcasting. */
 void require_broadcasts_to(Call *call, const Tensor *tensor, Shape shape, const char *name);

@@ -130,6 +130,7 @@ class Assembly:
         attributes = [self._attribute(*item) for item in step.attributes.items()]
         return (
             step.kernel,
+            lib.ol_taker_for(step.kernel),
             step.id,
             step.schema.version,
             len(inputs),

@@ -1,4 +1,4 @@
-#include "fast/attention.h"
+#include "ops/attention/rows.h"
 #include "ops/tensor/concat.h"
 #include "ops/tensor/copy.h"
 #include <math.h>
@@ -7,7 +7,7 @@ typedef struct {
     const Tensor *padded, *weight, *bias;
     Tensor *y;
     CausalRow row; /* what all rows have in common */
-    const FastAttention *fast;
+    Call *call;
 } Job;
 
 static void convolve(const CausalRow *row) {
@@ -28,7 +28,8 @@ static void convolve_rows(void *context, int64_t begin, int64_t end, UNUSED int 
         row.weight = element(job->weight, channel * row.taps);
         row.bias = job->bias ? *(const float *)element(job->bias, channel) : 0;
         row.y = element(job->y, i * row.length);
-        (job->fast ? job->fast->convolve : convolve)(&row);
+        if (!TAKEN(causal_row, job->call, &row))
+            convolve(&row);
     }
 }
 
@@ -61,7 +62,7 @@ static void causal_conv_with_state(Call *call) {
                bias ? converted(call, bias, TYPE_FLOAT) : NULL,
                new_tensor(call, TYPE_FLOAT, x->shape),
                row,
-               FAST(fast_attention)};
+               call};
     if (x->count > 0)
         parallel_for(call, x->count / row.length, checked_mul(call, row.length, row.taps),
                      convolve_rows, &job);

@@ -48,10 +48,16 @@ static const Tensor *modified(Call *call, const char *name, const Tensor *x) {
     return y;
 }
 
+typedef struct {
+    Call *call;
+    Tensor *x;
+} Rows;
+
 static void softmax_rows(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const Tensor *x = context;
+    const Rows *rows = context;
+    const Tensor *x = rows->x;
     for (int64_t i = begin; i < end; i++)
-        softmax_row(x->type, element(x, i * x->dims[3]), x->dims[3], NAN);
+        softmax_row(rows->call, x->type, element(x, i * x->dims[3]), x->dims[3], NAN);
 }
 
 static void flex_attention(Call *call) {
@@ -70,7 +76,8 @@ static void flex_attention(Call *call) {
     const Tensor *scores = modified(call, "score_mod", converted(call, products, precision));
     Tensor *weights = copied(call, converted(call, scores, product_type(precision)));
     if (weights->count > 0)
-        parallel_for(call, weights->count / k->length, 4 * k->length, softmax_rows, weights);
+        parallel_for(call, weights->count / k->length, 4 * k->length, softmax_rows,
+                     &(Rows){call, weights});
     const Tensor *probabilities = modified(call, "prob_mod", converted(call, weights, precision));
     set_output(call, 0,
                converted(call, grouped_product(call, probabilities, v, false), q->tensor->type));

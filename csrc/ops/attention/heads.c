@@ -1,5 +1,4 @@
 #include "ops/attention/heads.h"
-#include "fast/softmax.h"
 #include <math.h>
 
 Heads packed_heads(Call *call, const Tensor *tensor, const char *name, int64_t heads) {
@@ -52,15 +51,12 @@ Type softmax_precision(Call *call, Type absent) {
     return type;
 }
 
-void softmax_row(Type type, void *row, int64_t count, double if_masked) {
+void softmax_row(Call *call, Type type, void *row, int64_t count, double if_masked) {
     int64_t masked = 0;
     while (masked < count && real_at(type, row, masked) == -INFINITY)
         masked++;
-    const FastSoftmax *fast = FAST(fast_softmax);
-    if (fast && type == TYPE_FLOAT && masked < count) {
-        fast->row(row, row, count);
+    if (type == TYPE_FLOAT && masked < count && TAKEN(softmax_row, call, row, count))
         return;
-    }
     double highest = -INFINITY, sum = 0;
     for (int64_t j = 0; j < count; j++) {
         double x = real_at(type, row, j);

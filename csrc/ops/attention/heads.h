@@ -1,5 +1,6 @@
 /* What Attention and FlexAttention share: the shapes of Q, K and V, and the softmax. */
 #pragma once
+#include "ops/attention/rows.h"
 #include "ops/linalg/product.h"
 
 /* A tensor seen as (batch, heads, length, size), whether or not it keeps its heads packed. */
@@ -23,4 +24,4 @@ double attention_scale(Call *call, int64_t head_size);
 Type softmax_precision(Call *call, Type absent);
 
 /* In place, on float32 or double. A row of nothing but -inf becomes `if_masked`. Cannot fail. */
-void softmax_row(Type type, void *row, int64_t count, double if_masked);
+void softmax_row(Call *call, Type type, void *row, int64_t count, double if_masked);

@@ -1,5 +1,4 @@
 /* LinearAttention. The specification has the recurrence in float32, whatever the inputs' type. */
-#include "fast/attention.h"
 #include "ops/attention/heads.h"
 #include "ops/tensor/copy.h"
 #include <math.h>
@@ -12,7 +11,7 @@ typedef struct {
     float scale;
     Tensor *state, *states;
     float *factors; /* d_k for each worker */
-    const FastAttention *fast;
+    Call *call;
 } Job;
 
 static void update(const StateUpdate *u) {
@@ -38,19 +37,20 @@ static void decay_factors(const Job *job, int64_t token, int64_t head, float *fa
         factors[i] = i < per_head ? expf(decay[i]) : i > 0 ? factors[0] : 1;
 }
 
-static void read_out(const Job *job, int64_t batch, int64_t head, int64_t t, const float *state) {
+static void read_out(const Job *job, int64_t batch, int64_t head, int64_t t, const StateUpdate *u) {
     int64_t group = job->y.heads / job->v.heads;
     for (int64_t out = head * group; out < (head + 1) * group; out++) {
         const void *query = head_row(&job->q, batch, out / (job->y.heads / job->q.heads), t);
         float *y = head_row(&job->y, batch, out, t);
-        multiply_in_task(&(Product){TYPE_FLOAT,
+        if (!TAKEN(state_reading, job->call, u, query, y))
+            multiply_row(&(Product){TYPE_FLOAT,
                                     1,
-                                    job->v.size,
-                                    job->k.size,
+                                    u->columns,
+                                    u->rows,
                                     {query, 0, 1},
-                                    {state, job->v.size, 1},
+                                    {u->state, u->columns, 1},
                                     .y = y},
-                         NULL);
+                         0);
         for (int64_t j = 0; j < job->v.size; j++)
             y[j] *= job->scale;
     }
@@ -72,8 +72,9 @@ static void run_heads(void *context, int64_t begin, int64_t end, int worker) {
                              head_row(&job->v, batch, head, t)};
             if (job->beta)
                 u.beta = element(job->beta, job->beta->dims[2] == 1 ? token : token * heads + head);
-            (job->fast ? job->fast->update : update)(&u);
-            read_out(job, batch, head, t, u.state);
+            if (!TAKEN(state_update, job->call, &u))
+                update(&u);
+            read_out(job, batch, head, t, &u);
             if (job->states)
                 memcpy(element(job->states, (token * heads + head) * size), u.state,
                        (size_t)size * sizeof(float));
@@ -116,7 +117,7 @@ static const Tensor *read_rate(Call *call, const Job *job, int index, const char
 
 static void linear_attention(Call *call) {
     enum { GATED = 1, DELTA = 2 };
-    Job job = {.fast = FAST(fast_attention)};
+    Job job = {.call = call};
     read_heads(call, &job);
     int64_t batch = job.q.batch, length = job.q.length, heads = job.v.heads;
     int64_t d_k = job.k.size, d_v = job.v.size, y_heads = max_int(job.q.heads, heads);

@@ -1,4 +1,3 @@
-#include "fast/attention.h"
 #include "ops/attention/heads.h"
 #include "ops/tensor/copy.h"
 
@@ -8,7 +7,7 @@ typedef struct {
     const Tensor *cos, *sin; /* a row for each token */
     int64_t pairs;
     bool interleaved;
-    const FastAttention *fast;
+    Call *call;
 } Job;
 
 static void rotate(const float *x, const float *cos, const float *sin, int64_t pairs,
@@ -31,8 +30,9 @@ static void rotate_rows(void *context, int64_t begin, int64_t end, UNUSED int wo
         int64_t angles = token * pairs;
         const float *x = element(job->x.tensor, i * size);
         float *y = element(job->y, i * size);
-        (job->fast ? job->fast->rotate : rotate)(
-            x, element(job->cos, angles), element(job->sin, angles), pairs, job->interleaved, y);
+        const float *cos = element(job->cos, angles), *sin = element(job->sin, angles);
+        if (!TAKEN(rotation, job->call, x, cos, sin, pairs, job->interleaved, y))
+            rotate(x, cos, sin, pairs, job->interleaved, y);
         if (size > 2 * pairs)
             memcpy(y + 2 * pairs, x + 2 * pairs, (size_t)(size - 2 * pairs) * sizeof(float));
     }
@@ -62,7 +62,7 @@ static void read_caches(Call *call, Job *job) {
 static void rotary_embedding(Call *call) {
     const Tensor *x = input(call, 0);
     Job job = {heads_of(call, converted(call, x, TYPE_FLOAT), "X", "num_heads"),
-               .interleaved = attr_int(call, "interleaved") != 0, .fast = FAST(fast_attention)};
+               .interleaved = attr_int(call, "interleaved") != 0, .call = call};
     int64_t rotated = attr_int(call, "rotary_embedding_dim");
     if (rotated == 0)
         rotated = job.x.size;

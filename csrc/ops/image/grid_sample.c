@@ -18,6 +18,7 @@ typedef struct {
     int64_t parts; /* 2 if the elements are complex */
     int64_t plane, positions, batch, batches;
     Samples *samples; /* one for each worker */
+    Call *call;
 } GridJob;
 
 /* Mirrors at the centres of the outer pixels if corners are aligned, and else at their edges. */
@@ -106,7 +107,7 @@ static void sample_batches(void *context, int64_t begin, int64_t end, int worker
         const char *x = element(job->x, n * channels * x_step);
         char *y = element(job->y, n * channels * y_step + first * job->parts);
         if (job->mode != NEAREST) {
-            take_samples(samples, job->x->type, channels, x, x_step, y, y_step);
+            take_samples(job->call, samples, job->x->type, channels, x, x_step, y, y_step);
             continue;
         }
         for (int64_t c = 0; c < channels; c++, x += x_step * size, y += y_step * size)
@@ -118,6 +119,7 @@ static void run_sampling(Call *call, GridJob *job) {
     int64_t taps = 1;
     for (int a = 0; a < job->axes; a++)
         taps *= min_int(job->x->dims[2 + a], job->mode == CUBIC ? 4 : job->mode == LINEAR ? 2 : 1);
+    job->call = call;
     job->plane = dims_product(job->x, 2, 2 + job->axes);
     job->positions = dims_product(job->y, 2, 2 + job->axes);
     job->batch = min_int(job->positions, max_int(1, BATCH_TAPS / max_int(taps, 4)));

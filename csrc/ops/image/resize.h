@@ -32,3 +32,9 @@ typedef struct {
 } Resizing;
 
 const Tensor *resample(Call *call, const Resizing *resizing, const Tensor *x);
+
+/* The middle axis of x's split, into y. A position without taps may be left unwritten. */
+OFFER(axis_resampling, Interpolation mode, const Tensor *x, AxisSplit split, Samples samples,
+      Tensor *y);
+/* The last two axes at once, in the place of *x. There are samples for each axis. */
+OFFER(enlargement, const Resizing *resizing, const Samples *samples, const Tensor **x);

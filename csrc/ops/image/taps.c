@@ -59,14 +59,11 @@ int64_t cross_taps(Tap *taps, int64_t count, const Tap *next, int64_t next_count
         ((T *)y)[row * y_step + i] = (T)sum;                                                       \
     }
 
-void take_samples(const Samples *samples, Type type, int64_t rows, const void *x, int64_t x_step,
-                  void *y, int64_t y_step) {
-    const FastInterpolation *fast = type == TYPE_FLOAT ? FAST(fast_interpolation) : NULL;
-    int64_t row = 0;
-    for (; fast && row + ROWS_TOGETHER <= rows; row += ROWS_TOGETHER)
-        fast->sample_rows(samples, (const float *)x + row * x_step, x_step,
-                          (float *)y + row * y_step, y_step);
-    for (; row < rows; row++)
+void take_samples(Call *call, const Samples *samples, Type type, int64_t rows, const void *x,
+                  int64_t x_step, void *y, int64_t y_step) {
+    if (type == TYPE_FLOAT && TAKEN(float_samples, call, samples, rows, x, x_step, y, y_step))
+        return;
+    for (int64_t row = 0; row < rows; row++)
         if (type == TYPE_FLOAT) {
             TAKE_SAMPLES(float)
         } else {

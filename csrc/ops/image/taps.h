@@ -2,7 +2,18 @@
  * then applied to every channel. */
 #pragma once
 #include "core/kernel.h"
-#include "fast/interpolation.h"
+
+typedef struct {
+    int64_t index;
+    double weight;
+} Tap;
+
+/* Sample i is the sum of taps ends[i-1]..ends[i]-1; without any, it is zero. */
+typedef struct {
+    int64_t count;
+    int64_t *ends;
+    Tap *taps;
+} Samples;
 
 typedef enum { NEAREST, LINEAR, CUBIC } Interpolation;
 
@@ -24,8 +35,14 @@ int64_t cross_taps(Tap *taps, int64_t count, const Tap *next, int64_t next_count
 
 /* The same samples of each of `rows` rows, which start x_step and y_step elements apart. `type` is
  * float32 or double; sums are taken in double. */
-void take_samples(const Samples *samples, Type type, int64_t rows, const void *x, int64_t x_step,
-                  void *y, int64_t y_step);
+void take_samples(Call *call, const Samples *samples, Type type, int64_t rows, const void *x,
+                  int64_t x_step, void *y, int64_t y_step);
+OFFER(float_samples, const Samples *samples, int64_t rows, const float *x, int64_t x_step, float *y,
+      int64_t y_step);
+
+static inline int64_t first_tap(const Samples *samples, int64_t i) {
+    return i ? samples->ends[i - 1] : 0;
+}
 
 /* Numbers as float32 or double, whichever holds them. Complex ones gain a last axis of 2. */
 const Tensor *to_interpolate(Call *call, const Tensor *x);

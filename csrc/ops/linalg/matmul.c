@@ -1,14 +1,5 @@
 #include "ops/linalg/product.h"
 
-/* A stack of matrices, as an operand of a product. */
-typedef struct {
-    const Tensor *tensor;
-    Type type; /* that the product is computed in */
-    Shape batch;
-    int64_t rows, columns;
-    bool transposed;
-} Stack;
-
 static Stack stack_of(const Tensor *tensor, Type type, bool transposed) {
     Stack stack = {tensor, type, tensor->shape, .transposed = transposed};
     stack.batch.rank -= 2;
@@ -17,21 +8,21 @@ static Stack stack_of(const Tensor *tensor, Type type, bool transposed) {
     return stack;
 }
 
-static Matrix first_matrix(Call *call, const Stack *stack) {
+Matrix first_matrix(Call *call, const Stack *stack) {
     const void *data = converted(call, stack->tensor, stack->type)->data;
     return stack->transposed ? (Matrix){data, 1, stack->rows} : (Matrix){data, stack->columns, 1};
 }
 
-static const Value *pack_stack(Call *call, const void *context) {
-    const Stack *b = context;
-    return new_panels(call, first_matrix(call, b), shape_count(call, b->batch), b->rows,
-                      b->columns);
-}
-
-static void add_stack(Layout *layout, Shape batch, int64_t matrix_size) {
+void add_stack(Layout *layout, Shape batch, int64_t matrix_size) {
     add_broadcast(layout, batch);
     for (int axis = 0; axis < layout->shape.rank; axis++)
         layout->strides[layout->operands - 1][axis] *= matrix_size;
+}
+
+void add_addend(Product *p, Layout *batch, const Tensor *c, const Tensor *y) {
+    bool whole = c->count == y->count;
+    p->c = (Matrix){c->data, whole ? p->n : 0, 1};
+    add_stack(batch, batch->shape, whole ? p->m * p->n : 0);
 }
 
 /* a b + c as (batch..., m, n). `c` is NULL, or a row or a whole result in the product's type. */
@@ -44,31 +35,20 @@ static Tensor *multiply_stacks(Call *call, Stack a, Stack b, const Tensor *c) {
     push_dim(call, &shape, a.rows);
     push_dim(call, &shape, b.columns);
     Tensor *y = new_tensor(call, a.type, shape);
-    if (y->count == 0)
+    if (y->count == 0 || TAKEN(stack_product, call, a, b, c, y))
         return y;
     Product p = {y->type,
                  a.rows,
                  b.columns,
                  b.rows,
                  first_matrix(call, &a),
+                 first_matrix(call, &b),
                  .y = y->data,
                  .y_step = b.columns};
-    if (shape_count(call, b.batch) == 1 && !a.transposed) { /* one tall matrix */
-        p.m = y->count / p.n;
-        batch.shape = a.batch = b.batch = SCALAR;
-    }
-    bool packing_pays = p.n > 1 || b.tensor->type != TYPE_FLOAT;
-    if (p.type == TYPE_FLOAT && b.tensor->constant && packing_pays)
-        p.panels = cached(call, b.tensor, pack_stack, &b)->data;
-    else
-        p.b = first_matrix(call, &b);
     add_stack(&batch, a.batch, p.m * p.k);
-    add_stack(&batch, b.batch, p.panels ? panels_size(p.k, p.n) : p.k * p.n);
-    if (c) {
-        bool whole = c->count == y->count;
-        p.c = (Matrix){c->data, whole ? p.n : 0, 1};
-        add_stack(&batch, batch.shape, whole ? p.m * p.n : 0);
-    }
+    add_stack(&batch, b.batch, p.k * p.n);
+    if (c)
+        add_addend(&p, &batch, c, y);
     multiply_batch(call, &p, &batch);
     return y;
 }

@@ -1,7 +1,6 @@
 /* Activation functions, and the gated units built on them. */
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
-#include "ops/math/tables.h"
 
 static double relu(double x) { return maximum(x, 0); }
 static int64_t relu_integer(int64_t x) { return max_int(x, 0); }
@@ -46,25 +45,22 @@ static int64_t prelu_integer(int64_t x, int64_t slope) {
 }
 static uint64_t prelu_natural(uint64_t x, UNUSED uint64_t slope) { return x; }
 
-static const Unary RELU = {relu, .integer = relu_integer, .fast = FAST_RELU};
-static const Unary SIGMOID = {sigmoid, .fast = FAST_SIGMOID};
-static const Unary SOFTPLUS = {softplus, .fast = FAST_SOFTPLUS};
-static const Unary SOFTSIGN = {softsign, .fast = FAST_SOFTSIGN};
-static const Unary MISH = {mish, .fast = FAST_MISH};
-static const Unary HARD_SIGMOID = {
-    .tuned = hard_sigmoid, .attributes = {"alpha", "beta"}, .fast = FAST_HARD_SIGMOID};
-static const Unary HARD_SWISH = {hard_swish, .fast = FAST_HARD_SWISH};
-static const Unary SELU = {.tuned = selu, .attributes = {"alpha", "gamma"}, .fast = FAST_SELU};
-static const Unary SHRINK = {.tuned = shrink, .attributes = {"lambd", "bias"}, .fast = FAST_SHRINK};
-static const Unary ELU = {.tuned = elu, .attributes = {"alpha"}, .fast = FAST_ELU};
-static const Unary CELU = {.tuned = celu, .attributes = {"alpha"}, .fast = FAST_CELU};
-static const Unary LEAKY_RELU = {
-    .tuned = leaky_relu, .attributes = {"alpha"}, .fast = FAST_LEAKY_RELU};
-static const Unary THRESHOLDED_RELU = {
-    .tuned = thresholded_relu, .attributes = {"alpha"}, .fast = FAST_THRESHOLDED_RELU};
-static const Unary SWISH = {.tuned = swish, .attributes = {"alpha"}, .fast = FAST_SWISH};
-static const Unary GELUS[] = {{gelu, .fast = FAST_GELU}, {gelu_tanh, .fast = FAST_GELU_TANH}};
-static const Binary PRELU = {prelu, prelu_integer, prelu_natural, .fast = FAST_PRELU};
+static const Unary RELU = {relu, .integer = relu_integer};
+static const Unary SIGMOID = {sigmoid};
+static const Unary SOFTPLUS = {softplus};
+static const Unary SOFTSIGN = {softsign};
+static const Unary MISH = {mish};
+static const Unary HARD_SIGMOID = {.parametric = hard_sigmoid, .attributes = {"alpha", "beta"}};
+static const Unary HARD_SWISH = {hard_swish};
+static const Unary SELU = {.parametric = selu, .attributes = {"alpha", "gamma"}};
+static const Unary SHRINK = {.parametric = shrink, .attributes = {"lambd", "bias"}};
+static const Unary ELU = {.parametric = elu, .attributes = {"alpha"}};
+static const Unary CELU = {.parametric = celu, .attributes = {"alpha"}};
+static const Unary LEAKY_RELU = {.parametric = leaky_relu, .attributes = {"alpha"}};
+static const Unary THRESHOLDED_RELU = {.parametric = thresholded_relu, .attributes = {"alpha"}};
+static const Unary SWISH = {.parametric = swish, .attributes = {"alpha"}};
+static const Unary GELUS[] = {{gelu}, {gelu_tanh}};
+static const Binary PRELU = {prelu, prelu_integer, prelu_natural};
 
 static const Unary *chosen_gelu(Call *call) {
     return &GELUS[attr_choice(call, "approximate", "none|tanh")];
@@ -72,15 +68,6 @@ static const Unary *chosen_gelu(Call *call) {
 
 static void gelu_kernel(Call *call) {
     set_output(call, 0, apply_unary(call, chosen_gelu(call), input(call, 0)));
-}
-
-/* With a negative alpha the exponential grows, and would magnify a float32 quotient's error. */
-static void celu_kernel(Call *call) {
-    Unary op = CELU;
-    double alpha = attr_float(call, "alpha");
-    if (!(alpha > 0 && isfinite(alpha)))
-        op.fast = NO_FAST_UNARY;
-    set_output(call, 0, apply_unary(call, &op, input(call, 0)));
 }
 
 /* A 64-bit integer would lose its low bits in a double, so a whole bias is applied exactly. */
@@ -113,33 +100,23 @@ static void prelu_kernel(Call *call) {
 }
 
 /* The gate stays in at least float32, so that a 16-bit result is rounded once. */
-static void gated(Call *call, const Unary *activation, FastBinary fused, double alpha) {
+static void gated(Call *call, const Unary *activation) {
     const Tensor *a = input(call, 0), *b = input(call, 1);
     require_shape(call, b, a->shape, "B");
-    const Tensor *at_once = worth_a_table(a) ? gate_by_table(call, activation->fast, alpha, a, b)
-                                             : fused_binary(call, fused, a, b, alpha);
-    if (at_once) {
-        set_output(call, 0, at_once);
-        return;
-    }
     Type wide = a->type == TYPE_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT;
     const Tensor *gate = apply_unary(call, activation, converted(call, a, wide));
     const Tensor *y = apply_binary(call, &MUL, gate, converted(call, b, wide));
     set_output(call, 0, converted(call, y, a->type));
 }
 
-static void swiglu(Call *call) { gated(call, &SWISH, FAST_SWIGLU, attr_float(call, "alpha")); }
-
-static void geglu(Call *call) {
-    const Unary *activation = chosen_gelu(call);
-    gated(call, activation, activation->fast == FAST_GELU ? FAST_GEGLU : FAST_GEGLU_TANH, 0);
-}
+static void swiglu(Call *call) { gated(call, &SWISH); }
+static void geglu(Call *call) { gated(call, chosen_gelu(call)); }
 
 KERNELS({"Relu", 1, 14, unary, &RELU}, {"Sigmoid", 1, 13, unary, &SIGMOID},
         {"Softplus", 1, 22, unary, &SOFTPLUS}, {"Softsign", 1, 22, unary, &SOFTSIGN},
         {"Mish", 18, 22, unary, &MISH}, {"HardSigmoid", 1, 22, unary, &HARD_SIGMOID},
         {"HardSwish", 14, 22, unary, &HARD_SWISH}, {"Selu", 1, 22, unary, &SELU},
-        {"Elu", 1, 22, unary, &ELU}, {"Celu", 12, 28, celu_kernel},
+        {"Elu", 1, 22, unary, &ELU}, {"Celu", 12, 28, unary, &CELU},
         {"LeakyRelu", 1, 16, unary, &LEAKY_RELU},
         {"ThresholdedRelu", 10, 22, unary, &THRESHOLDED_RELU}, {"Swish", 24, 24, unary, &SWISH},
         {"Gelu", 20, 20, gelu_kernel}, {"Shrink", 9, 9, shrink_kernel},

@@ -45,43 +45,27 @@ static int64_t power_integer(int64_t base, int64_t exponent) {
     return exponent >= 0 || base == 1 || base == -1 ? power_of_unsigned(base, exponent) : 0;
 }
 
-const Binary ADD = {add, wrapping_add, .fast = FAST_ADD};
-const Binary SUB = {subtract, wrapping_sub, .fast = FAST_SUB};
-const Binary MUL = {multiply, wrapping_mul, .fast = FAST_MUL};
-const Binary DIV = {divide, divide_integer, divide_natural, .fast = FAST_DIV};
+const Binary ADD = {add, wrapping_add};
+const Binary SUB = {subtract, wrapping_sub};
+const Binary MUL = {multiply, wrapping_mul};
+const Binary DIV = {divide, divide_integer, divide_natural};
 
 static void mod(Call *call) {
-    static const Binary mods[] = {{mod_real, mod_integer, mod_natural, .fast = FAST_MOD},
-                                  {fmod, fmod_integer, mod_natural, .fast = FAST_FMOD}};
+    static const Binary mods[] = {{mod_real, mod_integer, mod_natural},
+                                  {fmod, fmod_integer, mod_natural}};
     int64_t truncated = attr_int(call, "fmod");
     require(call, truncated == 0 || truncated == 1, "fmod is %" PRId64 ", not 0 or 1", truncated);
     set_output(call, 0, apply_binary(call, &mods[truncated], input(call, 0), input(call, 1)));
 }
 
-/* A vector loop for one exponent of any type, or NULL. */
-static const Tensor *scalar_power(Call *call, const Tensor *base, const Tensor *exponent) {
-    if (exponent->count != 1 || exponent->rank > base->rank || !is_real(base->type))
-        return NULL;
-    double y = get_double(exponent, 0);
-    if (round_to(TYPE_FLOAT, y) != y)
-        return NULL;
-    FastUnary op = y == 2     ? FAST_SQUARE
-                   : y == 3   ? FAST_CUBE
-                   : y == 0.5 ? FAST_POW_HALF
-                   : y == -1  ? FAST_RECIPROCAL
-                              : FAST_POW_SCALAR;
-    return fused_unary(call, op, base, y, 0);
-}
-
 static void power(Call *call) {
-    static const Binary real = {pow, .fast = FAST_POW}, by_signed = {pow, power_integer},
+    static const Binary real = {pow}, by_signed = {pow, power_integer},
                         by_unsigned = {pow, power_of_unsigned};
     const Tensor *base = input(call, 0), *exponent = second_operand(call);
     const Binary *op = is_real(exponent->type)     ? &real
                        : is_signed(exponent->type) ? &by_signed
                                                    : &by_unsigned;
-    const Tensor *y = scalar_power(call, base, exponent);
-    set_output(call, 0, y ? y : apply_binary(call, op, base, exponent));
+    set_output(call, 0, apply_binary(call, op, base, exponent));
 }
 
 KERNELS({"Add", 1, 14, binary, &ADD}, {"Sub", 1, 14, binary, &SUB}, {"Mul", 1, 14, binary, &MUL},

@@ -14,14 +14,13 @@ static int64_t shift_left(int64_t x, int64_t by) {
 static int64_t shift_right(int64_t x, int64_t by) { return x >> ((uint64_t)by < 64 ? by : 63); }
 static uint64_t shift_right_natural(uint64_t x, uint64_t by) { return by < 64 ? x >> by : 0; }
 
-static const Binary AND = {.integer = bits_and, .fast = FAST_AND};
-static const Binary OR = {.integer = bits_or, .fast = FAST_OR};
-static const Binary XOR = {.integer = bits_xor, .fast = FAST_XOR};
+static const Binary AND = {.integer = bits_and};
+static const Binary OR = {.integer = bits_or};
+static const Binary XOR = {.integer = bits_xor};
 
 static void bit_shift(Call *call) {
-    static const Binary shifts[] = {
-        {.integer = shift_left, .fast = FAST_SHIFT_LEFT},
-        {.integer = shift_right, .natural = shift_right_natural, .fast = FAST_SHIFT_RIGHT}};
+    static const Binary shifts[] = {{.integer = shift_left},
+                                    {.integer = shift_right, .natural = shift_right_natural}};
     const Binary *op = &shifts[attr_choice(call, "direction", "LEFT|RIGHT")];
     set_output(call, 0, apply_binary(call, op, input(call, 0), input(call, 1)));
 }

@@ -1,5 +1,4 @@
 #include "ops/math/cast.h"
-#include "fast/conversion.h"
 #include <math.h>
 
 typedef struct {
@@ -49,10 +48,6 @@ static void cast_block(const CastJob *job, int64_t at, int64_t count) {
 
 static void cast_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const CastJob *job = context;
-    const FastConversion *fast = FAST(fast_conversion);
-    if (fast && fast->convert(job->x->type, element(job->x, begin), job->y->type,
-                              element(job->y, begin), end - begin))
-        return;
     for (int64_t at = begin; at < end; at += BLOCK)
         cast_block(job, at, min_int(BLOCK, end - at));
 }
@@ -68,7 +63,8 @@ static const Tensor *run_cast(Call *call, CastJob job, Type to) {
     require(call, TYPES[job.x->type].class != CLASS_OTHER && TYPES[to].class != CLASS_OTHER,
             "cannot cast %s to %s", type_name(job.x->type), type_name(to));
     job.y = new_tensor(call, to, job.x->shape);
-    parallel_for(call, job.x->count, 4, cast_range, &job);
+    if (!TAKEN(conversion, call, job.x, job.y))
+        parallel_for(call, job.x->count, 4, cast_range, &job);
     return job.y;
 }
 

@@ -5,8 +5,7 @@
     static double name##_real(double a, double b) { return a relation b; }                         \
     static int64_t name##_integer(int64_t a, int64_t b) { return a relation b; }                   \
     static uint64_t name##_natural(uint64_t a, uint64_t b) { return a relation b; }                \
-    static const Binary NAME = {name##_real, name##_integer, name##_natural, .predicate = true,    \
-                                .fast = FAST_##NAME}
+    static const Binary NAME = {name##_real, name##_integer, name##_natural, .predicate = true}
 
 COMPARISON(EQUAL, equal, ==);
 COMPARISON(LESS, less, <);

@@ -1,18 +1,16 @@
 /* The loops behind the elementwise operators. An operator is a record of scalar functions. */
 #pragma once
 #include "core/kernel.h"
-#include "fast/elementwise.h"
 
 typedef struct {
     double (*real)(double x);
     /* In place of `real`, for an operator with the attributes named in `attributes`. */
-    double (*tuned)(double x, double first, double second);
+    double (*parametric)(double x, double first, double second);
     const char *attributes[2];
     /* Without these, integers go through double. `integer` serves for a missing `natural`. */
     int64_t (*integer)(int64_t x);
     uint64_t (*natural)(uint64_t x);
     bool predicate; /* the result is bool */
-    FastUnary fast;
 } Unary;
 
 typedef struct {
@@ -20,7 +18,6 @@ typedef struct {
     int64_t (*integer)(int64_t a, int64_t b);    /* for bool too */
     uint64_t (*natural)(uint64_t a, uint64_t b); /* `integer` serves if this is missing */
     bool predicate;
-    FastBinary fast;
 } Binary;
 
 extern const Binary ADD, SUB, MUL, DIV, MAX, MIN;
@@ -29,9 +26,8 @@ extern const Binary ADD, SUB, MUL, DIV, MAX, MIN;
 Tensor *apply_unary(Call *call, const Unary *op, const Tensor *x);
 Tensor *apply_binary(Call *call, const Binary *op, const Tensor *a, const Tensor *b);
 
-/* A vector loop that does several of the plain steps at once, or NULL if there is none. */
-Tensor *fused_unary(Call *call, FastUnary op, const Tensor *x, double first, double second);
-Tensor *fused_binary(Call *call, FastBinary op, const Tensor *a, const Tensor *b, double parameter);
+/* The values of the record's two attributes; 0 for one that it lacks. */
+void read_parameters(Call *call, const Unary *op, double *parameters);
 
 /* Kernels, for a record given as the registration's data. */
 void unary(Call *call);

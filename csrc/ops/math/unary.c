@@ -20,39 +20,36 @@ static uint64_t sign_natural(uint64_t x) { return x > 0; }
 static int64_t logical_not(int64_t x) { return !x; }
 static int64_t bitwise_not(int64_t x) { return ~x; }
 
-static const Unary ABS = {fabs, .integer = abs_integer, .natural = abs_natural, .fast = FAST_ABS};
-static const Unary NEG = {negate, .integer = negate_integer, .fast = FAST_NEG};
-static const Unary SIGN = {sign, .integer = sign_integer, .natural = sign_natural,
-                           .fast = FAST_SIGN};
-static const Unary RECIPROCAL = {reciprocal, .fast = FAST_RECIPROCAL};
-static const Unary SQRT = {sqrt, .fast = FAST_SQRT};
-static const Unary CEIL = {ceil, .fast = FAST_CEIL};
-static const Unary FLOOR = {floor, .fast = FAST_FLOOR};
-static const Unary ROUND = {rint, .fast = FAST_ROUND};
-static const Unary EXP = {exp, .fast = FAST_EXP};
-static const Unary EXPM1 = {expm1, .fast = FAST_EXPM1};
-static const Unary LOG = {log, .fast = FAST_LOG};
-static const Unary LOG1P = {log1p, .fast = FAST_LOG1P};
-static const Unary SIN = {sin, .fast = FAST_SIN};
-static const Unary COS = {cos, .fast = FAST_COS};
-static const Unary TAN = {tan, .fast = FAST_TAN};
-static const Unary ASIN = {asin, .fast = FAST_ASIN};
-static const Unary ACOS = {acos, .fast = FAST_ACOS};
-static const Unary ATAN = {atan, .fast = FAST_ATAN};
-static const Unary SINH = {sinh, .fast = FAST_SINH};
-static const Unary COSH = {cosh, .fast = FAST_COSH};
-static const Unary TANH = {tanh, .fast = FAST_TANH};
-static const Unary ASINH = {asinh, .fast = FAST_ASINH};
-static const Unary ACOSH = {acosh, .fast = FAST_ACOSH};
-static const Unary ATANH = {atanh, .fast = FAST_ATANH};
-static const Unary ERF = {erf, .fast = FAST_ERF};
-static const Unary NOT = {.integer = logical_not, .fast = FAST_NOT};
-static const Unary BITWISE_NOT = {.integer = bitwise_not, .fast = FAST_NOT};
-static const Unary IS_NAN = {is_nan, .predicate = true, .fast = FAST_IS_NAN};
-static const Unary IS_INF = {.tuned = is_inf,
-                             .attributes = {"detect_negative", "detect_positive"},
-                             .predicate = true,
-                             .fast = FAST_IS_INF};
+static const Unary ABS = {fabs, .integer = abs_integer, .natural = abs_natural};
+static const Unary NEG = {negate, .integer = negate_integer};
+static const Unary SIGN = {sign, .integer = sign_integer, .natural = sign_natural};
+static const Unary RECIPROCAL = {reciprocal};
+static const Unary SQRT = {sqrt};
+static const Unary CEIL = {ceil};
+static const Unary FLOOR = {floor};
+static const Unary ROUND = {rint};
+static const Unary EXP = {exp};
+static const Unary EXPM1 = {expm1};
+static const Unary LOG = {log};
+static const Unary LOG1P = {log1p};
+static const Unary SIN = {sin};
+static const Unary COS = {cos};
+static const Unary TAN = {tan};
+static const Unary ASIN = {asin};
+static const Unary ACOS = {acos};
+static const Unary ATAN = {atan};
+static const Unary SINH = {sinh};
+static const Unary COSH = {cosh};
+static const Unary TANH = {tanh};
+static const Unary ASINH = {asinh};
+static const Unary ACOSH = {acosh};
+static const Unary ATANH = {atanh};
+static const Unary ERF = {erf};
+static const Unary NOT = {.integer = logical_not};
+static const Unary BITWISE_NOT = {.integer = bitwise_not};
+static const Unary IS_NAN = {is_nan, .predicate = true};
+static const Unary IS_INF = {
+    .parametric = is_inf, .attributes = {"detect_negative", "detect_positive"}, .predicate = true};
 
 KERNELS({"Abs", 1, 13, unary, &ABS}, {"Neg", 1, 13, unary, &NEG}, {"Sign", 9, 13, unary, &SIGN},
         {"Reciprocal", 1, 13, unary, &RECIPROCAL}, {"Sqrt", 1, 13, unary, &SQRT},

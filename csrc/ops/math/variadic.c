@@ -5,8 +5,8 @@
 static uint64_t max_natural(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static uint64_t min_natural(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-const Binary MAX = {maximum, max_int, max_natural, .fast = FAST_MAX};
-const Binary MIN = {minimum, min_int, min_natural, .fast = FAST_MIN};
+const Binary MAX = {maximum, max_int, max_natural};
+const Binary MIN = {minimum, min_int, min_natural};
 
 /* Combines the inputs from left to right, in `type`. */
 static const Tensor *fold(Call *call, const Binary *op, Type type) {
@@ -42,13 +42,6 @@ static const Tensor *constant(Call *call, Type type, double value) {
 
 static void mean(Call *call) {
     Type type = input(call, 0)->type;
-    if (call->input_count == 2 && call->version >= 8) {
-        const Tensor *y = fused_binary(call, FAST_MEAN, input(call, 0), input(call, 1), 2);
-        if (y) {
-            set_output(call, 0, y);
-            return;
-        }
-    }
     const Tensor *total = fold(call, &ADD, sum_type(type));
     const Tensor *count = constant(call, total->type, call->input_count);
     set_output(call, 0, converted(call, apply_binary(call, &DIV, total, count), type));
@@ -66,11 +59,7 @@ static void clip(Call *call) {
     const Tensor *x = input(call, 0);
     const Tensor *low = clip_bound(call, "min", 1, type_lowest(x->type));
     const Tensor *high = clip_bound(call, "max", 2, type_highest(x->type));
-    double least = get_double(low, 0), most = get_double(high, 0);
-    /* The loop takes its bounds as doubles, which do not hold every 64-bit integer. */
-    bool exact = is_real(x->type) || (fabs(least) < 0x1p53 && fabs(most) < 0x1p53);
-    const Tensor *y = exact ? fused_unary(call, FAST_CLIP, x, least, most) : NULL;
-    set_output(call, 0, y ? y : apply_binary(call, &MIN, apply_binary(call, &MAX, x, low), high));
+    set_output(call, 0, apply_binary(call, &MIN, apply_binary(call, &MAX, x, low), high));
 }
 
 KERNELS({"Max", 1, 13, extremum, &MAX}, {"Min", 1, 13, extremum, &MIN}, {"Sum", 1, 13, sum},

@@ -1,4 +1,4 @@
-#include "ops/ml/forest.h"
+#include "ops/ml/descent.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -74,11 +74,6 @@ static void require_no_loop(Call *call, const Forest *forest) {
     require(call, queued == count, "a tree has a loop");
 }
 
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 const Value *finish_forest(Call *call, Forest *forest, int64_t targets) {
     require_no_loop(call, forest);
     for (int64_t i = 0; i < forest->branch_count; i++) {
@@ -105,81 +100,17 @@ const Forest *cached_forest(Call *call, Builder build, const void *context) {
 
 /* ---- Scoring ---- */
 
-enum { GROUP = 128 }; /* samples that go down a tree together */
-
-typedef struct {
-    const Forest *forest;
-    const double *x;
-    int64_t features, targets;
-    Aggregate aggregate;
-    double *scores;
-    bool *voted; /* for each score, under MINIMUM and MAXIMUM */
-} Job;
-
-/* The position of the feature's bit among a branch's outcomes. */
-static inline int outcome_of(const Forest *forest, const Branch *branch, double x) {
-    if (!branch->is_set)
-        return (x <= branch->threshold) | (x >= branch->threshold) << 1;
-    if (isnan(x))
-        return 0;
-    return bsearch(&x, forest->members + branch->members.start, (size_t)branch->members.count,
-                   sizeof x, ascending)
-               ? 3
-               : 1;
-}
-
-/* Moves all samples a level at a time: their steps overlap, and none is a jump to mispredict. */
-static void descend(const Job *job, Link root, const double *x, int count, Link *at) {
-    int moving[GROUP], left = root < 0 ? 0 : count;
-    for (int i = 0; i < count; i++) {
-        at[i] = root;
-        moving[i] = i;
-    }
-    const Branch *branches = job->forest->branches;
-    while (left > 0) {
-        int kept = 0;
-        for (int n = 0; n < left; n++) {
-            int i = moving[n];
-            const Branch *branch = &branches[at[i]];
-            int outcome = outcome_of(job->forest, branch, x[i * job->features + branch->feature]);
-            Link next = branch->next[branch->outcomes >> outcome & 1];
-            at[i] = next;
-            moving[kept] = i;
-            kept += next >= 0;
-        }
-        left = kept;
-    }
-}
-
-static inline void count_votes(const Job *job, int64_t sample, int64_t leaf) {
+static void score_samples(Call *call, const Scoring *job, int64_t count) {
     const Forest *forest = job->forest;
-    for (int64_t v = forest->vote_starts[leaf]; v < forest->vote_starts[leaf + 1]; v++) {
-        int64_t index = sample * job->targets + forest->votes[v].target;
-        double weight = forest->votes[v].weight, *score = &job->scores[index];
-        if (!job->voted) {
-            *score += weight;
-        } else if (!job->voted[index] ||
-                   (job->aggregate == MINIMUM ? weight < *score : weight > *score)) {
-            *score = weight;
-            job->voted[index] = true;
+    for (int64_t sample = 0; sample < count; sample++) {
+        check_interrupt(call);
+        for (int64_t tree = 0; tree < forest->tree_count; tree++) {
+            Link at = forest->roots[tree];
+            while (at >= 0)
+                at = next_link(forest, at, job->x + sample * job->features);
+            count_votes(job, sample, ~at);
         }
     }
-}
-
-static void score_samples(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const Job *job = context;
-    int64_t trees = job->forest->tree_count;
-    for (int64_t first = begin; first < end; first += GROUP)
-        for (int64_t tree = 0; tree < trees; tree++) {
-            int count = (int)min_int(GROUP, end - first);
-            Link at[GROUP];
-            descend(job, job->forest->roots[tree], job->x + first * job->features, count, at);
-            for (int i = 0; i < count; i++)
-                count_votes(job, first + i, ~at[i]);
-        }
-    if (job->aggregate == AVERAGE && trees > 0)
-        for (int64_t i = begin * job->targets; i < end * job->targets; i++)
-            job->scores[i] /= (double)trees;
 }
 
 Tensor *forest_scores(Call *call, const Forest *forest, Samples x, int64_t targets,
@@ -188,9 +119,13 @@ Tensor *forest_scores(Call *call, const Forest *forest, Samples x, int64_t targe
             "the trees read feature %" PRId64 ", but X has only %" PRId64, forest->features - 1,
             x.features);
     Tensor *scores = new_zeros(call, TYPE_DOUBLE, SHAPE(x.count, targets));
-    Job job = {forest, as_doubles(call, x.tensor), x.features, targets, aggregate, scores->data};
+    Scoring job = {forest,      as_doubles(call, x.tensor), x.features, targets, aggregate,
+                   scores->data};
     if (aggregate == MINIMUM || aggregate == MAXIMUM)
         job.voted = SCRATCH(call, bool, scores->count);
-    parallel_for(call, x.count, 50 * forest->tree_count, score_samples, &job);
+    if (scores->count > 0 && !TAKEN(forest_scoring, call, &job, x.count))
+        score_samples(call, &job, x.count);
+    for (int64_t i = 0; aggregate == AVERAGE && forest->tree_count > 0 && i < scores->count; i++)
+        job.scores[i] /= (double)forest->tree_count;
     return scores;
 }

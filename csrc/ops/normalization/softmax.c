@@ -1,87 +1,41 @@
 /* Softmax, LogSoftmax and Hardmax. */
 #include "ops/normalization/softmax.h"
-#include "fast/softmax.h"
 #include "ops/math/scalar.h"
-#include "ops/reduce/bundle.h"
 #include "ops/reduce/order.h"
-#include "ops/tensor/transpose.h"
 
-enum { FEW_COLUMNS = 7, LONG_COLUMN = 32 };
-
-typedef struct {
-    Bundling plan;
-    bool logarithm;
-    Tensor *y;
-    const FastSoftmax *fast; /* or NULL */
-} SoftmaxJob;
-
-/* The maximum is subtracted so that exp never overflows. Its own term, exactly 1, is kept out of
- * the sum, so that the logarithm of a probability near 1 keeps its digits. */
-static void softmax_bundle(const SoftmaxJob *job, const Bundle *bundle, int64_t start) {
-    double top[BUNDLE], rest[BUNDLE], x[BLOCK];
-    bool top_seen[BUNDLE];
-    for (int64_t i = 0; i < bundle->count; i++) {
-        top[i] = -INFINITY;
-        rest[i] = 0;
-        top_seen[i] = false;
-    }
-    for (Block b = {0}; next_block(bundle, &b);) {
-        load_doubles(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, x);
-        for (int64_t j = 0, i = b.line; j < b.count; j++, i += b.across)
-            top[i] = maximum(top[i], x[j]);
-    }
-    for (Block b = {0}; next_block(bundle, &b);) {
-        load_doubles(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, x);
-        for (int64_t j = 0, i = b.line; j < b.count; j++, i += b.across) {
-            if (x[j] - top[i] == 0 && !top_seen[i])
-                top_seen[i] = true;
-            else
-                rest[i] += exp(x[j] - top[i]);
-        }
-    }
-    for (int64_t i = 0; job->logarithm && i < bundle->count; i++)
-        rest[i] = log1p(rest[i]);
-    for (Block b = {0}; next_block(bundle, &b);) {
-        load_doubles(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, x);
-        for (int64_t j = 0, i = b.line; j < b.count; j++, i += b.across)
-            x[j] = job->logarithm ? x[j] - top[i] - rest[i] : exp(x[j] - top[i]) / (1 + rest[i]);
-        store_doubles(bundle->type, x, b.count,
-                      element(job->y, start + term_offset(bundle, b.line, b.term)));
-    }
-}
-
-static void softmax_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const SoftmaxJob *job = context;
-    for (int64_t index = begin; index < end; index++) {
-        BundlePlace place;
-        Bundle bundle = bundle_at(&job->plan, index, &place);
-        if (job->fast)
-            job->fast->bundle(&bundle, job->logarithm, element(job->y, place.element));
+/* In place. The maximum is subtracted so that exp never overflows. Its own term, exactly 1, is kept
+ * out of the sum, so that the logarithm of a probability near 1 keeps its digits. */
+static void softmax_line(double *x, int64_t length, bool logarithm) {
+    double top = -INFINITY, rest = 0;
+    for (int64_t k = 0; k < length; k++)
+        top = maximum(top, x[k]);
+    bool top_seen = false;
+    for (int64_t k = 0; k < length; k++) {
+        x[k] -= top;
+        if (x[k] == 0 && !top_seen)
+            top_seen = true;
         else
-            softmax_bundle(job, &bundle, place.element);
+            rest += exp(x[k]);
     }
-}
-
-static Tensor *softmax_in_bundles(Call *call, const Tensor *x, AxisSplit split, bool logarithm,
-                                  const FastSoftmax *fast) {
-    Tensor *y = new_tensor(call, x->type, x->shape);
-    if (x->count == 0)
-        return y;
-    SoftmaxJob job = {bundling(x, split, false), logarithm, y, fast};
-    parallel_for(call, job.plan.count, 2 * bundle_size(&job.plan), softmax_range, &job);
-    return y;
+    for (int64_t k = 0; k < length; k++)
+        x[k] = logarithm ? x[k] - log1p(rest) : exp(x[k]) / (1 + rest);
 }
 
 const Tensor *apply_softmax(Call *call, const Tensor *x, AxisSplit split, bool logarithm) {
-    const FastSoftmax *fast = x->type == TYPE_DOUBLE ? NULL : FAST(fast_softmax);
-    if (!fast || split.inner < 2 || split.inner > FEW_COLUMNS || split.length < LONG_COLUMN)
-        return softmax_in_bundles(call, x, split, logarithm, fast);
-    /* A few columns would leave most lanes idle, so they become rows. */
-    const Tensor *columns = reshaped(call, x, SHAPE(split.outer, split.length, split.inner));
-    AxisSplit as_rows = {split.outer * split.inner, split.length, 1};
-    const Tensor *rows =
-        softmax_in_bundles(call, axis_moved(call, columns, 1, 2), as_rows, logarithm, fast);
-    return reshaped(call, axis_moved(call, rows, 2, 1), x->shape);
+    const Tensor *taken = x;
+    if (x->count == 0 || TAKEN(softmax, call, x, split, logarithm, &taken))
+        return taken;
+    Tensor *y = new_tensor(call, x->type, x->shape);
+    double *values = SCRATCH(call, double, split.length);
+    for (int64_t line = 0; line < split.outer * split.inner; line++) {
+        check_interrupt(call);
+        load_doubles(x->type, element(x, in_line(split, line, 0)), split.inner, split.length,
+                     values);
+        softmax_line(values, split.length, logarithm);
+        for (int64_t k = 0; k < split.length; k++)
+            set_double(y, in_line(split, line, k), values[k]);
+    }
+    return y;
 }
 
 /* Before version 13 the input is a matrix, whose rows hold all the axes from `axis` on. */

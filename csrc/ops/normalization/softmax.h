@@ -1,5 +1,7 @@
 #pragma once
 #include "core/kernel.h"
 
-/* A new tensor: Softmax, or with `logarithm` LogSoftmax, along the middle of `split`. */
+/* Softmax, or with `logarithm` LogSoftmax, along the middle of `split`. */
 const Tensor *apply_softmax(Call *call, const Tensor *x, AxisSplit split, bool logarithm);
+
+OFFER(softmax, const Tensor *x, AxisSplit split, bool logarithm, const Tensor **y);

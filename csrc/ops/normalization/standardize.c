@@ -1,8 +1,5 @@
 #include "ops/normalization/standardize.h"
-#include "fast/normalization.h"
 #include <math.h>
-
-enum { SHORT_RUN = 8 };
 
 Moments moments(Call *call, const Tensor *x, uint64_t axes) {
     const Tensor *mean = reduce(call, x, axes, (Reduction){FOLD_SUM, .mean = true}, TYPE_DOUBLE);
@@ -18,47 +15,14 @@ const Tensor *inverse_deviation(Call *call, const Tensor *variance, double epsil
     return result;
 }
 
-typedef struct {
-    const Tensor *x;
-    Tensor *y;
-    Layout layout; /* of the three arrays, which have one shape */
-    const double *centre, *slope, *bias;
-    const FastNormalization *fast; /* or NULL */
-} Affine;
-
 static void affine_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     const Affine *job = context;
-    for (Walk w = walk(&job->layout, begin, end, job->fast ? INT64_MAX : BLOCK); next_run(&w);) {
-        if (job->fast) {
-            int64_t k = w.offset[0];
-            job->fast->affine(job->x->type, element(job->x, w.position),
-                              element(job->y, w.position), w.length, job->centre + k,
-                              job->slope + k, job->bias + k, w.step[0]);
-            continue;
-        }
+    for (Walk w = walk(&job->layout, begin, end, BLOCK); next_run(&w);) {
         double x[BLOCK];
         load_doubles(job->x->type, element(job->x, w.position), 1, w.length, x);
         for (int64_t i = 0, k = w.offset[0]; i < w.length; i++, k += w.step[0])
             x[i] = (x[i] - job->centre[k]) * job->slope[k] + job->bias[k];
         store_doubles(job->y->type, x, w.length, element(job->y, w.position));
-    }
-}
-
-/* Runs too short for a vector are joined into blocks, with the three arrays spread to match. */
-static void short_runs_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const Affine *job = context;
-    double centre[BLOCK], slope[BLOCK], bias[BLOCK];
-    for (int64_t at = begin; at < end; at += BLOCK) {
-        int64_t stop = min_int(at + BLOCK, end);
-        for (Walk w = walk(&job->layout, at, stop, BLOCK); next_run(&w);)
-            for (int64_t i = w.position - at, k = w.offset[0]; i < w.position - at + w.length;
-                 i++, k += w.step[0]) {
-                centre[i] = job->centre[k];
-                slope[i] = job->slope[k];
-                bias[i] = job->bias[k];
-            }
-        job->fast->affine(job->x->type, element(job->x, at), element(job->y, at), stop - at, centre,
-                          slope, bias, 1);
     }
 }
 
@@ -97,12 +61,10 @@ Tensor *standardize(Call *call, const Tensor *x, Standard standard, Type type) {
                   {x->shape},
                   spread_or(call, standard.centre, 0, shape),
                   slopes(call, standard, shape),
-                  spread_or(call, standard.bias, -0.0, shape),
-                  type == x->type ? FAST(fast_normalization) : NULL};
+                  spread_or(call, standard.bias, -0.0, shape)};
     add_broadcast(&job.layout, shape);
     coalesce(&job.layout);
-    const Shape *runs = &job.layout.shape;
-    bool joins = job.fast && runs->rank > 1 && runs->dims[runs->rank - 1] < SHORT_RUN;
-    parallel_for(call, y->count, 1, joins ? short_runs_range : affine_range, &job);
+    if (!TAKEN(affine_map, call, &job))
+        parallel_for(call, y->count, 4, affine_range, &job);
     return y;
 }

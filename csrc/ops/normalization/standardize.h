@@ -20,3 +20,13 @@ typedef struct {
 
 /* (x - centre) * factor * scale + bias, as a new tensor of `type`. */
 Tensor *standardize(Call *call, const Tensor *x, Standard standard, Type type);
+
+/* y = (x - centre) * slope + bias. */
+typedef struct {
+    const Tensor *x;
+    Tensor *y;
+    Layout layout; /* of the three arrays, which have one shape */
+    const double *centre, *slope, *bias;
+} Affine;
+
+OFFER(affine_map, Affine *job);

@@ -1,30 +1,7 @@
 /* QuantizeLinear and its inverse, per tensor, per axis and by blocks. */
-#include "core/kernel.h"
-#include "fast/quantize.h"
+#include "ops/quantization/linear.h"
 #include "ops/quantization/saturate.h"
 #include <math.h>
-
-/* Element (o, l, i) of the split takes parameter
- * o * outer_step + l / block * block_step + i * inner_step. */
-typedef struct {
-    AxisSplit split;
-    int64_t block, outer_step, block_step, inner_step;
-} Granularity;
-
-/* Consecutive elements whose parameters start at `first`, and are `step` apart: 0 or 1. */
-typedef struct {
-    int64_t count, first, step;
-} Stretch;
-
-typedef struct {
-    const Tensor *x, *scale;
-    const float *zero_point;
-    Granularity granularity;
-    Type precision;
-    bool saturate;
-    Tensor *y;
-    const FastQuantize *fast;
-} LinearJob;
 
 static Granularity read_granularity(Call *call, const Tensor *x, const Tensor *scale) {
     int64_t block = attr_int_or(call, "block_size", 0);
@@ -44,7 +21,7 @@ static Granularity read_granularity(Call *call, const Tensor *x, const Tensor *s
     return (Granularity){split, block, shape.dims[axis] * split.inner, split.inner, 1};
 }
 
-static Stretch stretch_at(const Granularity *g, int64_t at) {
+Stretch stretch_at(const Granularity *g, int64_t at) {
     int64_t length = g->split.length, inner = g->split.inner;
     int64_t row = inner == 1 ? at : at / inner, i = at - row * inner, l = row % length;
     int64_t first = row / length * g->outer_step + l / g->block * g->block_step + i * g->inner_step;
@@ -64,10 +41,6 @@ static LinearJob read_job(Call *call) {
     return (LinearJob){x, scale, zero->data, read_granularity(call, x, scale)};
 }
 
-static bool fits_float(Type type) {
-    return type == TYPE_FLOAT || type == TYPE_FLOAT16 || type == TYPE_BFLOAT16;
-}
-
 static void round_all(Type type, double *values, int64_t count) {
     double stored[BLOCK];
     store_doubles(type, values, count, stored);
@@ -78,14 +51,7 @@ static void quantize_range(void *context, int64_t begin, int64_t end, UNUSED int
     const LinearJob *job = context;
     for (int64_t at = begin, count; at < end; at += count) {
         Stretch s = stretch_at(&job->granularity, at);
-        count = min_int(s.count, end - at);
-        if (job->fast) {
-            Affine affine = {element(job->scale, s.first), job->zero_point + s.first, s.step};
-            job->fast->quantize(job->x->type, element(job->x, at), job->precision, affine,
-                                job->y->type, element(job->y, at), count);
-            continue;
-        }
-        count = min_int(count, BLOCK);
+        count = min_int(min_int(s.count, end - at), BLOCK);
         double x[BLOCK], scale[BLOCK];
         load_doubles(job->x->type, element(job->x, at), 1, count, x);
         load_doubles(job->scale->type, element(job->scale, s.first), s.step, count, scale);
@@ -102,11 +68,8 @@ static void quantize_range(void *context, int64_t begin, int64_t end, UNUSED int
 static void run_quantize(Call *call, LinearJob job, Type type) {
     job.y = output(call, 0, type, job.x->shape);
     job.scale = converted(call, job.scale, job.precision);
-    if (fits_float(job.precision)) {
-        job.scale = converted(call, job.scale, TYPE_FLOAT);
-        job.fast = fits_float(job.x->type) && is_integer(type) ? FAST(fast_quantize) : NULL;
-    }
-    parallel_for(call, job.x->count, job.fast ? 1 : 16, quantize_range, &job);
+    if (!TAKEN(quantization, call, &job))
+        parallel_for(call, job.x->count, 16, quantize_range, &job);
 }
 
 /* Scales that are integers or powers of two name no precision that could hold a quotient. */
@@ -136,18 +99,12 @@ static void dequantize_range(void *context, int64_t begin, int64_t end, UNUSED i
     const LinearJob *job = context;
     for (int64_t at = begin, count; at < end; at += count) {
         Stretch s = stretch_at(&job->granularity, at);
-        Affine affine = {element(job->scale, s.first), job->zero_point + s.first, s.step};
-        count = min_int(s.count, end - at);
-        if (job->fast) {
-            job->fast->dequantize(job->x->type, element(job->x, at), affine, job->y->type,
-                                  element(job->y, at), count);
-            continue;
-        }
-        count = min_int(count, BLOCK);
+        const float *scale = element(job->scale, s.first), *zero_point = job->zero_point + s.first;
+        count = min_int(min_int(s.count, end - at), BLOCK);
         double x[BLOCK];
         load_doubles(job->x->type, element(job->x, at), 1, count, x);
         for (int64_t i = 0; i < count; i++)
-            x[i] = ((float)x[i] - affine.zero_point[i * s.step]) * affine.scale[i * s.step];
+            x[i] = ((float)x[i] - zero_point[i * s.step]) * scale[i * s.step];
         store_doubles(job->y->type, x, count, element(job->y, at));
     }
 }
@@ -159,35 +116,23 @@ static void dequantize_linear(Call *call) {
     require(call, fits_float(type), "cannot dequantize to %s", type_name(type));
     job.y = output(call, 0, type, job.x->shape);
     job.scale = converted(call, job.scale, TYPE_FLOAT);
-    job.fast = is_integer(job.x->type) ? FAST(fast_quantize) : NULL;
-    parallel_for(call, job.x->count, job.fast ? 1 : 8, dequantize_range, &job);
+    if (!TAKEN(dequantization, call, &job))
+        parallel_for(call, job.x->count, 8, dequantize_range, &job);
 }
 
-/* Each worker widens a range of its own, which starts as [0, 0]. NaN is passed over. */
-typedef struct {
-    const float *x;
-    float *ranges;
-} RangeJob;
-
-static void widen_range(void *context, int64_t begin, int64_t end, int worker) {
-    const RangeJob *job = context;
-    float *range = job->ranges + 2 * worker;
-    const FastQuantize *fast = FAST(fast_quantize);
-    if (fast) {
-        fast->widen_range(job->x + begin, end - begin, range);
-        return;
-    }
-    for (int64_t i = begin; i < end; i++) {
-        range[0] = job->x[i] < range[0] ? job->x[i] : range[0];
-        range[1] = job->x[i] > range[1] ? job->x[i] : range[1];
+/* NaN is passed over. */
+static void widen_range(const float *x, int64_t count, float *range) {
+    for (int64_t i = 0; i < count; i++) {
+        range[0] = x[i] < range[0] ? x[i] : range[0];
+        range[1] = x[i] > range[1] ? x[i] : range[1];
     }
 }
 
 static void dynamic_quantize_linear(Call *call) {
     const Tensor *x = input(call, 0);
-    float *ranges = SCRATCH(call, float, 2 * call->threads), range[2] = {0, 0};
-    parallel_for(call, x->count, 1, widen_range, &(RangeJob){x->data, ranges});
-    widen_range(&(RangeJob){ranges, range}, 0, 2 * call->threads, 0);
+    float range[2] = {0, 0};
+    if (!TAKEN(value_range, call, x, range))
+        widen_range(x->data, x->count, range);
 
     float step = range[0] == range[1] ? 1 : (range[1] - range[0]) / UINT8_MAX;
     Tensor *scale = output(call, 1, TYPE_FLOAT, SCALAR),

@@ -1,5 +1,4 @@
 /* MatMulInteger and QLinearMatMul. */
-#include "fast/quantize.h"
 #include "ops/linalg/product.h"
 #include "ops/quantization/sums.h"
 
@@ -31,35 +30,6 @@ static const Tensor *multiply_centred(Call *call, const Tensor *a, const Tensor 
     return matmul(call, a, b, a->type);
 }
 
-/* So few rows of a do not repay widening b. */
-typedef struct {
-    const FastQuantize *fast;
-    const Tensor *a, *b, *zero_point;
-    Tensor *y;
-} ThinProduct;
-
-static void multiply_columns(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const ThinProduct *p = context;
-    int64_t k = p->b->dims[0], n = p->b->dims[1], step = p->zero_point->count > 1;
-    for (int64_t l = 0; l < k; l += ROW_PRODUCT_DEPTH)
-        for (int64_t i = 0; i < p->a->count / k; i++)
-            p->fast->add_row_product(element(p->a, i * k + l), min_int(ROW_PRODUCT_DEPTH, k - l),
-                                     p->b->type, element(p->b, l * n + begin), n,
-                                     element(p->zero_point, begin * step), step,
-                                     element(p->y, i * n + begin), end - begin);
-}
-
-static const Tensor *multiply_thin(Call *call, const FastQuantize *fast, Factor a, Factor b) {
-    Shape shape = a.codes->shape;
-    shape.dims[a.axis] = b.codes->dims[1];
-    ThinProduct p = {fast, centred(call, a, TYPE_FLOAT), b.codes,
-                     b.zero_point ? converted(call, b.zero_point, TYPE_FLOAT)
-                                  : new_zeros(call, TYPE_FLOAT, SCALAR),
-                     new_zeros(call, TYPE_INT32, shape)};
-    parallel_for(call, b.codes->dims[1], a.codes->count / 4 + 1, multiply_columns, &p);
-    return p.y;
-}
-
 static const Tensor *multiply_codes(Call *call, Factor a, const Tensor *a_zero, Factor b,
                                     const Tensor *b_zero) {
     require(call, a.codes->dims[a.axis] == b.codes->dims[b.axis],
@@ -67,10 +37,9 @@ static const Tensor *multiply_codes(Call *call, Factor a, const Tensor *a_zero, 
             b.codes->dims[b.axis]);
     a.zero_point = parameter_of(call, a, a_zero, "a_zero_point");
     b.zero_point = parameter_of(call, b, b_zero, "b_zero_point");
-    const FastQuantize *fast = FAST(fast_quantize);
-    if (fast && is_integer(a.codes->type) && is_integer(b.codes->type) && b.codes->rank == 2 &&
-        a.codes->count > 0 && dims_product(a.codes, 0, a.axis) <= FEW_ROWS)
-        return multiply_thin(call, fast, a, b);
+    const Tensor *sums;
+    if (TAKEN(code_product, call, a, b, &sums))
+        return sums;
     return sum_products(call, a, b, 1, multiply_centred, NULL);
 }
 

@@ -12,11 +12,7 @@ typedef struct {
     int axis;        /* which the sum runs over */
 } Factor;
 
-/* The codes less the zero point, in float32 or double. */
-const Tensor *centred(Call *call, Factor f, Type type);
-
-/* A matrix product or convolution of two new tensors, in their type: float32, double or TYPE_PAIRS.
- */
+/* A matrix product or convolution of two tensors, in their type. */
 typedef const Tensor *(*Contraction)(Call *call, const Tensor *a, const Tensor *b, void *context);
 
 /* Contracts the codes less their zero points, to wrapping int32, or to double for float8 codes.
@@ -32,3 +28,18 @@ typedef struct {
 
 /* Quantizes (sums + bias) * row_scale * column_scale, working in double. */
 const Tensor *requantize(Call *call, const Tensor *sums, Rescaling rescaling);
+
+/* The layout's operands are the row scale, the column scale and the bias. */
+typedef struct {
+    const Tensor *sums;
+    const double *row_scale, *column_scale, *bias;
+    double y_scale;
+    float zero_point;
+    Layout layout;
+    Tensor *y;
+} RequantizeJob;
+
+OFFER(code_sums, Factor a, Factor b, int64_t terms, Contraction contract, void *context,
+      const Tensor **sums);
+OFFER(code_product, Factor a, Factor b, const Tensor **sums); /* of matrices */
+OFFER(requantization, RequantizeJob *job);

@@ -1,5 +1,5 @@
 /* RNN, GRU and LSTM: their inputs, their matrix products, and the loop over time. */
-#include "ops/linalg/product.h"
+#include "ops/recurrent/layer.h"
 #include "ops/recurrent/cell.h"
 #include <string.h>
 
@@ -24,7 +24,7 @@ typedef struct {
     Activation activations[6];
     const int64_t *lengths;
     const Tensor *x, *w, *r, *b, *p;
-    const float *r_panels;
+    Recurrence recurrence;
     Tensor *y, *hidden, *cell; /* laid out as the outputs */
     Tensor *projected;         /* X W^T plus biases: a row of all gates for each row of X */
     Tensor *sums;              /* (gate, batch, size) */
@@ -33,7 +33,8 @@ typedef struct {
     int direction;
     int64_t time;
     CellStage stage;
-    const FastRecurrent *fast;
+    bool default_cells; /* in float32 */
+    Call *call;
 } Layer;
 
 /* ---- Inputs ---- */
@@ -122,16 +123,15 @@ static Matrix projected_gate(const Layer *l, int gate) {
 /* ---- One step ---- */
 
 /* The sums of `count` gates, from `first` on: state R^T + addend. */
-static void sum_gates(Call *call, const Layer *l, int first, int count, Matrix state,
-                      Matrix addend) {
+static void sum_gates(Call *call, Layer *l, int first, int count, Matrix state, Matrix addend) {
     int64_t size = l->size, matrix = l->direction * l->kind->gates + first;
-    int64_t r_step = l->r_panels ? panels_size(size, size) : size * size;
     Product p = {l->type, l->batch,
                  size,    size,
                  state,   {element(l->r, matrix * size * size), 1, size},
                  addend,  element(l->sums, first * l->batch * size),
-                 size,    l->r_panels ? l->r_panels + matrix * r_step : NULL};
-    multiply_batch(call, &p, &(Layout){SHAPE(count), 3, {{0}, {r_step}, {size}}});
+                 size};
+    if (!TAKEN(gate_sums, call, &l->recurrence, &p, matrix, count))
+        multiply_batch(call, &p, &(Layout){SHAPE(count), 3, {{0}, {size * size}, {size}}});
 }
 
 static void run_cells(void *context, int64_t begin, int64_t end, UNUSED int worker) {
@@ -150,9 +150,7 @@ static void run_cells(void *context, int64_t begin, int64_t end, UNUSED int work
             cell.gates[gate] = element(l->sums, (gate * l->batch + i) * size);
         if (l->linear_before_reset)
             cell.input = element(l->projected, (x_row(l, i) * 3 + 2) * size);
-        if (l->fast)
-            l->fast->stages[l->stage](&cell);
-        else
+        if (!(l->default_cells && TAKEN(default_cell, l->call, l->stage, &cell)))
             run_cell(l->stage, l->type,
                      l->activations + (int64_t)l->direction * l->kind->activation_count, &cell);
         if (l->y && l->stage != GRU_RESET)
@@ -163,7 +161,8 @@ static void run_cells(void *context, int64_t begin, int64_t end, UNUSED int work
 
 static void run_stage(Call *call, Layer *l, CellStage stage) {
     l->stage = stage;
-    parallel_for(call, l->batch, l->size * l->kind->gates * (l->fast ? 4 : 40), run_cells, l);
+    parallel_for(call, l->batch, l->size * l->kind->gates * (l->default_cells ? 4 : 40), run_cells,
+                 l);
 }
 
 static void step(Call *call, Layer *l) {
@@ -196,12 +195,12 @@ static const void *summed_biases(Call *call, const Layer *l) {
     return converted(call, sum, l->type)->data;
 }
 
-static const FastRecurrent *fast_cells(const Layer *l) {
+static bool has_default_cells(const Layer *l) {
     int count = l->kind->activation_count;
     for (int i = 0; i < count; i++)
         if (l->activations[l->direction * count + i].function != l->kind->defaults[i])
-            return NULL;
-    return l->type == TYPE_FLOAT ? FAST(fast_recurrent) : NULL;
+            return false;
+    return l->type == TYPE_FLOAT;
 }
 
 /* A sequence sits out the steps past its length, so in reverse it starts at its own end. */
@@ -216,7 +215,7 @@ static void run_direction(Call *call, Layer *l) {
                               {summed_biases(call, l), 0, 1},
                               l->projected->data,
                               width});
-    l->fast = fast_cells(l);
+    l->default_cells = has_default_cells(l);
     for (int64_t t = 0; t < l->steps; t++) {
         check_interrupt(call);
         l->time = l->reverse || l->direction == 1 ? l->steps - 1 - t : t;
@@ -224,14 +223,8 @@ static void run_direction(Call *call, Layer *l) {
     }
 }
 
-static const Value *pack_recurrence(Call *call, const void *context) {
-    const Layer *l = context;
-    return new_panels(call, (Matrix){l->r->data, 1, l->size},
-                      (int64_t)l->directions * l->kind->gates, l->size, l->size);
-}
-
 static void layer(Call *call) {
-    Layer l = {call->data};
+    Layer l = {call->data, .call = call};
     read_attributes(call, &l);
     read_inputs(call, &l);
     if (wants_output(call, 0))
@@ -241,8 +234,8 @@ static void layer(Call *call) {
     if (l.hidden->count > 0 && l.steps > 0) {
         l.projected = new_tensor(call, l.type, SHAPE(l.steps, l.batch, l.kind->gates, l.size));
         l.sums = new_tensor(call, l.type, SHAPE(l.kind->gates, l.batch, l.size));
-        if (l.type == TYPE_FLOAT && l.batch > FEW_ROWS)
-            l.r_panels = cached(call, input(call, R), pack_recurrence, &l)->data;
+        l.recurrence =
+            (Recurrence){input(call, R), l.r, (int64_t)l.directions * l.kind->gates, l.size};
         for (; l.direction < l.directions; l.direction++)
             run_direction(call, &l);
     }

@@ -1,44 +1,21 @@
 /* ArgMax and ArgMin. */
-#include "ops/reduce/bundle.h"
 #include "ops/reduce/fold.h"
 #include "ops/reduce/order.h"
 
-typedef struct {
-    Bundling plan;
-    bool least, last;
-    int64_t *positions;
-    const FastReduce *fast; /* or NULL */
-} Search;
-
-static void search_bundle(const Search *search, const Bundle *bundle, int64_t *positions) {
-    if (search->fast) {
-        double extremes[BUNDLE];
-        search->fast->fold(search->least ? FOLD_MIN : FOLD_MAX, bundle, NULL, extremes);
-        search->fast->find(bundle, extremes, search->last, positions);
-        return;
-    }
-    uint64_t best[BUNDLE];
-    bool real = is_real(bundle->type);
-    for (Block b = {0}; next_block(bundle, &b);) {
-        uint64_t keys[BLOCK];
-        load_keys(bundle->type, term_at(bundle, b.line, b.term), 1, b.count, keys);
-        for (int64_t j = 0, i = b.line, k = b.term; j < b.count; j++, i += b.across, k += b.along) {
-            uint64_t key = search->least && !(real && keys[j] == NAN_KEY) ? ~keys[j] : keys[j];
-            if (k == 0 || key > best[i] || (search->last && key == best[i])) {
-                best[i] = key;
-                positions[i] = k;
-            }
+static int64_t find_extreme(const Tensor *x, AxisSplit split, int64_t line, bool least, bool last) {
+    uint64_t best = 0;
+    int64_t position = 0;
+    for (int64_t k = 0; k < split.length; k++) {
+        uint64_t key;
+        load_keys(x->type, element(x, in_line(split, line, k)), 1, 1, &key);
+        if (least && !(is_real(x->type) && key == NAN_KEY))
+            key = ~key;
+        if (key > best || (last && key == best)) {
+            best = key;
+            position = k;
         }
     }
-}
-
-static void search_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const Search *search = context;
-    for (int64_t index = begin; index < end; index++) {
-        BundlePlace place;
-        Bundle bundle = bundle_at(&search->plan, index, &place);
-        search_bundle(search, &bundle, search->positions + place.line);
-    }
+    return position;
 }
 
 Tensor *find_extremes(Call *call, const Tensor *x, AxisSplit split, bool least, bool last,
@@ -48,9 +25,9 @@ Tensor *find_extremes(Call *call, const Tensor *x, AxisSplit split, bool least, 
         return y;
     require(call, split.length > 0, "the axis is empty, so it has no %s element",
             least ? "least" : "greatest");
-    Search search = {bundling(x, split, false), least, last, y->data,
-                     is_real(x->type) ? FAST(fast_reduce) : NULL};
-    parallel_for(call, search.plan.count, bundle_size(&search.plan) / 2, search_range, &search);
+    if (!TAKEN(extremes, call, x, split, least, last, y))
+        for (int64_t line = 0; line < y->count; line++)
+            set_int(y, line, find_extreme(x, split, line, least, last));
     return y;
 }
 

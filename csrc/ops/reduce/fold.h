@@ -1,7 +1,7 @@
 /* The one loop behind the reductions, and the statistics of the normalizations. */
 #pragma once
 #include "core/kernel.h"
-#include "fast/reduce.h"
+#include "ops/reduce/steps.h"
 
 typedef struct {
     Fold fold;
@@ -19,6 +19,9 @@ static inline uint64_t axis_range(int begin, int end) {
 /* Reduces the axes in a set, which stay with size 1, to a new tensor of `type`. Integers are exact
  * and wrap, unless there is a `finish` or `type` is a float; all else is done in double. */
 Tensor *reduce(Call *call, const Tensor *x, uint64_t axes, Reduction how, Type type);
+
+/* The same, into y, for an x that is not empty. */
+OFFER(reduction, const Tensor *x, uint64_t axes, Reduction how, Tensor *y);
 
 /* The tensor as doubles, repeated to a shape that it broadcasts to. */
 const Tensor *spread(Call *call, const Tensor *tensor, Shape shape);

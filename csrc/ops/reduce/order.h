@@ -20,3 +20,8 @@ void sort_entries(Entry *entries, Entry *spare, int64_t count);
  * the last. NaN counts as both. The result has the given shape. */
 Tensor *find_extremes(Call *call, const Tensor *x, AxisSplit split, bool least, bool last,
                       Shape shape);
+
+/* These fill results that are not empty. */
+OFFER(extremes, const Tensor *x, AxisSplit split, bool least, bool last, Tensor *positions);
+OFFER(top_k, const Tensor *x, AxisSplit split, int64_t k, bool largest, Tensor *values,
+      int64_t *indices);

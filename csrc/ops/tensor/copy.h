@@ -13,6 +13,7 @@ typedef struct {
 /* All of a tensor, seen under `shape`. */
 Region region_of(const Tensor *tensor, Shape shape);
 void copy_region(Call *call, Shape shape, const Region *to, const Region *from);
+OFFER(region_copy, Shape shape, const Region *to, const Region *from);
 
 /* Each returns a new tensor. */
 Tensor *region_copied(Call *call, Shape shape, const Region *from);
@@ -39,6 +40,25 @@ void repeat_item(void *to, const void *item, int64_t size, int64_t count);
      : (size) == 8  ? function(8, __VA_ARGS__)                                                     \
      : (size) == 16 ? function(16, __VA_ARGS__)                                                    \
                     : function(size, __VA_ARGS__))
+
+enum { FEW_ITEMS = 8 };
+
+SIZED repeat_sized(size_t size, char *to, const char *item, int64_t count) {
+    char pattern[32] = {0};
+    int64_t at = 0, each = (int64_t)(sizeof pattern / size);
+    if (sizeof pattern % size == 0 && count >= each) {
+        for (int64_t i = 0; i < each; i++)
+            memcpy(pattern + i * size, item, size);
+        for (; at + each <= count; at += each)
+            memcpy(to + at * size, pattern, sizeof pattern);
+    } else if (count > FEW_ITEMS) { /* what is written so far is doubled */
+        memcpy(to, item, size);
+        for (at = 1; at < count; at *= 2)
+            memcpy(to + at * size, to, min_int(at, count - at) * size);
+    }
+    for (; at < count; at++)
+        memcpy(to + at * size, item, size);
+}
 
 /* What parallel_for should be told that moving so many bytes costs. */
 static inline int64_t moving_cost(int64_t bytes) { return 1 + bytes / 16; }

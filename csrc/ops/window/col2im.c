@@ -1,23 +1,25 @@
 /* Col2Im: adds blocks back into the image that they were cut from. */
 #include "ops/linalg/product.h"
-#include "ops/window/columns.h"
+#include "ops/window/window.h"
 #include <string.h>
 
-enum { CACHED_PIXELS = 1 << 14 };
+static void add_element(Tensor *y, int64_t to, Type type, const void *x, int64_t from) {
+    if (type == TYPE_INT64)
+        ((uint64_t *)y->data)[to] += ((const uint64_t *)x)[from];
+    else
+        put_real(type, y->data, to, real_at(type, y->data, to) + real_at(type, x, from));
+}
 
-static void fold_channels(void *context, int64_t begin, int64_t end, UNUSED int worker) {
-    const Columns *all = context;
-    int64_t size = type_size(all->type);
-    /* A few channels share the work of finding each segment, while their images stay cached. */
-    int64_t together = max_int(CACHED_PIXELS / (all->window->inputs + 1), 1);
-    for (int64_t channel = begin; channel < end; channel += together) {
-        Columns one = *all;
-        one.channels = min_int(together, end - channel);
-        one.image = (char *)all->image + channel * all->window->inputs * size;
-        one.matrix = (char *)all->matrix + channel * all->taps * all->count * size;
-        memset(one.image, 0, (size_t)(one.channels * all->window->inputs * size));
-        fold(one);
-    }
+static void add_blocks(const Window *window, Type type, const Tensor *x, Tensor *y) {
+    memset(y->data, 0, (size_t)byte_size(y));
+    int64_t from = 0;
+    for (int64_t plane = 0; plane < dims_product(x, 0, 2); plane++)
+        for (int64_t tap = 0; tap < x->dims[2]; tap++)
+            for (int64_t position = 0; position < window->outputs; position++, from++) {
+                int64_t place = place_of_tap(window, position, tap);
+                if (place >= 0)
+                    add_element(y, plane * window->inputs + place, type, x->data, from);
+            }
 }
 
 /* `x` has shape (batch, channels, taps, positions). */
@@ -31,36 +33,24 @@ static const Tensor *fold_numbers(Call *call, Window window, const Tensor *x, Sh
         window.axes[window.rank++] = (WindowAxis){2, 2, 1, 1, 1};
         count_positions(call, &window);
     }
-    Columns columns = {&window, type,           1,       x->dims[2],
-                       0,       window.outputs, y->data, converted(call, x, y->type)->data};
-    parallel_for(call, dims_product(x, 0, 2), window.inputs + columns.taps * columns.count,
-                 fold_channels, &columns);
+    const Tensor *blocks = converted(call, x, y->type);
+    if (!TAKEN(block_sums, call, &window, type, blocks, y))
+        add_blocks(&window, type, blocks, y);
     return converted(call, y, x->type);
-}
-
-typedef struct {
-    Call *call;
-    const Window *window;
-    const String *columns;
-    String *image;
-} StringFold;
-
-static void place_strings(void *context, Segment s) {
-    const StringFold *f = context;
-    for (int64_t i = 0; i < s.count; i++) {
-        String *to = &f->image[s.input + i * f->window->axes[f->window->rank - 1].stride];
-        String from = f->columns[s.tap * f->window->outputs + s.output + i];
-        require(f->call, !to->length || !from.length, "blocks of strings overlap, and have no sum");
-        *to = from.length ? from : *to;
-    }
 }
 
 static const Tensor *fold_strings(Call *call, const Window *window, const Tensor *x, Shape shape) {
     Tensor *y = new_zeros(call, TYPE_STRING, shape);
-    for (int64_t c = 0; c < dims_product(x, 0, 2); c++)
-        visit_segments(window, 0, window->outputs, place_strings,
-                       &(StringFold){call, window, element(x, c * dims_product(x, 2, 4)),
-                                     element(y, c * window->inputs)});
+    for (int64_t i = 0; i < x->count; i++) {
+        int64_t row = i / window->outputs;
+        int64_t place = place_of_tap(window, i % window->outputs, row % x->dims[2]);
+        String from = ((const String *)x->data)[i];
+        if (place < 0 || !from.length)
+            continue;
+        String *to = element(y, row / x->dims[2] * window->inputs + place);
+        require(call, !to->length, "blocks of strings overlap, and have no sum");
+        *to = from;
+    }
     return y;
 }
 

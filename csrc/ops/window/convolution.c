@@ -1,8 +1,4 @@
 #include "ops/window/convolution.h"
-#include "ops/tensor/copy.h"
-
-/* The elements in one worker's columns, unless a single panel of them is more. */
-enum { COLUMNS_BUDGET = 1 << 17 };
 
 Convolution read_convolution(Call *call, const Tensor *x, const Tensor *w, const Tensor *bias) {
     Ints image = spatial_dims(call, x, "X");
@@ -30,120 +26,62 @@ void set_operands(Call *call, Convolution *conv, const Tensor *x, const Tensor *
         call, type, output_shape(call, &conv->window, conv->batch, conv->groups * conv->filters));
 }
 
-Product group_product(const Convolution *conv, int64_t group) {
-    int64_t depth = conv->channels * conv->taps, filter = group % conv->groups * conv->filters;
-    return (Product){conv->y->type,
-                     conv->filters,
-                     conv->window.outputs,
-                     depth,
-                     .a = {element(conv->w, filter * depth), depth, 1},
-                     .c = {conv->bias ? element(conv->bias, filter) : NULL, 1, 0},
-                     .y = element(conv->y, group * conv->filters * conv->window.outputs),
-                     .y_step = conv->window.outputs};
-}
-
 typedef struct {
     const Convolution *conv;
-    ColumnWriter write;
-    void *context;
-    int64_t width, blocks;
-    Tensor *matrices; /* one for each worker */
-    float *workspaces;
-} ColumnJob;
+    PatchReader read;
+    const void *context;
+    const double *w, *bias;
+    double *patches; /* one for each worker */
+} Job;
 
-static void convolve_blocks(void *context, int64_t begin, int64_t end, int worker) {
-    const ColumnJob *job = context;
+static void convolve_positions(void *context, int64_t begin, int64_t end, int worker) {
+    const Job *job = context;
     const Convolution *conv = job->conv;
+    int64_t outputs = conv->window.outputs, size = conv->channels * conv->taps;
+    double *patch = job->patches + worker * size;
     for (int64_t item = begin; item < end; item++) {
-        int64_t group = item / job->blocks, first = item % job->blocks * job->width;
-        Product p = group_product(conv, group);
-        p.n = min_int(job->width, p.n - first);
-        p.y = (char *)p.y + first * type_size(p.type);
-        void *image = element(conv->x, group * conv->channels * conv->window.inputs);
-        void *matrix = element(job->matrices, worker * p.k * job->width);
-        job->write(
-            job->context,
-            (Columns){&conv->window, p.type, conv->channels, conv->taps, first, p.n, image, matrix},
-            group, worker);
-        p.b = (Matrix){matrix, p.n, 1};
-        multiply_in_task(&p, job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE);
+        int64_t group = item / outputs, position = item % outputs;
+        job->read(job->context, group, position, patch, worker);
+        for (int64_t f = 0; f < conv->filters; f++) {
+            int64_t filter = group % conv->groups * conv->filters + f;
+            double sum = job->bias ? job->bias[filter] : 0;
+            for (int64_t i = 0; i < size; i++)
+                sum += job->w[filter * size + i] * patch[i];
+            put_real(conv->y->type, conv->y->data, (group * conv->filters + f) * outputs + position,
+                     sum);
+        }
     }
 }
 
-void convolve_columns(Call *call, const Convolution *conv, ColumnWriter write, void *context) {
-    if (conv->y->count == 0)
-        return;
-    int64_t depth = conv->channels * conv->taps, outputs = conv->window.outputs;
-    int64_t width = max_int(COLUMNS_BUDGET / (depth + 1) / PANEL, 1) * PANEL;
-    width = min_int(min_int(width, WIDEST_COLUMNS), outputs);
-    ColumnJob job = {conv,
-                     write,
-                     context,
-                     width,
-                     ceil_divide(outputs, width),
-                     new_tensor(call, conv->y->type, SHAPE(call->threads, depth, width)),
-                     product_workspaces(call)};
-    parallel_for(call, conv->batch * conv->groups * job.blocks,
-                 width * (depth + 1) * (conv->filters / 8 + 1), convolve_blocks, &job);
-    discard(call, job.matrices);
+void convolve_patches(Call *call, const Convolution *conv, PatchReader read, const void *context) {
+    int64_t size = conv->channels * conv->taps;
+    Job job = {conv,
+               read,
+               context,
+               as_doubles(call, conv->w),
+               as_doubles(call, conv->bias),
+               SCRATCH(call, double, checked_mul(call, call->threads, size))};
+    parallel_for(call, conv->batch * conv->groups * conv->window.outputs,
+                 (size + 1) * (conv->filters + 8), convolve_positions, &job);
 }
 
-static void write_unfolded(UNUSED void *context, Columns columns, UNUSED int64_t group,
-                           UNUSED int worker) {
-    unfold(columns);
-}
-
-static bool is_pointwise(const Window *window) {
-    for (const WindowAxis *axis = window->axes; axis < window->axes + window->rank; axis++)
-        if (axis->kernel > 1 || axis->stride > 1 || axis->begin > 0 || axis->end > 0)
-            return false;
-    return true;
-}
-
-/* Patches without padding or overlap, at a stride for which staging has no vector loop. */
-static bool cuts_patches(const Window *window) {
-    for (const WindowAxis *axis = window->axes; axis < window->axes + window->rank; axis++)
-        if (axis->kernel > axis->stride || axis->begin > 0 || axis->end > 0)
-            return false;
-    return ol_get_isa() != OL_PLAIN && window->axes[window->rank - 1].stride > 2 &&
-           2 * window->rank < MAX_RANK;
-}
-
-/* The columns of all images, which for patches are a transpose of x, and no larger. */
-static const Tensor *patch_columns(Call *call, const Convolution *conv) {
-    int rank = conv->window.rank;
-    Shape shape = {2 * rank + 1, {conv->batch * conv->groups * conv->channels}};
-    Region from = {conv->x, 0, {conv->window.inputs}};
-    for (int64_t a = rank, step = 1; a > 0; a--) {
-        const WindowAxis *axis = &conv->window.axes[a - 1];
-        shape.dims[a] = axis->kernel;
-        shape.dims[rank + a] = axis->output;
-        from.strides[a] = axis->kernel > 1 ? step * axis->dilation : 0;
-        from.strides[rank + a] = axis->output > 1 ? step * axis->stride : 0;
-        step *= axis->input;
+/* The padding holds zeros. */
+static void read_patch(const void *context, int64_t group, int64_t position, double *patch,
+                       UNUSED int worker) {
+    const Convolution *conv = context;
+    for (int64_t tap = 0; conv->channels > 0 && tap < conv->taps; tap++) {
+        int64_t place = place_of_tap(&conv->window, position, tap);
+        for (int64_t c = 0; c < conv->channels; c++) {
+            int64_t plane = (group * conv->channels + c) * conv->window.inputs;
+            patch[c * conv->taps + tap] =
+                place < 0 ? 0 : real_at(conv->x->type, conv->x->data, plane + place);
+        }
     }
-    return region_copied(call, shape, &from);
-}
-
-static void multiply_columns(Call *call, const Convolution *conv, const Tensor *columns) {
-    Product p = group_product(conv, 0);
-    p.b = (Matrix){columns->data, p.n, 1};
-    Layout batch = {SHAPE(conv->batch, conv->groups)};
-    add_strided(&batch, (int64_t[]){0, p.m * p.k});
-    add_strided(&batch, (int64_t[]){conv->groups * p.k * p.n, p.k * p.n});
-    add_strided(&batch, (int64_t[]){0, p.m});
-    multiply_batch(call, &p, &batch);
 }
 
 void convolve(Call *call, const Convolution *conv) {
-    if (conv->y->count == 0)
-        return;
-    if (is_pointwise(&conv->window))
-        multiply_columns(call, conv, conv->x); /* the image is its own columns */
-    else if (cuts_patches(&conv->window))
-        multiply_columns(call, conv, patch_columns(call, conv));
-    else if (type_size(conv->y->type) != 4 || conv->x->count == 0 || !convolve_staged(call, conv))
-        convolve_columns(call, conv, write_unfolded, NULL);
+    if (conv->y->count > 0 && !TAKEN(convolution, call, conv))
+        convolve_patches(call, conv, read_patch, conv);
 }
 
 static void conv(Call *call) {

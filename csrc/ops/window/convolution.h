@@ -1,7 +1,7 @@
-/* A convolution as a matrix product: each group's filters times the columns of its channels. */
+/* What the convolutions share. */
 #pragma once
 #include "ops/linalg/product.h"
-#include "ops/window/columns.h"
+#include "ops/window/window.h"
 
 typedef struct {
     Window window;
@@ -22,16 +22,22 @@ void set_operands(Call *call, Convolution *conv, const Tensor *x, const Tensor *
 
 void convolve(Call *call, const Convolution *conv);
 
-/* The product, without its b, for one image's group. Those are numbered n * groups + g. */
-Product group_product(const Convolution *conv, int64_t group);
+/* For a task: what lies under the window at one output position, in each channel of one image's
+ * group, as (channels, taps). Groups are numbered n * groups + g. */
+typedef void (*PatchReader)(const void *context, int64_t group, int64_t position, double *patch,
+                            int worker);
 
-/* Writes up to WIDEST_COLUMNS columns of one image's group. */
-typedef void (*ColumnWriter)(void *context, Columns columns, int64_t group, int worker);
+/* Each element of y is its filter's bias, plus the sum of its weights times a patch. */
+void convolve_patches(Call *call, const Convolution *conv, PatchReader read, const void *context);
 
-enum { WIDEST_COLUMNS = 256 };
+typedef struct {
+    const Convolution *conv;
+    const double *offsets, *mask; /* the mask is optional */
+    int64_t offset_groups;
+    int64_t corners; /* the most elements that one sample is interpolated from */
+} Deformation;
 
-void convolve_columns(Call *call, const Convolution *conv, ColumnWriter write, void *context);
-
-/* With the vector kernels, for a convolution of float32 or pairs that is not empty. False if they
- * do not apply. */
-bool convolve_staged(Call *call, const Convolution *conv);
+/* These fill y, which is not empty. For ConvTranspose, the window's inputs are those of y. */
+OFFER(convolution, const Convolution *conv);
+OFFER(transposed_convolution, const Convolution *conv);
+OFFER(deformed_convolution, const Deformation *deformation);

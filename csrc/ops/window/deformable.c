@@ -1,56 +1,51 @@
-/* DeformConv: a convolution whose columns are interpolated at displaced taps. */
+/* DeformConv: a convolution whose patches are interpolated at displaced taps. */
 #include "ops/image/taps.h"
 #include "ops/window/convolution.h"
 
 typedef struct {
-    const Convolution *conv;
-    const double *offsets, *mask; /* the mask is optional */
-    int64_t offset_groups;
-    Samples *samples; /* one for each worker */
-} Deformation;
+    const Deformation *deformation;
+    Tap *corners; /* for each worker */
+} Job;
 
-/* `field` numbers an image's offset group, as n * offset_groups + g. */
-static void find_samples(const Deformation *d, const Columns *columns, int64_t field, int64_t tap,
-                         Samples *samples) {
-    const Window *window = columns->window;
-    int64_t row = field * columns->taps + tap, start[MAX_RANK], index[MAX_RANK];
-    Shape outputs = {window->rank};
-    for (int64_t a = window->rank - 1, position = columns->first; a >= 0; a--) {
+/* The elements, with their weights, that one tap of the window at one position is interpolated
+ * from. `field` numbers an image's offset group, as n * offset_groups + g. Returns their count. */
+static int64_t find_corners(const Deformation *d, int64_t field, int64_t position, int64_t tap,
+                            Tap *corners) {
+    const Window *window = &d->conv->window;
+    int64_t row = field * d->conv->taps + tap, places[MAX_RANK], count = 1;
+    for (int64_t a = window->rank - 1, rest = position; a >= 0; a--) {
         const WindowAxis *axis = &window->axes[a];
-        start[a] = tap % axis->kernel * axis->dilation - axis->begin;
-        index[a] = position % axis->output;
-        outputs.dims[a] = axis->output;
+        places[a] =
+            rest % axis->output * axis->stride + tap % axis->kernel * axis->dilation - axis->begin;
         tap /= axis->kernel;
-        position /= axis->output;
+        rest /= axis->output;
     }
-    samples->count = columns->count;
-    for (int64_t i = 0, end = 0; i < columns->count; i++, next_index(&outputs, index)) {
-        int64_t position = columns->first + i, count = 1;
-        Tap *taps = samples->taps + end, next[2];
-        taps[0] = (Tap){0, d->mask ? d->mask[row * window->outputs + position] : 1};
-        for (int a = 0; a < window->rank; a++) {
-            const WindowAxis *axis = &window->axes[a];
-            double x = (double)(start[a] + index[a] * axis->stride) +
-                       d->offsets[(row * window->rank + a) * window->outputs + position];
-            count = cross_taps(taps, count, next, linear_taps(x, axis->input, next), axis->input);
-        }
-        samples->ends[i] = end += count;
+    corners[0] = (Tap){0, d->mask ? d->mask[row * window->outputs + position] : 1};
+    for (int a = 0; a < window->rank; a++) {
+        double x =
+            (double)places[a] + d->offsets[(row * window->rank + a) * window->outputs + position];
+        int64_t length = window->axes[a].input;
+        Tap next[2];
+        count = cross_taps(corners, count, next, linear_taps(x, length, next), length);
     }
+    return count;
 }
 
-static void write_deformed(void *context, Columns columns, int64_t group, int worker) {
-    const Deformation *d = context;
-    int64_t in_field = d->conv->x->dims[1] / d->offset_groups, size = type_size(columns.type);
-    for (int64_t tap = 0; columns.channels > 0 && tap < columns.taps; tap++)
-        for (int64_t c = 0, count; c < columns.channels; c += count) {
-            int64_t channel = group * columns.channels + c;
-            int64_t x_step = columns.window->inputs, y_step = columns.taps * columns.count;
-            count = min_int(in_field - channel % in_field, columns.channels - c);
-            find_samples(d, &columns, channel / in_field, tap, &d->samples[worker]);
-            take_samples(
-                &d->samples[worker], columns.type, count, (char *)columns.image + c * x_step * size,
-                x_step, (char *)columns.matrix + (c * y_step + tap * columns.count) * size, y_step);
-        }
+static void read_patch(const void *context, int64_t group, int64_t position, double *patch,
+                       int worker) {
+    const Job *job = context;
+    const Deformation *d = job->deformation;
+    const Convolution *conv = d->conv;
+    Tap *corners = job->corners + worker * d->corners;
+    for (int64_t i = 0; i < conv->channels * conv->taps; i++) {
+        int64_t channel = group * conv->channels + i / conv->taps;
+        int64_t field = channel / (conv->x->dims[1] / d->offset_groups);
+        int64_t count = find_corners(d, field, position, i % conv->taps, corners);
+        patch[i] = 0;
+        for (int64_t k = 0; k < count; k++)
+            patch[i] += corners[k].weight *
+                        get_double(conv->x, channel * conv->window.inputs + corners[k].index);
+    }
 }
 
 static void deform_conv(Call *call) {
@@ -67,14 +62,13 @@ static void deform_conv(Call *call) {
                   "offset");
     if (mask)
         require_shape(call, mask, output_shape(call, window, conv.batch, rows), "mask");
-    Deformation d = {&conv, as_doubles(call, offsets), as_doubles(call, mask), groups,
-                     SCRATCH(call, Samples, call->threads)};
     for (int a = 0; a < window->rank; a++)
         corners *= window->axes[a].input > 1 ? 2 : 1;
-    for (int i = 0; i < call->threads; i++)
-        d.samples[i] = new_samples(call, WIDEST_COLUMNS, corners);
+    Deformation d = {&conv, as_doubles(call, offsets), as_doubles(call, mask), groups, corners};
     set_operands(call, &conv, x, w, bias, product_type(x->type));
-    convolve_columns(call, &conv, write_deformed, &d);
+    if (conv.y->count > 0 && !TAKEN(deformed_convolution, call, &d))
+        convolve_patches(call, &conv, read_patch,
+                         &(Job){&d, SCRATCH(call, Tap, call->threads * corners)});
     set_output(call, 0, converted(call, conv.y, x->type));
 }
 

@@ -116,7 +116,7 @@ void run_pool(Call *call, PoolJob *job) {
     if (job->y->count == 0)
         return;
     find_covers(call, job);
-    if (!pool_fast(call, job))
+    if (!TAKEN(pooling, call, job))
         parallel_for(call, job->y->count, 4 * job->most + 16, pool_range, job);
 }
 

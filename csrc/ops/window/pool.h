@@ -1,6 +1,6 @@
-/* What the plain pooling kernel shares with the fast ones. */
+/* A pooling, once its node is read. */
 #pragma once
-#include "ops/window/staging.h"
+#include "ops/window/window.h"
 
 typedef enum { AVERAGE, MAXIMUM, NORM } Pooling;
 
@@ -9,12 +9,6 @@ typedef struct {
     int64_t first, count; /* of the input elements under it */
     int64_t divisor;
 } Cover;
-
-/* What a worker's stage holds, which its next task may need again. */
-typedef struct {
-    const float *x;
-    bool ordinary;
-} StagedPlane;
 
 typedef struct {
     Pooling pooling;
@@ -28,12 +22,6 @@ typedef struct {
     /* For each worker, room for the `most` elements under a window, and their places. */
     int64_t most, *places;
     double *values;
-
-    Staging staging;
-    Bands bands;
-    Tensor *stages;
-    StagedPlane *staged; /* for each worker */
-    float *divisors;
 } PoolJob;
 
 /* Lists what lies under a window on its first `axes` axes, as row-major positions in those. */
@@ -46,5 +34,4 @@ void pool_range(void *context, int64_t begin, int64_t end, int worker);
 /* Takes a job that is filled in as far as x, and makes its y. */
 void run_pool(Call *call, PoolJob *job);
 
-/* False if no vector kernel applies. */
-bool pool_fast(Call *call, PoolJob *job);
+OFFER(pooling, PoolJob *job);

@@ -151,50 +151,23 @@ int64_t count_taps(Call *call, const Window *window) {
     return taps;
 }
 
+int64_t place_of_tap(const Window *window, int64_t position, int64_t tap) {
+    int64_t place = 0, step = 1;
+    for (int a = window->rank - 1; a >= 0; a--) {
+        const WindowAxis *axis = &window->axes[a];
+        int64_t i = position % axis->output * axis->stride + tap % axis->kernel * axis->dilation -
+                    axis->begin;
+        if (i < 0 || i >= axis->input)
+            return -1;
+        place += i * step;
+        step *= axis->input;
+        position /= axis->output;
+        tap /= axis->kernel;
+    }
+    return place;
+}
+
 Span span_inside(int64_t start, int64_t step, int64_t count, int64_t length) {
     int64_t first = max_int(ceil_divide(-start, step), 0);
     return (Span){first, max_int(min_int(ceil_divide(length - start, step), count) - first, 0)};
-}
-
-/* Where a row of the input starts in its channel, or -1 if the row is padding. */
-static int64_t row_start(const Window *window, const int64_t *output, const int64_t *tap) {
-    int64_t start = 0;
-    for (int a = 0; a < window->rank - 1; a++) {
-        const WindowAxis *axis = &window->axes[a];
-        int64_t i = output[a] * axis->stride + tap[a] * axis->dilation - axis->begin;
-        if (i < 0 || i >= axis->input)
-            return -1;
-        start = (start + i) * window->axes[a + 1].input;
-    }
-    return start;
-}
-
-void visit_segments(const Window *window, int64_t first, int64_t count, SegmentVisitor visit,
-                    void *context) {
-    if (count == 0)
-        return;
-    int outer = window->rank - 1;
-    const WindowAxis *last = &window->axes[outer];
-    Shape kernel = {window->rank}, rows = {outer};
-    for (int a = 0; a < window->rank; a++) {
-        kernel.dims[a] = window->axes[a].kernel;
-        rows.dims[a] = window->axes[a].output;
-    }
-    int64_t tap[MAX_RANK] = {0}, output[MAX_RANK], number = 0;
-    do {
-        int64_t shift = tap[outer] * last->dilation - last->begin, row = first / last->output;
-        Span span = span_inside(shift, last->stride, last->output, last->input);
-        for (int64_t a = outer - 1, rest = row; a >= 0; rest /= window->axes[a--].output)
-            output[a] = rest % window->axes[a].output;
-        for (int64_t at = row * last->output; at < first + count; at += last->output) {
-            int64_t begin = max_int(span.first, first - at);
-            int64_t end = min_int(span.first + span.count, first + count - at);
-            int64_t start = row_start(window, output, tap);
-            if (start >= 0 && begin < end)
-                visit(context, (Segment){number, at + begin, start + begin * last->stride + shift,
-                                         end - begin});
-            next_index(&rows, output);
-        }
-        number++;
-    } while (next_index(&kernel, tap));
 }

@@ -35,6 +35,10 @@ static inline int64_t extent(const WindowAxis *axis) {
     return (axis->kernel - 1) * axis->dilation + 1;
 }
 
+/* The element of a channel under one tap of the window at one position, or -1 in the padding.
+ * All three are row-major positions. */
+int64_t place_of_tap(const Window *window, int64_t position, int64_t tap);
+
 /* Those i in [0, count) for which start + i * step lies in [0, length). */
 typedef struct {
     int64_t first, count;
@@ -42,14 +46,5 @@ typedef struct {
 
 Span span_inside(int64_t start, int64_t step, int64_t count, int64_t length);
 
-/* For one tap, `count` consecutive outputs that all fall on the input. They read elements
- * `input`, `input + stride`, ... of a channel, with the last axis's stride. */
-typedef struct {
-    int64_t tap, output, input, count;
-} Segment;
-
-typedef void (*SegmentVisitor)(void *context, Segment segment);
-
-/* Covers `count` outputs from `first` on, tap by tap. Cannot fail. */
-void visit_segments(const Window *window, int64_t first, int64_t count, SegmentVisitor visit,
-                    void *context);
+/* Col2Im: y is the sum of x's (batch, channels, taps, positions) blocks, both read as `type`. */
+OFFER(block_sums, const Window *window, Type type, const Tensor *x, Tensor *y);
