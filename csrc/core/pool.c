@@ -10,7 +10,7 @@
 #include <malloc.h>
 #endif
 
-enum { ALIGNMENT = 64, SPARES = 64 };
+enum { ALIGNMENT = 64, SPARES = 64, ROOMIEST = 4 };
 enum { TINY = 256, SMALL = 32 << 10, HUGE_PAGE = 2 << 20, CAPACITY = 256 << 20 };
 
 typedef struct {
@@ -22,7 +22,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Spare spares[SPARES]; /* oldest first */
 static int spare_count;
 static int64_t spare_bytes;
-static _Atomic int64_t in_use, limit;
+static _Atomic int64_t in_use, limit, quota;
 
 static void lock(void) { pthread_mutex_lock(&mutex); }
 static void unlock(void) { pthread_mutex_unlock(&mutex); }
@@ -33,7 +33,13 @@ __attribute__((constructor)) static void start(void) {
 }
 
 void ol_set_memory_limit(int64_t bytes) {
-    limit = bytes > 0 ? bytes : (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 * 3;
+    int64_t all = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    limit = bytes > 0 ? bytes : (quota > 0 && quota < all ? quota : all) / 4 * 3;
+}
+
+void ol_set_memory_quota(int64_t bytes) {
+    quota = bytes;
+    ol_set_memory_limit(0);
 }
 
 int64_t ol_get_memory_limit(void) { return limit; }
@@ -61,12 +67,13 @@ static void *remove_spare(int index) {
     return spare.buffer;
 }
 
-/* The newest match is the likeliest to be in cache still. */
+/* Any that is not far too large will do, so that a few buffers serve a whole model. The newest is
+ * the likeliest to be in cache still. */
 static void *take_spare(int64_t bytes) {
     void *buffer = NULL;
     lock();
     for (int i = spare_count - 1; i >= 0 && !buffer; i--)
-        if (spares[i].bytes == bytes)
+        if (spares[i].bytes >= bytes && spares[i].bytes <= ROOMIEST * bytes)
             buffer = remove_spare(i);
     unlock();
     return buffer;
@@ -88,7 +95,7 @@ static void *allocate(int64_t bytes) {
 
 /* A buffer too large to keep also takes the spares' place, which lowers the peak. */
 static void *allocate_or_evict(int64_t bytes) {
-    void *buffer = bytes > CAPACITY / 2 ? NULL : allocate(bytes);
+    void *buffer = bytes > CAPACITY / 2 + ALIGNMENT ? NULL : allocate(bytes);
     if (buffer)
         return buffer;
     lock();
@@ -101,12 +108,22 @@ static void *allocate_or_evict(int64_t bytes) {
     return allocate(bytes);
 }
 
+/* A buffer that is kept starts with its size, and the elements come ALIGNMENT bytes later. */
+static void *take_pooled(int64_t bytes) {
+    char *buffer = take_spare(bytes);
+    if (buffer)
+        return buffer + ALIGNMENT;
+    buffer = allocate_or_evict(size_class(bytes) + ALIGNMENT);
+    if (!buffer)
+        return NULL;
+    *(int64_t *)buffer = size_class(bytes);
+    return buffer + ALIGNMENT;
+}
+
 void *pool_take(int64_t bytes) {
     if (bytes < 0 || bytes > limit - in_use)
         return NULL;
-    void *buffer = is_pooled(bytes) ? take_spare(size_class(bytes)) : NULL;
-    if (!buffer)
-        buffer = allocate_or_evict(is_pooled(bytes) ? size_class(bytes) : bytes);
+    void *buffer = is_pooled(bytes) ? take_pooled(bytes) : allocate_or_evict(bytes);
     if (buffer)
         in_use += bytes;
     return buffer;
@@ -120,7 +137,8 @@ void pool_give(void *buffer, int64_t bytes) {
         free(buffer);
         return;
     }
-    Spare spare = {buffer, size_class(bytes)};
+    int64_t *start = (int64_t *)((char *)buffer - ALIGNMENT);
+    Spare spare = {start, *start};
     lock();
     while (spare_count == SPARES || spare_bytes + spare.bytes > CAPACITY)
         free(remove_spare(0));
