@@ -136,6 +136,7 @@ typedef struct {
     ol_value *const *constants; /* by slot; a feed takes the place of a constant */
     ol_slots feeds, results;
     const bool *kept; /* by slot: is it among the results? */
+    int64_t largest;  /* unless 0, a tensor of more bytes than this ends the run */
 } ol_plan;
 
 typedef enum { OL_OK, OL_INVALID, OL_UNSUPPORTED, OL_NO_MEMORY, OL_STOPPED } ol_status;
@@ -159,6 +160,9 @@ typedef enum { OL_PLAIN, OL_BASELINE, OL_AVX2, OL_AVX512 } ol_isa;
 /* Uses the best instruction set that this CPU has, up to `limit`. */
 void ol_set_isa(ol_isa limit);
 ol_isa ol_get_isa(void);
+/* What the process's container allows, which the two defaults below respect. 0 is no limit. */
+void ol_set_cpu_quota(int cpus);
+void ol_set_memory_quota(int64_t bytes);
 /* 0 follows the CPU affinity. */
 void ol_set_threads(int count);
 int ol_get_threads(void);

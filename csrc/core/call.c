@@ -46,8 +46,8 @@ void release_owned(Call *call) {
 }
 
 Tensor *new_tensor(Call *call, Type type, Shape shape) {
-    int64_t count = shape_count(call, shape);
-    return own(call, value_new_tensor(type, &shape), count * type_size(type));
+    int64_t bytes = shape_count(call, shape) * type_size(type), largest = call->run->plan->largest;
+    return own(call, largest && bytes > largest ? NULL : value_new_tensor(type, &shape), bytes);
 }
 
 Tensor *new_zeros(Call *call, Type type, Shape shape) {

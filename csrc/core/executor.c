@@ -2,6 +2,7 @@
 #include "core/offer.h"
 #include "core/run.h"
 #include "core/threads.h"
+#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -214,6 +215,32 @@ static void collect_results(Run *run) {
     }
 }
 
+/* Asking is much quicker than saving and setting the whole environment. */
+static bool is_default_float_mode(void) {
+#if defined(__x86_64__)
+    const unsigned flags = 0x3F, all_masked = 0x1F80;
+    return (__builtin_ia32_stmxcsr() & ~flags) == all_masked;
+#elif defined(__aarch64__)
+    uint64_t control;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    return control == 0;
+#else
+    return false;
+#endif
+}
+
+/* Rounds to nearest and keeps subnormals, whatever the caller or another library has chosen. */
+static bool run_in_default_mode(Run *run, const Graph *graph) {
+    if (is_default_float_mode())
+        return run_nodes(run, graph);
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    bool succeeded = run_nodes(run, graph);
+    fesetenv(&callers);
+    return succeeded;
+}
+
 ol_outcome *ol_run(const ol_plan *plan, ol_value *const *feeds, const ol_hooks *hooks) {
     size_t pointers = (size_t)plan->slot_count + (size_t)plan->results.count;
     Run *run = calloc(1, sizeof *run + pointers * sizeof(Value *));
@@ -231,7 +258,7 @@ ol_outcome *ol_run(const ol_plan *plan, ol_value *const *feeds, const ol_hooks *
     run->outcome = (ol_outcome){OL_OK, -1, run->message, (Value **)run->frame + plan->slot_count};
     for (int i = 0; i < plan->feeds.count; i++)
         write_slot(run, plan->feeds.slots[i], feeds[i]);
-    if (run_nodes(run, plan->graph))
+    if (run_in_default_mode(run, plan->graph))
         check_output_types(run, plan->graph);
     collect_results(run);
     return &run->outcome;

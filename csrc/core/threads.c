@@ -33,7 +33,7 @@ static struct {
     Share shares[MAX_THREADS];
 } pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
-static atomic_int wanted, available;
+static atomic_int wanted, quota, available;
 
 static int count_cpus(void) {
 #ifdef CPU_COUNT
@@ -46,7 +46,14 @@ static int count_cpus(void) {
 
 void ol_set_threads(int count) {
     wanted = count;
-    available = (int)max_int(1, min_int(count > 0 ? count : count_cpus(), MAX_THREADS));
+    if (count <= 0)
+        count = quota > 0 ? (int)min_int(quota, count_cpus()) : count_cpus();
+    available = (int)max_int(1, min_int(count, MAX_THREADS));
+}
+
+void ol_set_cpu_quota(int cpus) {
+    quota = cpus;
+    ol_set_threads(wanted);
 }
 
 int ol_get_threads(void) { return available; }
@@ -113,8 +120,8 @@ static void *serve(void *share) {
     return NULL;
 }
 
-/* Workers block all signals, which Python expects on its own threads. If one cannot be started,
- * the others do its share. */
+/* Workers block all signals, which Python expects on its own threads. They inherit the
+ * floating-point mode that ol_run has set. If one cannot be started, the others do its share. */
 static void start_workers(int count) {
     sigset_t all, before;
     sigfillset(&all);

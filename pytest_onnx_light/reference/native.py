@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ConfigurationError
+from .cgroups import cpu_quota, memory_quota
 
 try:
     from . import _native  # type: ignore[attr-defined]
@@ -23,7 +24,7 @@ KERNEL_SETS = ("plain", "baseline", "avx2", "avx512")
 
 
 def set_threads(count: int) -> None:
-    """Set how many threads the C runtime uses; 0 follows the CPU affinity."""
+    """Set how many threads the C runtime uses; 0 follows the CPU affinity and quota."""
     if count < 0:
         raise ValueError(f"the number of threads cannot be {count}")
     lib.ol_set_threads(min(count, 1 << 16))
@@ -51,6 +52,8 @@ def _count_from_environment(name: str) -> int:
     return int(text)
 
 
+lib.ol_set_cpu_quota(min(cpu_quota(), 1 << 16))
+lib.ol_set_memory_quota(min(memory_quota(), 1 << 62))
 set_threads(_count_from_environment("ONNX_LIGHT_THREADS"))
 set_kernels(os.environ.get("ONNX_LIGHT_KERNELS", "").strip().lower() or KERNEL_SETS[-1])
 lib.ol_set_memory_limit(min(_count_from_environment("ONNX_LIGHT_MEMORY_MB"), 1 << 40) << 20)
