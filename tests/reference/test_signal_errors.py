@@ -16,7 +16,7 @@ BAD = [
     ("DFT", [REAL, 2**62], {}, "too large"),
     ("DFT", [COMPLEX], {"onesided": 1}, "needs a real input"),
     ("DFT", [REAL], {"onesided": 1, "inverse": 1}, "needs a complex input"),
-    ("STFT", [REAL[0], 1], {}, "the signal must have rank 3"),
+    ("STFT", [REAL[0, :, 0], 1], {}, "the signal must have rank 3"),
     ("STFT", [REAL, 0], {}, "frame_step is 0"),
     ("STFT", [REAL, 1, None, -2], {}, "frame_length is -2"),
     ("STFT", [REAL, 1, WINDOW, 5], {}, "the window must have shape (5)"),

@@ -1,5 +1,7 @@
 #include "ops/recurrent/activation.h"
 #include <math.h>
+#include <string.h>
+#include <strings.h>
 
 static const char NAMES[] = "Relu|Tanh|Sigmoid|Affine|LeakyRelu|ThresholdedRelu|ScaledTanh|"
                             "HardSigmoid|Elu|Softsign|Softplus";
@@ -17,6 +19,18 @@ static double consume(const Tensor *list, int64_t *used, double absent) {
     return list && *used < list->count ? get_double(list, (*used)++) : absent;
 }
 
+/* Some exporters write the names in lower case. */
+static Function function_named(Call *call, String name) {
+    const char *known = NAMES;
+    for (int function = 0; *known; function++) {
+        size_t length = strcspn(known, "|");
+        if (name.length == (int64_t)length && strncasecmp(name.bytes, known, length) == 0)
+            return (Function)function;
+        known += length + (known[length] == '|');
+    }
+    return (Function)choose(call, "an activation", name, NAMES);
+}
+
 void read_activations(Call *call, const Function *defaults, int count, int directions,
                       Activation *activations) {
     const Tensor *names = attr(call, "activations");
@@ -29,9 +43,8 @@ void read_activations(Call *call, const Function *defaults, int count, int direc
     require(call, clip >= 0, "clip must not be negative, but is %g", clip);
     int64_t alphas_used = 0, betas_used = 0;
     for (int i = 0; i < total; i++) {
-        Function function = names ? (Function)choose(call, "an activation",
-                                                     *(const String *)element(names, i), NAMES)
-                                  : defaults[i % count];
+        Function function =
+            names ? function_named(call, *(const String *)element(names, i)) : defaults[i % count];
         activations[i] = (Activation){function, .clip = clip};
         if (PARAMETERS[function].count > 0)
             activations[i].alpha = consume(alphas, &alphas_used, PARAMETERS[function].alpha);

@@ -109,6 +109,8 @@ static void dft(Call *call) {
 static void stft(Call *call) {
     const Tensor *x = input(call, 0), *window = optional_input(call, 2),
                  *length = optional_input(call, 3);
+    if (x->rank == 2) /* as torch exports a real signal */
+        x = reshaped(call, x, SHAPE(x->dims[0], x->dims[1], 1));
     require_rank(call, x, 3, "the signal");
     Transform job = {.parts = sample_parts(call, x),
                      .split = {x->dims[0], x->dims[1], 1},
