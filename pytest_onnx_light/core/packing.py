@@ -36,6 +36,11 @@ def unpack(data: Any, elem_type: int, shape: Sequence[int]) -> Array:
         raise ValueError(f"{type_}{tuple(shape)} takes {size} bytes, but there are {raw.size}")
     if type_.bits >= 8:
         return raw.copy().view(type_.dtype).reshape(shape)
+    if 8 % type_.bits == 0:
+        codes = np.empty((size, each := 8 // type_.bits), np.uint8)
+        for position in range(each):
+            codes[:, position] = raw >> position * type_.bits & (1 << type_.bits) - 1
+        return codes.reshape(-1)[: math.prod(shape)].view(type_.dtype).reshape(shape)
     bits = np.unpackbits(raw, count=math.prod(shape) * type_.bits, bitorder="little")
     codes = np.packbits(bits.reshape(-1, type_.bits), axis=1, bitorder="little")
     return codes.view(type_.dtype).reshape(shape)
