@@ -10,8 +10,8 @@ if(for_x86)
   add_objects(avx2 ${vector})
   target_compile_definitions(avx2 PRIVATE ISA=avx2)
   target_compile_options(avx2 PRIVATE -mavx2 -mfma -mf16c)
-  set(wide attention elementwise map_activation map_arithmetic map_function product product_double
-      quantize recurrent reduce softmax)
+  set(wide attention dense elementwise map_activation map_arithmetic map_function pixels product
+      product_double quantize recurrent reduce softmax)
   list(TRANSFORM wide REPLACE ".+" "tuned/vector/\\0.c")
   add_objects(avx512 ${wide})
   target_compile_definitions(avx512 PRIVATE ISA=avx512)

@@ -24,14 +24,20 @@ def load_model(source: ModelSource, external_data: bool = True) -> onnx.ModelPro
         raise TypeError(f"expected a ModelProto, bytes or a path, not {type(source).__name__}")
     path = Path(source)
     model = _parse(path.read_bytes(), str(path))
-    for tensor in _tensors(model) if external_data else ():
+    if external_data:
+        load_external_data(model, path)
+    return model
+
+
+def load_external_data(model: onnx.ModelProto, path: Path) -> None:
+    """`path` is the model's own."""
+    for tensor in _tensors(model):
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
             try:
                 read_external_data(tensor, path.absolute().parent)
             except (onnx.checker.ValidationError, OSError, TypeError, ValueError) as error:
                 problem = f"cannot load its external data for {tensor.name!r}: {error}"
                 raise ValueError(f"{path}: {problem}") from None
-    return model
 
 
 def _tensors(

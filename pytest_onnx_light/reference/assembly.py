@@ -72,13 +72,13 @@ class Assembly:
             self._constants[slot] = self._constant(array)
         self._graph = self._block(program.main)
 
-    def plan(self, feeds: Sequence[int], results: Sequence[int]) -> Plan:
+    def plan(self, feeds: Sequence[int], results: Sequence[int], largest: int = 0) -> Plan:
         kept = ffi.new("bool[]", self._slot_count)
         for slot in results:
             kept[slot] = True
         lists = [(len(slots), ffi.new("int[]", slots)) for slots in (feeds, results)]
-        fields = self._graph, self._slot_count, self._constants, *lists, kept
-        return Plan(ffi.new("ol_plan *", fields), len(results), (kept, lists))
+        fields = self._graph, self._slot_count, self._constants, *lists, kept, largest
+        return Plan(ffi.new("ol_plan *", fields), len(results), (kept, lists, self))
 
     def _new(self, type_: str, content: Any) -> Any:
         self._keep.append(memory := ffi.new(type_, content))

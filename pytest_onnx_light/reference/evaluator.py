@@ -3,19 +3,26 @@
 import difflib
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, overload
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal, overload
+
+import onnx
 
 from ..core.errors import Unsupported
-from ..core.graphs import fed_inputs
-from ..core.loading import ModelSource, load_model
-from ..core.values import Value
+from ..core.graphs import declared_shape, fed_inputs
+from ..core.loading import ModelSource
+from ..core.values import Value, copy_value
 from .assembly import Assembly, Plan
+from .execution import execute
 from .feeds import feed_check
-from .hooks import Hooks, take_error
-from .lowering import lower, node_label
-from .marshal import from_c, to_c
-from .native import ffi, lib
+from .hooks import Hooks
+from .lowering import lower
+from .native import lib
+from .program import Program
+from .reading import read_model
 from .trace import Trace
+from .tuned.planner import rewrite
 
 _KEPT_PLANS = 32
 
@@ -26,6 +33,17 @@ def _unknown(what: str, name: object, known: Sequence[str]) -> ValueError:
     return ValueError(f"the model has no {what} {name!r}; {hint}")
 
 
+def _fixed_shapes(graph: onnx.GraphProto, program: Program) -> dict[int, tuple[int, ...]]:
+    shapes = {}
+    for info in fed_inputs(graph):
+        shape = declared_shape(info.type)
+        if shape is not None and len(dims := [d for d in shape if isinstance(d, int)]) == len(
+            shape
+        ):
+            shapes[program.named[info.name]] = tuple(dims)
+    return shapes
+
+
 class ReferenceEvaluator:
     """Runs a model, given as a ModelProto, its bytes or its path. Threads may share one.
 
@@ -33,17 +51,38 @@ class ReferenceEvaluator:
     """
 
     def __init__(self, model: ModelSource, verbose: int = 0) -> None:
-        proto = load_model(model)
+        proto, arrays = read_model(model)
         self.verbose = verbose
-        self.program = lower(proto)
+        self._program = program = lower(proto, arrays)
+        arrays.clear()  # so that the planner can let each go
         self.input_names = [info.name for info in fed_inputs(proto.graph)]
         self.output_names = [info.name for info in proto.graph.output]
         self._checks = {info.name: feed_check(info) for info in proto.graph.input}
-        self._assembly = Assembly(self.program)
-        self._hooks = Hooks(self.program)
-        self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], Plan] = {}
-        self._usual_plan = self._plan(tuple(self.input_names), tuple(self.output_names))
         self._usual_checks = [self._checks[name] for name in self.input_names]
+        self._usual_feeds = set(self.input_names)
+        self._hooks = Hooks(program)
+        self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], Plan] = {}
+        self._usual_slots = [program.named[name] for name in self.input_names], program.main.outputs
+        self._rewritten = None
+        if lib.ol_get_isa() != lib.OL_PLAIN:
+            self._rewritten = rewrite(program, _fixed_shapes(proto.graph, program))
+        assembly = Assembly(self._rewritten.program) if self._rewritten else self._assembly
+        self._tuned_plan = assembly.plan(*self._usual_slots)
+
+    @cached_property
+    def program(self) -> Program:
+        """The model as it was written, with any weights that the planner has packed."""
+        for slot, unpack in self._rewritten.unpackers.items() if self._rewritten else ():
+            self._program.constants[slot] = unpack()
+        return self._program
+
+    @cached_property
+    def _assembly(self) -> Assembly:
+        return Assembly(self.program)
+
+    @cached_property
+    def _usual_plan(self) -> Plan:
+        return self._assembly.plan(*self._usual_slots)
 
     @overload
     def run(
@@ -73,7 +112,17 @@ class ReferenceEvaluator:
         """
         if not isinstance(feeds, Mapping) or isinstance(output_names, str):
             raise TypeError("run takes a list of output names, or None, and a dict of inputs")
+        is_usual = not intermediate and self.verbose < 2 and feeds.keys() == self._usual_feeds
+        if is_usual and output_names is None:
+            return self.run_in_order(*map(feeds.__getitem__, self.input_names))
         names = tuple(self.output_names if output_names is None else output_names)
+        if is_usual and self._rewritten and set(names) <= set(self.output_names):
+            values = [self._checks[name](feeds[name]) for name in self.input_names]
+            if (results := self._run_rewritten(values)) is not None:
+                made = dict(zip(self.output_names, results, strict=True))
+                return [
+                    copy_value(made[n]) if n in names[:i] else made[n] for i, n in enumerate(names)
+                ]
         plan = self._plan(tuple(feeds), names)
         if intermediate:
             names = tuple(self.program.named)
@@ -82,7 +131,7 @@ class ReferenceEvaluator:
         hooks = self._hooks
         if self.verbose >= 2:
             hooks = Hooks(self.program, Trace(self.program, feeds, self.verbose))
-        results = self._execute(plan, values, hooks)
+        results = execute(self._program, plan, values, hooks)
         return dict(zip(names, results, strict=True)) if intermediate else results
 
     def run_in_order(self, *inputs: Value, hooks: Hooks | None = None) -> list[Value]:
@@ -92,12 +141,22 @@ class ReferenceEvaluator:
                 f"the model takes the inputs {self.input_names}, but got {len(inputs)}"
             )
         values = list(map(operator.call, self._usual_checks, inputs))
-        return self._execute(self._usual_plan, values, hooks or self._hooks)
+        if self._rewritten and not hooks and (results := self._run_rewritten(values)) is not None:
+            return results
+        return execute(self._program, self._usual_plan, values, hooks or self._hooks)
+
+    def _run_rewritten(self, values: list[Value]) -> list[Value] | None:
+        """None leaves the run to the model as it was written. So a fused node may refuse shapes
+        that it was not made for, and every error names a node of the user's."""
+        if lib.ol_get_isa() != lib.OL_PLAIN:
+            with suppress(ValueError, Unsupported, MemoryError):
+                return execute(self._program, self._tuned_plan, values, self._hooks)
+        return None
 
     def _plan(self, fed: tuple[str, ...], wanted: tuple[str, ...]) -> Plan:
         if plan := self._plans.get((fed, wanted)):
             return plan
-        named = self.program.named
+        named = self._program.named
         for name in fed:
             if name not in self._checks:
                 raise _unknown("input", name, list(self._checks))
@@ -113,38 +172,3 @@ class ReferenceEvaluator:
         plan = self._assembly.plan([named[n] for n in fed], [named[n] for n in wanted])
         self._plans[fed, wanted] = plan
         return plan
-
-    def _execute(self, plan: Plan, values: list[Value], hooks: Hooks) -> list[Value]:
-        keep: list[Any] = []
-        feeds: list[Any] = []
-        try:
-            for value in values:
-                feeds.append(to_c(value, keep))
-        except BaseException:
-            for feed in feeds:
-                lib.ol_release(feed)
-            raise
-        outcomes: list[Any] = []
-        try:
-            # With no bytecode between the call and the store, Ctrl-C cannot lose the outcome.
-            outcomes.extend(map(lib.ol_run, (plan.pointer,), (feeds,), (hooks.pointer,)))
-            if not (outcome := outcomes[0]):
-                raise MemoryError("the C runtime cannot start a run")
-            if outcome.status:
-                raise self._failure(outcome)
-            return [from_c(value, True) for value in ffi.unpack(outcome.results, plan.results)]
-        finally:
-            if outcomes and outcomes[0]:
-                lib.ol_finish(outcomes[0])
-
-    def _failure(self, outcome: Any) -> BaseException:
-        message = ffi.string(outcome.message).decode(errors="replace") or "out of memory"
-        kinds = {lib.OL_UNSUPPORTED: Unsupported, lib.OL_NO_MEMORY: MemoryError}
-        kind = kinds.get(outcome.status, ValueError)
-        step = self.program.steps[outcome.node] if outcome.node >= 0 else None
-        if outcome.status == lib.OL_STOPPED:
-            error = take_error()
-            if not (step and step.host and isinstance(error, ValueError)):
-                return error
-            message = f"{error}{message}"
-        return kind(f"{node_label(step.proto, step.place)}: {message}" if step else message)

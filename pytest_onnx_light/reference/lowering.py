@@ -1,7 +1,7 @@
 """From a ModelProto to a Program: names become slots, and functions are inlined."""
 
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -27,6 +27,7 @@ from .limits import (
     decode_constant,
     inlined_size,
 )
+from .ordering import in_running_order
 from .program import OMITTED, Block, Program, Step
 from .scan_outputs import complete_scan_outputs
 
@@ -76,15 +77,17 @@ class Scope:
 Attributes = dict[str, tuple[onnx.AttributeProto, Scope]]
 
 
-def lower(model: onnx.ModelProto) -> Program:
-    program = _Lowering(model).program
-    complete_scan_outputs(model, program, lambda inferred: _Lowering(inferred).program)
+def lower(model: onnx.ModelProto, arrays: Mapping[int, Array]) -> Program:
+    """`arrays` stand for some of the main graph's initializers, by position."""
+    program = _Lowering(model, arrays).program
+    complete_scan_outputs(model, program, lambda inferred: _Lowering(inferred, arrays).program)
     return program
 
 
 class _Lowering:
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, arrays: Mapping[int, Array]) -> None:
         self.model = model
+        self.arrays = arrays
         self.program = Program()
         self.visited = 0
         self.functions = {
@@ -113,9 +116,11 @@ class _Lowering:
         place = f"graph {graph.name!r}"
         try:
             block.inputs = [self.define(info.name, scope) for info in graph.input]
-            for tensor in graph.initializer:
+            for position, tensor in enumerate(graph.initializer):
                 place = f"initializer {tensor.name!r}"
-                self.add_constant(tensor.name, decode_constant(tensor), scope)
+                is_apart = not scope.depth and position in self.arrays
+                array = self.arrays[position] if is_apart else decode_constant(tensor)
+                self.add_constant(tensor.name, array, scope)
             for sparse in graph.sparse_initializer:
                 place = f"initializer {sparse.values.name!r}"
                 self.add_constant(sparse.values.name, decode_constant(sparse), scope)
@@ -139,8 +144,8 @@ class _Lowering:
             slot = self.define(name, scope)
         self.program.constants[slot] = array
 
-    def add_nodes(self, nodes: Iterable[onnx.NodeProto], scope: Scope) -> None:
-        for position, node in enumerate(nodes):
+    def add_nodes(self, nodes: Sequence[onnx.NodeProto], scope: Scope) -> None:
+        for position, node in in_running_order(nodes, scope.names):
             place = f"node {position}{scope.suffix}"
             try:
                 self.add_node(node, place, scope)
@@ -213,10 +218,7 @@ class _Lowering:
 
     def read(self, name: str, scope: Scope) -> int:
         if name and name not in scope.names:
-            raise ValueError(
-                f"{name!r} is not defined before this node: it is missing, out of order, "
-                "or part of a cycle"
-            )
+            raise ValueError(f"{name!r} is not defined: it is missing, or part of a cycle")
         return scope.names[name] if name else OMITTED
 
     def resolve_attributes(self, node: onnx.NodeProto, scope: Scope) -> Attributes:

@@ -14,7 +14,7 @@ HEADER = '<domain: "local", opset_import: ["": 21, "local": 1]>'
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("{ y = Neg(z) z = Neg(y) }", "node 0, Neg.*'z' is not defined before this node.*cycle"),
+        ("{ y = Neg(z) z = Neg(y) }", "node 1, Neg.*'y' is not defined.*cycle"),
         ("{ y = Neg(z) }", "node 0.*'z' is not defined"),
         ("{ y = Neg(x) y = Abs(x) }", "node 1.*'y' is defined twice"),
         ("{ z = Neg(x) }", "no node makes its output 'y'"),

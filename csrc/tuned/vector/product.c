@@ -66,19 +66,13 @@ INLINE Floats multiply_add_as(Elements elements, Floats a, Floats b, Floats c) {
     if (elements == FLOATS)
         return multiply_add(a, b, c);
 #if defined(__AVX512F__)
-    if (elements == PAIRS)
-        return (Floats)((Bits)c + (Bits)_mm512_madd_epi16((__m512i)a, (__m512i)b));
-    /* The intrinsic needs a flag that would let the compiler use VNNI in the line above too. */
-    __asm__("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
-    return c;
-#elif defined(__AVX2__)
-    return (Floats)((Bits)c + (Bits)_mm256_madd_epi16((__m256i)a, (__m256i)b));
-#elif defined(__x86_64__)
-    return (Floats)((Bits)c + (Bits)_mm_madd_epi16((__m128i)a, (__m128i)b));
-#else
-    Bits low = (Bits)((Mask)((Bits)a << 16) >> 16) * (Bits)((Mask)((Bits)b << 16) >> 16);
-    return (Floats)((Bits)c + low + (Bits)((Mask)a >> 16) * (Bits)((Mask)b >> 16));
+    if (elements == VNNI_PAIRS) {
+        /* The intrinsic needs a flag that would let the compiler use VNNI everywhere. */
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+        return c;
+    }
 #endif
+    return (Floats)((Bits)c + multiply_pairs((Bits)a, (Bits)b));
 }
 
 /* Unlike splat, this leaves any bits as they are. */

@@ -71,6 +71,20 @@ INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
 #endif
 }
 
+/* Each word holds two int16. Gives the sum of the low halves' product and the high halves'. */
+INLINE Bits multiply_pairs(Bits a, Bits b) {
+#if defined(__AVX512F__)
+    return (Bits)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+    return (Bits)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(__x86_64__)
+    return (Bits)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#else
+    Bits low = (Bits)((Mask)(a << 16) >> 16) * (Bits)((Mask)(b << 16) >> 16);
+    return low + (Bits)((Mask)a >> 16) * (Bits)((Mask)b >> 16);
+#endif
+}
+
 /* These two keep a NaN in x. */
 INLINE Floats at_least(Floats x, Floats low) {
 #if defined(__AVX512F__)
