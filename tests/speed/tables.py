@@ -1,20 +1,34 @@
-"""Prints docs/benchmarks.md's tables: `python tests/speed/tables.py [kernels] [odd] [harness]`.
+"""Prints docs/benchmarks.md's tables: `tests/speed/tables.py [models] [kernels] [odd] [harness]`.
 
-Nothing else should be running. Each case's own ratio goes to standard error.
+Nothing else should be running. The models are kept in ONNX_LIGHT_MODELS, or else in build/models.
+Each case's own ratio goes to standard error.
 """
 
 import os
 import sys
 import tempfile
+from contextlib import redirect_stdout
+from itertools import chain
 from pathlib import Path
 
 RATIOS = ["Work", "Cases", "Geometric mean", "Slowest", "Aim"]
 
 
 def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
+    for row in chain([header, ["---"] * len(header)], rows):
+        print(f"| {' | '.join(row)} |", flush=True)
     print(flush=True)
+
+
+def models_table():
+    import model_zoo
+    import whole_models
+
+    folder = Path(os.environ.get("ONNX_LIGHT_MODELS") or Path(__file__).parents[2] / "build/models")
+    with redirect_stdout(sys.stderr):  # the exporters print as they go
+        for name in model_zoo.MODELS:
+            model_zoo.fetch(name, folder)
+    print_table(whole_models.HEADER, whole_models.rows(folder))
 
 
 def kernels_table():
@@ -37,7 +51,12 @@ def harness_table():
 
 
 if __name__ == "__main__":
-    tables = {"kernels": kernels_table, "odd": odd_shapes_table, "harness": harness_table}
+    tables = {
+        "models": models_table,
+        "kernels": kernels_table,
+        "odd": odd_shapes_table,
+        "harness": harness_table,
+    }
     if not tables.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
