@@ -1,7 +1,7 @@
 """The comparator: what, if anything, is wrong with a runtime's outputs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,10 @@ class Mismatch:
     details: tuple[str, ...] = ()
     output: int | None = None
     index: tuple[int, ...] | None = None  # of the first bad element, if the output is a tensor
+    # If two tensors differ: a copy of the runtime's, the expected one, and the wrong elements.
+    actual: Array | None = field(default=None, compare=False, repr=False)
+    expected: Array | None = field(default=None, compare=False, repr=False)
+    bad: Array | None = field(default=None, compare=False, repr=False)
 
     def within(self, place: str) -> "Mismatch":
         return replace(self, summary=f"{place}: {self.summary}", index=None)
@@ -39,7 +43,7 @@ def compare_outputs(
         if mismatch is None and criterion.property:
             evidence = Evidence(np.asarray(got), inputs, actual)
             if complaint := PROPERTIES[criterion.property](evidence, **criterion.arguments):
-                mismatch = Mismatch("value", complaint)
+                mismatch = Mismatch("value", complaint, actual=np.array(got))
         if mismatch:
             return replace(mismatch, output=position)
     return None
@@ -47,7 +51,8 @@ def compare_outputs(
 
 def compare_value(actual: Value, expected: Value, criterion: Criterion) -> Mismatch | None:
     if isinstance(expected, np.ndarray) and isinstance(actual, np.ndarray | np.generic):
-        return _compare_tensor(np.asarray(actual), expected, criterion)
+        mismatch = _compare_tensor(np.asarray(actual), expected, criterion)
+        return mismatch and replace(mismatch, actual=np.array(actual), expected=expected)
     if isinstance(expected, list) and isinstance(actual, list | tuple):
         if len(actual) != len(expected):
             return Mismatch("count", f"{describe(actual)}, expected {describe(expected)}")
@@ -159,4 +164,4 @@ def _first_difference(bad: Array, actual: Array, expected: Array, criterion: Cri
         f"tolerance: {tolerance}",
     )
     summary = f"{int(bad.sum())} of {judged} elements differ, first at {list(index)}"
-    return Mismatch("value", summary, details, index=index)
+    return Mismatch("value", summary, details, index=index, bad=bad)

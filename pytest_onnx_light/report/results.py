@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -12,10 +13,12 @@ from typing import Any
 from ..core.case import TestCase
 from ..core.errors import ConfigurationError
 from ..core.files import decode_text
+from ..core.ids import PREFIX
 from ..core.outcome import FAILURES, Outcome
 from ..core.schemas import find_schema
 
 FORMAT = 1
+GROUNDS = ("text", "ieee", "convention")
 _PACKAGES = ("pytest-onnx-light", "onnx", "numpy", "ml_dtypes", "pytest", "pytest-benchmark")
 
 
@@ -45,6 +48,12 @@ class Result:
     scoped: bool = False  # the expectations file has a [scope], so it claims this case
     changed: bool | None = None  # did the pass change the model?
     complete: bool | None = None  # did the inference state every shape?
+    # What causes are found from. `traits` is None if they were not gathered.
+    traits: Sequence[str] | None = None
+    sizes: Sequence[int] = ()  # elements in the largest input, and in the largest output
+    operators: Sequence[str] = ()  # of a model with several nodes
+    symptoms: Sequence[str] = ()  # of a wrong answer, the most telling first
+    evidence: Sequence[dict[str, Any]] = ()  # excerpts of a failure's values
 
     @property
     def key(self) -> tuple[str, str, str, str, str, int]:
@@ -62,6 +71,20 @@ class Result:
     def ground(self) -> str:
         """What a wrong answer to this case rests on."""
         return next((tag for tag in ("convention", "ieee") if tag in self.tags), "text")
+
+    @property
+    def commands(self) -> dict[str, str]:
+        """Those that end its details, by what they do."""
+        lines = self.details.rpartition("\n\n")[2].splitlines()
+        if not (lines and lines[0].startswith("reproduce: ")):
+            return {}
+        return {what: command for what, _, command in (line.partition(": ") for line in lines)}
+
+    @property
+    def command(self) -> str:
+        """Runs this case alone."""
+        words = ["pytest", f"{PREFIX}test_{self.mode}[{self.case}]"]
+        return self.commands.get("reproduce") or shlex.join(words + [f"--onnx-runtime={self.runtime}"])
 
     @property
     def failed(self) -> bool:
@@ -156,8 +179,9 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
 def _fits(name: str, value: Any, default: Any) -> bool:
     if name == "benchmark":
         return isinstance((value or {}).get("median", 0), int | float)
-    if name == "expected" or default == ():
-        return isinstance(value, list | tuple | None) and all(type(v) is str for v in value or ())
+    if name in ("expected", "traits") or default == ():
+        kind = {"sizes": int, "evidence": dict}.get(name, str)
+        return isinstance(value, list | tuple | None) and all(type(v) is kind for v in value or ())
     if default is None:
         return value is None or type(value) is bool
     return type(value) is (type(default) if isinstance(default, int) else str)

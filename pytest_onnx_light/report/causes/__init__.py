@@ -1,0 +1,104 @@
+"""From many failures to a few causes: what they have in common, and passing cases lack."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.outcome import Outcome
+from ..results import GROUNDS, Result
+from .grouping import groups_of, results_in, tables_of
+from .messages import quotations
+from .rules import common_condition, count
+from .sentences import claim, counted
+
+MAJOR = 0.01  # of the failures: a smaller cause waits for the larger ones, however grave it is
+
+
+@dataclass(frozen=True)
+class Cause:
+    claim: str
+    results: list[Result]  # the example first
+    models: int = 0  # how many of them only hold an operator that fails alone
+    passing: int = 0  # cases of the same operators that meet the claim's condition, yet pass
+
+    @property
+    def example(self) -> Result:
+        return self.results[0]
+
+    @property
+    def operators(self) -> list[str]:
+        return sorted({result.op_type for result in self.results} - {""})
+
+    @property
+    def grounds(self) -> dict[str, int]:
+        counts = Counter(result.ground for result in self.results)
+        return {ground: counts[ground] for ground in GROUNDS if counts[ground]}
+
+    @property
+    def unexpected(self) -> list[Result]:
+        return [result for result in self.results if not result.is_green]
+
+    @property
+    def summary(self) -> str:
+        text = f"{self.claim}: {counted(len(self.results), 'case')}"
+        if len(self.operators) > 1:
+            text += f", {len(self.operators)} operators"
+        if self.models:
+            text += f", counting {counted(self.models, 'larger model')} with such a node"
+        if self.passing:
+            text += f"; {self.passing:,} like them pass{'es' * (self.passing == 1)}"
+        return text
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "runtime": self.example.runtime,
+            "summary": self.summary,
+            "example": self.example.case,
+            "outcome": self.example.outcome,
+            "grounds": self.grounds,
+            "command": self.example.command,
+            "cases": [result.case for result in self.results],
+        }
+
+
+def _smallness(result: Result) -> tuple[object, ...]:
+    """The best example rests on the text, and has few nodes and few elements, but some."""
+    size = sum(result.sizes)
+    ground = GROUNDS.index(result.ground)
+    return ground, len(result.operators), not size, size, len(result.case), result.key
+
+
+def _gravity(cause: Cause) -> int:
+    outcome = cause.example.outcome
+    if outcome == Outcome.WRONG:
+        return 0 if "text" in cause.grounds else 2
+    return {Outcome.ERROR: 1, Outcome.UNSUPPORTED: 3}.get(Outcome(outcome), 0)
+
+
+def _causes(results: Sequence[Result]) -> Iterator[Cause]:
+    groups = list(groups_of(tables_of(results)))
+    members = [sorted(results_in(group.share), key=_smallness) for group in groups]
+    quotes = iter(quotations([m for group, m in zip(groups, members, strict=True) if group.quoted]))
+    for group, own in zip(groups, members, strict=True):
+        condition = () if group.later else common_condition(group.share, group.condition)
+        like = {table: table.meeting(condition) & table.passing for table in group.share}
+        text = claim(own, condition, group.later, next(quotes) if group.quoted else "")
+        models = sorted(results_in(group.models), key=_smallness)
+        passing = count(like) if condition else 0
+        yield Cause(text, own + models, len(models), passing)
+
+
+def find_causes(results: Iterable[Result]) -> list[Cause]:
+    """The most important first. Each result that is not a pass is in exactly one."""
+    subjects, failures = defaultdict(list), Counter[str]()
+    for result in results:
+        subjects[result.runtime, result.subject].append(result)
+        failures[result.runtime] += result.failed
+
+    def importance(cause: Cause) -> tuple[object, ...]:
+        example, size = cause.example, len(cause.results)
+        minor = size < MAJOR * failures[example.runtime]
+        return not example.failed, minor, _gravity(cause), -size, example.key
+
+    return sorted((c for found in subjects.values() for c in _causes(found)), key=importance)

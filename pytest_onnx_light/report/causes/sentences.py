@@ -1,0 +1,66 @@
+"""A group in a plain sentence. Whatever it says without "mostly" holds for every member."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...core.outcome import DAMAGED, SETUP, Outcome
+from ..results import Result
+from .conditions import Condition, in_words
+from .grouping import usual_symptom
+
+NAMED_OPERATORS = 3
+_WRONG = {
+    "value": "wrong values",
+    "shape": "wrong shapes",
+    "type": "wrong types",
+    "count": "the wrong number of outputs or items",
+    "kind": "the wrong kind of value",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _wrong(results: Sequence[Result], plural: bool) -> str:
+    causes = {result.cause for result in results}
+    ending = "" if plural else "s"
+    if causes == {"altered input"}:
+        return f"write{ending} to {'their' if plural else 'its'} inputs"
+    what = "wrong answers"
+    if len(causes) == 1 and (cause := causes.pop()):
+        what = _WRONG.get(cause, f"wrong answers ({cause})")
+    usual, always = usual_symptom(results), usual_symptom(results, 1)
+    if usual and usual != always and not always.startswith(usual):
+        return f"give{ending} {what}, mostly {usual}"
+    return f"give{ending} {always or what}"
+
+
+def _predicate(results: Sequence[Result], plural: bool) -> str:
+    outcome, cause = results[0].outcome, results[0].cause
+    if outcome == Outcome.WRONG:
+        return _wrong(results, plural)
+    if outcome == Outcome.UNSUPPORTED:
+        return "are declined" if plural else "is declined"
+    if outcome == Outcome.CRASH:
+        return ("crash" if plural else "crashes") + (f" ({cause})" if cause else "")
+    if outcome == Outcome.TIMEOUT:
+        return "time out" if plural else "times out"
+    if cause in (DAMAGED, SETUP, "restart"):
+        return f"could not be run ({cause})"
+    return f"raise{'' if plural else 's'} {cause or 'an error'}"
+
+
+def claim(results: Sequence[Result], condition: Condition, later: bool, quotation: str) -> str:
+    counts = Counter(result.op_type for result in results)
+    names = [name or "larger models" for name in sorted(counts, key=lambda n: (not n, -counts[n], n))]
+    plural, when = len(names) > 1 or "" in counts, in_words(condition)
+    if names[NAMED_OPERATORS:] and (condition or later or quotation):
+        subject = "cases"
+    elif names[NAMED_OPERATORS:]:
+        subject = f"{', '.join(names[:NAMED_OPERATORS])} and {len(names) - NAMED_OPERATORS} more"
+    else:
+        subject = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    words = [subject, when, _predicate(results, plural)]
+    words += ["in a later run of a session"] if later else []
+    return " ".join(filter(None, words)) + (f', saying "{quotation}"' if quotation else "")
