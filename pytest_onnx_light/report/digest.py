@@ -1,41 +1,68 @@
-"""What every format says of a report: groups of failures, and speeds side by side."""
+"""What every format says of a report: the counts, what was unexpected, and the causes."""
 
-import statistics
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..core.pretty import duration
-from .results import Report, Result, count_outcomes
+from ..core.outcome import FAILURES, Outcome
+from .causes import Cause
+from .results import GROUNDS, Report, Result, count_outcomes
 from .shards import missing_shards, was_cut_short
 
 
-@dataclass(frozen=True)
-class Group:
-    """The results of one operator with one cause."""
-
-    operator: str
-    what: str
-    results: list[Result]
-
-
-def _what(result: Result) -> str:
-    if result.expected is not None and not result.failed:
-        declined = "declined in scope" if result.scoped else "lost support"
-        return "unexpected pass" if result.outcome == "pass" else declined
-    text = f"{result.outcome}: {result.cause}" if result.cause else result.outcome
-    text += " in a later run" if result.run else ""
-    return text + (f" ({result.ground})" if result.ground != "text" else "")
+def surprise(result: Result) -> str:
+    """How it contradicts the expectations file, if it does."""
+    if result.is_green or (result.expected is None and not result.scoped):
+        return ""
+    if result.failed:
+        return "changed failure" if set(result.expected or ()) & set(FAILURES) else "new failure"
+    if result.outcome == Outcome.PASS:
+        return "unexpected pass"
+    return "declined in scope" if result.scoped else "lost support"
 
 
-def red_groups(results: Iterable[Result]) -> list[Group]:
-    """The largest first."""
+def surprise_groups(results: Iterable[Result]) -> list[tuple[tuple[str, str], list[Result]]]:
+    """By operator and by what happened, the largest first."""
     grouped = defaultdict(list)
-    for result in sorted(results, key=lambda result: result.key):
-        if not result.is_green:
-            grouped[result.op_type or "(model)", _what(result)].append(result)
-    groups = [Group(*key, members) for key, members in grouped.items()]
-    return sorted(groups, key=lambda group: (-len(group.results), group.operator, group.what))
+    for result in sorted(filter(surprise, results), key=lambda result: result.key):
+        what = surprise(result)
+        if result.failed:
+            what = ": ".join(filter(None, (result.outcome, result.cause))) + f" ({result.ground})"
+        grouped[result.op_type or "(model)", what].append(result)
+    return sorted(grouped.items(), key=lambda group: (-len(group[1]), group[0]))
+
+
+def surprise_rows(results: Iterable[Result]) -> list[list[str]]:
+    return [[*key, str(len(found)), found[0].label] for key, found in surprise_groups(results)]
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    causes: list[Cause]
+
+
+def sections(causes: Sequence[Cause]) -> list[Section]:
+    """Those that make the run red come before the known ones."""
+    red = Section("causes", "causes, the most important first", [])
+    backlog = Section("backlog", "backlog of known failures", [])
+    declined = Section("declined", "declined", [])
+    for cause in causes:
+        (declined if not cause.example.failed else red if cause.red else backlog).causes.append(cause)
+    return [section for section in (red, backlog, declined) if section.causes]
+
+
+def cause_marks(cause: Cause) -> str:
+    """The grounds of its failures, and how many are news."""
+    grounds = cause.grounds if cause.example.failed else {}
+    marks = [f"{name} {n}" if len(grounds) > 1 else name for name, n in grounds.items()]
+    if unexpected := sum(bool(surprise(result)) for result in cause.results):
+        marks.append(f"{unexpected} unexpected")
+    return ", ".join(marks)
+
+
+def source_of(result: Result) -> str:
+    return "official" if "official" in result.tags else "yours" if "user" in result.tags else "ours"
 
 
 def tallies(results: list[Result]) -> dict[str, dict[str, int]]:
@@ -43,11 +70,15 @@ def tallies(results: list[Result]) -> dict[str, dict[str, int]]:
     names = ("official", "ours", "yours", "ieee", "convention")
     parts: dict[str, list[Result]] = {name: [] for name in names}
     for result in results:
-        tags = result.tags
-        source = "official" if "official" in tags else "yours" if "user" in tags else "ours"
-        parts[source if result.ground == "text" else result.ground].append(result)
+        parts[source_of(result) if result.ground == "text" else result.ground].append(result)
     counts = {name: count_outcomes(members) for name, members in parts.items() if members}
     return counts | {"all": count_outcomes(results)} if len(counts) > 1 else counts
+
+
+def ground_note(results: Iterable[Result]) -> str:
+    wrong = Counter(result.ground for result in results if result.outcome == Outcome.WRONG)
+    counts = ", ".join(f"{ground} {wrong[ground]}" for ground in GROUNDS)
+    return f"wrong answers by their ground: {counts}" if wrong else ""
 
 
 def runtime_title(name: str, facts: dict[str, object]) -> str:
@@ -63,6 +94,8 @@ def runtime_options(facts: dict[str, object]) -> str:
 def runtime_notes(report: Report, runtime: str) -> Iterator[str]:
     """How much the counts of outcomes prove."""
     results = report.of(runtime)
+    if note := ground_note(results):
+        yield note
     if changed := [r.changed for r in results if r.changed is not None]:
         yield f"the pass changed {sum(changed)} of {len(changed)} models"
     if complete := [r.complete for r in results if r.complete is not None]:
@@ -81,47 +114,3 @@ def gap_notes(report: Report) -> list[str]:
     if was_cut_short(report):
         notes.append("the run was cut short: some selected cases did not run")
     return notes
-
-
-@dataclass(frozen=True)
-class Speeds:
-    runtimes: list[str]  # the first is the baseline
-    medians: dict[str, dict[str, float]]  # seconds, by case and then runtime
-
-    def ratio(self, case: str, runtime: str) -> float | None:
-        """Its time over the baseline's."""
-        times = self.medians[case]
-        base = times.get(self.runtimes[0])
-        return times[runtime] / base if base and times.get(runtime) else None
-
-    def geometric_mean(self, runtime: str) -> tuple[float, int] | None:
-        ratios = [ratio for case in self.medians if (ratio := self.ratio(case, runtime))]
-        return (statistics.geometric_mean(ratios), len(ratios)) if ratios else None
-
-    def table(self) -> list[list[str]]:
-        base, *others = self.runtimes
-        rows = [["case", *self.runtimes, *(f"{name} / {base}" for name in others)]]
-        for case, times in self.medians.items():
-            cells = [duration(times[name]) if name in times else "-" for name in self.runtimes]
-            ratios = [f"{r:.2f}" if (r := self.ratio(case, name)) else "-" for name in others]
-            rows.append([case, *cells, *ratios])
-        if others:
-            means = [f"{m[0]:.2f}" if (m := self.geometric_mean(name)) else "-" for name in others]
-            rows.append(["geometric mean", *[""] * len(self.runtimes), *means])
-        return rows
-
-
-def speeds(report: Report) -> Speeds | None:
-    medians: dict[str, dict[str, float]] = defaultdict(dict)
-    for result in sorted(report.results, key=lambda result: result.case):
-        if result.benchmark and result.benchmark.get("median"):
-            medians[result.case][result.runtime] = result.benchmark["median"]
-    timed = {name for times in medians.values() for name in times}
-    return Speeds([n for n in report.runtimes if n in timed], dict(medians)) if medians else None
-
-
-def preparation_notes(report: Report) -> list[str]:
-    names = {r.runtime for r in report.results if (r.benchmark or {}).get("preparation_timed")}
-    return [
-        f"{name} has no prepare(), so its times include loading the model" for name in sorted(names)
-    ]

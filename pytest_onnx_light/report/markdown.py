@@ -5,19 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from ..core.outcome import Outcome
 from ..core.pretty import printable
-from .digest import (
-    gap_notes,
-    preparation_notes,
-    red_groups,
-    runtime_notes,
-    runtime_options,
-    runtime_title,
-    speeds,
-    tallies,
-)
+from .causes import Cause
+from .digest import cause_marks, gap_notes, runtime_notes, runtime_options, runtime_title, sections, surprise_rows, tallies
 from .results import Report
+from .speeds import LEGEND, preparation_notes, speeds
 
 SHOWN_GROUPS = 100  # CI services limit the size of a summary
+SHOWN_CAUSES = {"causes": SHOWN_GROUPS, "backlog": 30, "declined": 10}
 
 
 def escape(text: str) -> str:
@@ -34,6 +28,21 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     yield ""
 
 
+def _code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {printable(text)} {fence}"
+
+
+def _cause_items(causes: Sequence[Cause], most: int) -> Iterator[str]:
+    for number, cause in enumerate(causes[:most], 1):
+        marks = f" ({marks})" if (marks := cause_marks(cause)) else ""
+        yield f"{number}. {escape(cause.summary)}{marks}\\"
+        yield f"    {_code(cause.example.command)}"
+    yield ""
+    if rest := causes[most:]:
+        yield f"And {sum(len(cause.results) for cause in rest)} cases in {len(rest)} more groups.\n"
+
+
 def _lines(report: Report) -> Iterator[str]:
     yield "# ONNX runtime report\n"
     yield from (f"**Incident:** {escape(text)}\n" for text in report.incidents)
@@ -46,18 +55,16 @@ def _lines(report: Report) -> Iterator[str]:
         counts = [[part, *map(str, row.values())] for part, row in tallies(results).items()]
         yield from table([["cases", *Outcome], *counts])
         yield from (f"{note.capitalize()}.\n" for note in runtime_notes(report, name))
-        groups = red_groups(results)
-        rows = [
-            [g.operator, g.what, str(len(g.results)), g.results[0].case, g.results[0].message[:200]]
-            for g in groups[:SHOWN_GROUPS]
-        ]
-        if rows:
-            yield from table([["operator", "failure", "cases", "such as", "message"], *rows])
-        if groups[SHOWN_GROUPS:]:
-            yield f"And {len(groups) - SHOWN_GROUPS} more groups.\n"
+        if rows := surprise_rows(results):
+            yield f"### Unexpected outcomes: {sum(int(row[2]) for row in rows)}\n"
+            yield from table([["operator", "unexpected", "cases", "such as"], *rows[:SHOWN_GROUPS]])
+        for section in sections(report.causes(name)):
+            yield f"### {section.title.capitalize()}\n"
+            yield from _cause_items(section.causes, SHOWN_CAUSES[section.name])
     if timed := speeds(report):
         yield "## Median times\n"
         yield from table(timed.table())
+        yield f"Here {escape(LEGEND)}.\n"
         yield from (f"{escape(note)}.\n" for note in preparation_notes(report))
     if report.stale:
         yield f"Expectations that match no case: {escape(', '.join(report.stale[:100]))}\n"

@@ -4,8 +4,8 @@ import io
 from typing import Any
 
 from ..core.errors import ConfigurationError, import_extra
-from .digest import speeds
 from .results import Report
+from .speeds import speeds
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 MOST_INCHES = 200

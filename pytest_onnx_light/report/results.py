@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.case import TestCase
 from ..core.errors import ConfigurationError
@@ -16,6 +16,9 @@ from ..core.files import decode_text
 from ..core.ids import PREFIX
 from ..core.outcome import FAILURES, Outcome
 from ..core.schemas import find_schema
+
+if TYPE_CHECKING:
+    from .causes import Cause
 
 FORMAT = 1
 GROUNDS = ("text", "ieee", "convention")
@@ -148,6 +151,17 @@ class Report:
     incidents: list[str] = field(default_factory=list)  # faults that belong to no one case
     out_of_scope: dict[str, int] = field(default_factory=dict)  # deselected cases, by runtime
     parts: list[Part] = field(default_factory=list)
+    _grouped: tuple[list[Result], list["Cause"]] | None = field(
+        default=None, init=False, repr=False, compare=False
+    )
+
+    def causes(self, runtime: str | None = None) -> list["Cause"]:
+        """Found once for all formats, and again if the results change."""
+        from .causes import find_causes  # which imports this module
+
+        if self._grouped is None or self._grouped[0] != self.results:
+            self._grouped = list(self.results), find_causes(self.results)
+        return [cause for cause in self._grouped[1] if runtime in (None, cause.example.runtime)]
 
     def of(self, runtime: str) -> list[Result]:
         return [result for result in self.results if result.runtime == runtime]
@@ -161,14 +175,21 @@ class Report:
             "versions": self.versions,
             "runtimes": self.runtimes,
             "summary": {name: count_outcomes(self.of(name)) for name in self.runtimes},
+            "grounds": {
+                name: {g: count_outcomes(r for r in self.of(name) if r.ground == g) for g in GROUNDS}
+                for name in self.runtimes
+            },
             "stale_expectations": self.stale,
             "out_of_scope": self.out_of_scope,
             "parts": [asdict(part) for part in self.parts],
         }
-        lines = ",\n".join(
-            json.dumps(r.as_json()) for r in sorted(self.results, key=lambda r: r.key)
+        causes = ",\n".join(json.dumps(cause.as_json()) for cause in self.causes())
+        results = ",\n".join(
+            json.dumps(r.as_json() | {"ground": r.ground})
+            for r in sorted(self.results, key=lambda r: r.key)
         )
-        return f'{json.dumps(head, indent=1)[:-2]},\n "results": [\n{lines}\n]}}\n'
+        lists = f' "causes": [\n{causes}\n],\n "results": [\n{results}\n]'
+        return f"{json.dumps(head, indent=1)[:-2]},\n{lists}}}\n"
 
 
 def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
@@ -178,7 +199,8 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
 
 def _fits(name: str, value: Any, default: Any) -> bool:
     if name == "benchmark":
-        return isinstance((value or {}).get("median", 0), int | float)
+        numbers = ((value or {}).get(key, 0) for key in ("median", "iqr", "rounds"))
+        return all(isinstance(number, int | float) and number >= 0 for number in numbers)
     if name in ("expected", "traits") or default == ():
         kind = {"sizes": int, "evidence": dict}.get(name, str)
         return isinstance(value, list | tuple | None) and all(type(v) is kind for v in value or ())

@@ -36,7 +36,7 @@ class Cause:
         return {ground: counts[ground] for ground in GROUNDS if counts[ground]}
 
     @property
-    def unexpected(self) -> list[Result]:
+    def red(self) -> list[Result]:
         return [result for result in self.results if not result.is_green]
 
     @property
