@@ -164,6 +164,7 @@ def test_each_stored_format_has_a_sample(stem, module):
 
 
 def test_the_sample_report_has_every_field():
-    stored = json.loads((SAMPLES / f"report_format_{results.FORMAT}.json").read_text())
+    stored = json.loads((SAMPLES / "report_with_causes.json").read_text())
     assert stored.keys() == json.loads(results.Report().to_json()).keys()
-    assert stored["results"][0].keys() == {f.name for f in dataclasses.fields(results.Result)}
+    keys = {key for entry in stored["results"] for key in entry}
+    assert keys == {"ground", *(f.name for f in dataclasses.fields(results.Result))}

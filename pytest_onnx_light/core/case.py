@@ -12,12 +12,13 @@ from .arithmetic import ieee_arithmetic
 from .compare import Mismatch, compare_outputs, show_element
 from .contract import Answer, Overrides, Runtime, copy_model
 from .criterion import Criterion, Tolerance
+from .element_types import element_type
 from .errors import Unsupported
 from .graphs import fed_inputs
 from .judging import Direct, judge
 from .outcome import PASSED, Outcome
 from .pretty import pretty_onnx, pretty_value
-from .values import Value
+from .values import Value, describe
 
 SHOWN_MODEL_LINES = 30
 SHOWN_INPUTS = 8
@@ -101,6 +102,10 @@ class Content:
             _show_input(name, value, mismatch.index, shape)
             for name, value in zip(names[:SHOWN_INPUTS], inputs, strict=False)
         ]
+        if not mismatch.details and mismatch.expected is not None:  # a wrong shape or type
+            known = mismatch.actual is not None and element_type(mismatch.actual.dtype)
+            actual = pretty_value(mismatch.actual) if known else describe(mismatch.actual)
+            shown[:0] = f"expected:  {pretty_value(mismatch.expected)}", f"actual:    {actual}"
         details = (*mismatch.details, *shown)
         return replace(mismatch, summary=place + mismatch.summary, details=details)
 

@@ -13,7 +13,7 @@ from .document import Block, split_blocks
 from .entries import Entry, Index, is_glob, matches, parse_expectations
 from .globs import cover
 
-_GENERATED = re.compile(r"[\w ]+: [\w ]+ \(not yet examined\)")
+_GENERATED = re.compile(r".+ \(not yet examined\)")
 
 
 class Observation(NamedTuple):
@@ -22,12 +22,14 @@ class Observation(NamedTuple):
     outcome: Outcome
     op_type: str = ""
     cause: str = ""
+    claim: str = ""  # what it has in common with other failures
 
 
 def _default_reason(seen: Observation) -> str:
     if seen.outcome in (Outcome.UNSUPPORTED, Outcome.PASS):
         return "declined by the runtime" if seen.outcome is Outcome.UNSUPPORTED else "passes"
-    return f"{seen.op_type or 'several nodes'}: {seen.cause or seen.outcome} (not yet examined)"
+    claim = seen.claim or f"{seen.op_type or 'several nodes'}: {seen.cause or seen.outcome}"
+    return f"{claim} (not yet examined)"
 
 
 def _withdraw(entry: Entry, names: set[str], universe: Collection[str]) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from ..core.case import Content, TestCase
 from ..core.outcome import FAILURES, NOT_RUN, Outcome, Verdict
-from ..report.results import Result, case_fields
+from ..report.results import GROUNDS, Result, case_fields
 from .commands import commands
 from .settings import Settings
 from .subjects import Subject
@@ -25,6 +25,9 @@ def result_of(
         excused = entry and verdict.cause not in NOT_RUN
         expected = [str(outcome) for outcome in entry.outcomes] if entry and excused else ["pass"]
         reason = entry.reason if entry and excused else ""
+    is_plain_pass = verdict.outcome == Outcome.PASS and "pass" in (expected or ["pass"])
+    if verdict.outcome not in FAILURES and not is_plain_pass:
+        details = "\n\n".join(filter(None, (details, *commands(settings, case, subject, None))))
     return Result(
         runtime=runtime,
         outcome=str(verdict.outcome),
@@ -52,6 +55,8 @@ def conclude(result: Result, settings: Settings) -> None:
         # Under --runxfail this returns.
         pytest.xfail(f"known {result.outcome}: {result.reason or result.cause}")
     lines = [text, f"case: {result.case}, on {result.runtime}"]
+    if result.failed and has_run:
+        lines.append(f"ground: {result.ground} ({GROUNDS[result.ground]})")
     if result.expected is not None and has_run and not accepted:
         headline = {"pass": "unexpected pass", "unsupported": f"lost support, {text}"}
         lines[0] = headline.get(result.outcome, text)

@@ -6,13 +6,23 @@ from typing import Any
 import pytest
 
 from ..core.ids import PREFIX
-from ..report.digest import red_groups
-from ..report.terminal import runtime_line, summary_lines
+from ..report.digest import surprise_groups
+from ..report.terminal import clipped, runtime_line, summary_lines
 from .collection import Collection
 from .recording import Recorder
 
 MANY_FAILURES = 50  # past this, only some are shown in full
 SHOWN_FAILURES = 10
+FAILURE_LINES = 120
+CAPTURED_LINES = 20
+
+
+def _shorten(report: Any) -> None:
+    """Whatever the runtime printed or raised. A JUnit file has been written by now."""
+    report.sections = [(title, clipped(text, CAPTURED_LINES)) for title, text in report.sections]
+    text = report.longreprtext
+    if len(short := clipped(text, FAILURE_LINES)) < len(text):
+        report.longrepr = short
 
 
 class Display:
@@ -41,9 +51,11 @@ class Display:
                     terminal.write_line(line)
 
     def _representatives(self, failed: list[Any]) -> list[Any]:
-        """The host's own failures, and one from each of the largest groups of ours."""
-        ours = self.recorder.results
-        chosen = {group.results[0].key for group in red_groups(ours.values())[:SHOWN_FAILURES]}
+        """The host's own failures, and one for each of the first causes of ours."""
+        ours, report = self.recorder.results, self.recorder.report
+        examples = [cause.red[0] for cause in report.causes() if cause.red]
+        examples += (g[0] for _, g in surprise_groups(report.results) if g[0].outcome == "pass")
+        chosen = {result.key for result in examples[:SHOWN_FAILURES]}
         return [r for r in failed if r.nodeid not in ours or ours[r.nodeid].key in chosen]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -51,6 +63,9 @@ class Display:
         stats, verbose = terminalreporter.stats, self.config.get_verbosity() > 0
         self._failed = failed = stats.get("failed", [])
         shown = failed if verbose or len(failed) <= MANY_FAILURES else self._representatives(failed)
+        for report in () if verbose else shown:
+            if report.nodeid.startswith(PREFIX):
+                _shorten(report)
         notes = list(self.recorder.notes)
         if len(shown) < len(failed):
             stats["failed"] = shown

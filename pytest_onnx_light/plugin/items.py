@@ -16,6 +16,8 @@ from ..core.ids import PREFIX
 from ..core.judging import Asker, judge
 from ..core.outcome import DAMAGED, FAILURES, NOT_RUN, SETUP, Outcome, Verdict, verdict_of
 from ..registry.forms import in_form
+from ..report.gathering import gathered_fields
+from ..report.gathering.traits import trait_fields
 from ..report.results import Result
 from ..verdict.blame import Blame
 from .conclusion import conclude, result_of
@@ -63,6 +65,9 @@ class Suite:
         self.cases = {mode: {case.name: case for case in found} for mode, found in cases.items()}
         self._blame = {s.name: Blame(s.worker, partial(self._again, s)) for s in subjects}
         self._announced: dict[str, dict[str, Any]] = {}
+        self._keeps_evidence = any(p.suffix.lower() in (".json", ".html") for p in settings.reports)
+        # Without a report, only failures need traits: to be told from the cases that pass.
+        self._gathers = bool(settings.reports)
 
     def module(self, subject: Subject, parent: pytest.Collector) -> SubjectModule:
         def test_node(request: pytest.FixtureRequest, onnx_case: str) -> None:
@@ -103,6 +108,20 @@ class Suite:
             return Verdict(Outcome.UNSUPPORTED, "newer onnx", str(error))
         except (ValueError, OSError) as error:
             return Verdict(Outcome.ERROR, DAMAGED, f"the case is damaged: {error}")
+
+    def with_traits(self, results: list[Result]) -> list[Result]:
+        """Adds what the cases before the first failure lack, where a cause may speak of them."""
+        if not any(result.failed for result in results):
+            return results
+        affected = {result.op_type for result in results if result.outcome != Outcome.PASS}
+
+        def completed(result: Result) -> Result:
+            content = self._content(self.cases[TestMode(result.mode)][result.case])
+            return (
+                result if isinstance(content, Verdict) else replace(result, **trait_fields(content))
+            )
+
+        return [completed(r) if r.traits is None and r.op_type in affected else r for r in results]
 
     def _again(self, subject: Subject, name: str) -> Verdict:
         content = self._content(self.cases[TestMode.NODE][name])
@@ -159,6 +178,10 @@ class Suite:
             verdict, timing = self._judge(request, content, benchmark)
             result = result_of(verdict, case, content, subject, runtime)
             result = replace(result, benchmark=timing) if timing else result
+            # One of xdist's workers cannot know what fails in another.
+            self._gathers |= result.failed or hasattr(request.config, "workerinput")
+            if self._gathers:
+                result = replace(result, **gathered_fields(content, verdict, self._keeps_evidence))
         request.node.stash[_RESULT] = result
         wants_debugger = request.config.getoption("usepdb", False) and result.failed
         if wants_debugger and verdict.exception and not result.is_green:

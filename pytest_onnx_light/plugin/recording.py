@@ -10,6 +10,7 @@ import pytest
 from ..core.case import TestMode
 from ..core.ids import PREFIX
 from ..core.outcome import NOT_LOADED, NOT_RUN, Outcome
+from ..core.pretty import printable
 from ..registry.selection import cases_with_folders, parse_shard
 from ..report.results import Part, Report, Result, case_fields, environment
 from ..report.writing import Placeholders, write_report
@@ -103,8 +104,11 @@ class Recorder:
             from ..expectations.updating import Observation, update_expectations
 
             usable = [r for r in report.results if r.cause not in NOT_RUN]
+            claims = {r.key: printable(c.claim) for c in report.causes() for r in c.results}
             seen = [
-                Observation(r.case, r.runtime, Outcome(r.outcome), r.op_type, r.cause)
+                Observation(
+                    r.case, r.runtime, Outcome(r.outcome), r.op_type, r.cause, claims.get(r.key, "")
+                )
                 for r in usable
             ]
             changed = update_expectations(settings.expect_file, seen, known)
@@ -161,6 +165,9 @@ class Recorder:
             return
         report = self.report
         report.results = list(self.results.values())
+        suite: Any = self.config.pluginmanager.get_plugin("onnx-suite")
+        if suite and session.exitstatus != pytest.ExitCode.INTERRUPTED:
+            report.results = suite.with_traits(report.results)
         report.incidents += self.config.stash.get(INCIDENTS, [])
         stopped = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
         report.complete = (

@@ -48,7 +48,9 @@ def sections(causes: Sequence[Cause]) -> list[Section]:
     backlog = Section("backlog", "backlog of known failures", [])
     declined = Section("declined", "declined", [])
     for cause in causes:
-        (declined if not cause.example.failed else red if cause.red else backlog).causes.append(cause)
+        (declined if not cause.example.failed else red if cause.red else backlog).causes.append(
+            cause
+        )
     return [section for section in (red, backlog, declined) if section.causes]
 
 
@@ -94,8 +96,6 @@ def runtime_options(facts: dict[str, object]) -> str:
 def runtime_notes(report: Report, runtime: str) -> Iterator[str]:
     """How much the counts of outcomes prove."""
     results = report.of(runtime)
-    if note := ground_note(results):
-        yield note
     if changed := [r.changed for r in results if r.changed is not None]:
         yield f"the pass changed {sum(changed)} of {len(changed)} models"
     if complete := [r.complete for r in results if r.complete is not None]:

@@ -12,11 +12,21 @@ from ..core.element_types import ELEMENT_TYPES, ElementType
 from ..core.outcome import Outcome
 from .causes import Cause
 from .digest import gap_notes, runtime_notes, runtime_options, source_of, surprise
-from .results import Report, Result
+from .results import GROUNDS, Report, Result
 from .speeds import Timing, preparation_notes
 
 _KINDS = ("float", "signed", "unsigned", "bool", "string", "complex")
-_SCRIPTS = ("data", "parts", "address", "filters", "overview", "matrix", "comparing", "pane", "main")
+_SCRIPTS = (
+    "data",
+    "parts",
+    "address",
+    "filters",
+    "overview",
+    "matrix",
+    "comparing",
+    "pane",
+    "main",
+)
 _OUTCOMES = [str(outcome) for outcome in Outcome]
 SHOWN_STALE = 20
 
@@ -86,9 +96,15 @@ class _Packer:
         return {
             "name": name,
             "version": str(facts.get("version") or ""),
-            "notes": list(filter(None, (runtime_options(facts), *runtime_notes(self.report, name)))),
+            "notes": list(
+                filter(None, (runtime_options(facts), *runtime_notes(self.report, name)))
+            ),
             "causes": [
-                {"summary": c.summary, "example": self.name(c.example), "command": c.example.command}
+                {
+                    "summary": c.summary,
+                    "example": self.name(c.example),
+                    "command": c.example.command,
+                }
                 for c in causes
             ],
             "rows": [self.row(result, numbers.get(result.key, -1)) for result in results],
@@ -116,6 +132,7 @@ def to_html(report: Report) -> str:
         "cases": list(packer.cases),
         "standings": list(packer.standings),
         "messages": list(packer.messages),
+        "grounds": {name: f"{text[0].upper()}{text[1:]}." for name, text in GROUNDS.items()},
         "outcomes": _OUTCOMES,
         "types": [type_.name for type_ in sorted(ELEMENT_TYPES, key=_column_order)],
         "speeds": packer.timings(),

@@ -6,7 +6,17 @@ from collections.abc import Iterator, Sequence
 from ..core.outcome import Outcome
 from ..core.pretty import printable
 from .causes import Cause
-from .digest import cause_marks, gap_notes, runtime_notes, runtime_options, runtime_title, sections, surprise_rows, tallies
+from .digest import (
+    cause_marks,
+    gap_notes,
+    ground_note,
+    runtime_notes,
+    runtime_options,
+    runtime_title,
+    sections,
+    surprise_rows,
+    tallies,
+)
 from .results import Report
 from .speeds import LEGEND, preparation_notes, speeds
 
@@ -29,8 +39,8 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 
 def _code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {printable(text)} {fence}"
+    """Plain text, if it would be markup to a reader that does not know code spans."""
+    return escape(text) if re.search(r"[`<|]|\]\(", text) else f"`{printable(text)}`"
 
 
 def _cause_items(causes: Sequence[Cause], most: int) -> Iterator[str]:
@@ -54,7 +64,8 @@ def _lines(report: Report) -> Iterator[str]:
             yield f"Options: {escape(options)}\n"
         counts = [[part, *map(str, row.values())] for part, row in tallies(results).items()]
         yield from table([["cases", *Outcome], *counts])
-        yield from (f"{note.capitalize()}.\n" for note in runtime_notes(report, name))
+        notes = ground_note(results), *runtime_notes(report, name)
+        yield from (f"{note.capitalize()}.\n" for note in notes if note)
         if rows := surprise_rows(results):
             yield f"### Unexpected outcomes: {sum(int(row[2]) for row in rows)}\n"
             yield from table([["operator", "unexpected", "cases", "such as"], *rows[:SHOWN_GROUPS]])

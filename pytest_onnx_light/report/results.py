@@ -21,7 +21,11 @@ if TYPE_CHECKING:
     from .causes import Cause
 
 FORMAT = 1
-GROUNDS = ("text", "ieee", "convention")
+GROUNDS = {
+    "text": "the specification's text demands this",
+    "ieee": "this follows from IEEE 754 or ordinary accuracy, not from the specification's text",
+    "convention": "the text is silent, and the case follows ONNX's reference or common practice",
+}
 _PACKAGES = ("pytest-onnx-light", "onnx", "numpy", "ml_dtypes", "pytest", "pytest-benchmark")
 
 
@@ -86,8 +90,9 @@ class Result:
     @property
     def command(self) -> str:
         """Runs this case alone."""
-        words = ["pytest", f"{PREFIX}test_{self.mode}[{self.case}]"]
-        return self.commands.get("reproduce") or shlex.join(words + [f"--onnx-runtime={self.runtime}"])
+        item = f"{PREFIX}test_{self.mode}[{self.case}]"
+        usual = shlex.join(["pytest", item, f"--onnx-runtime={self.runtime}"])
+        return self.commands.get("reproduce", usual)
 
     @property
     def failed(self) -> bool:
@@ -176,7 +181,9 @@ class Report:
             "runtimes": self.runtimes,
             "summary": {name: count_outcomes(self.of(name)) for name in self.runtimes},
             "grounds": {
-                name: {g: count_outcomes(r for r in self.of(name) if r.ground == g) for g in GROUNDS}
+                name: {
+                    g: count_outcomes(r for r in self.of(name) if r.ground == g) for g in GROUNDS
+                }
                 for name in self.runtimes
             },
             "stale_expectations": self.stale,

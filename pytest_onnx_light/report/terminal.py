@@ -9,6 +9,7 @@ from .causes.sentences import counted
 from .digest import (
     cause_marks,
     gap_notes,
+    ground_note,
     runtime_notes,
     runtime_options,
     runtime_title,
@@ -25,6 +26,7 @@ SHOWN_STALE = 10
 SHOWN_INCIDENTS = 5
 INCIDENT_LINES = 12
 LONGEST_LINE = 400
+_COMMANDS = ("reproduce: ", "find the node: ")  # which must stay whole
 _HINT = "--onnx-report=r.html shows all"
 
 
@@ -35,7 +37,9 @@ def clipped(text: str, most: int) -> str:
         lines[most // 2 : -(most // 2)] = [f"... {len(lines) - most // 2 * 2} more lines ..."]
     half = LONGEST_LINE // 2
     return "\n".join(
-        f"{line[:half]} ... {line[-half:]}" if len(line) > LONGEST_LINE + 5 else line
+        f"{line[:half]} ... {line[-half:]}"
+        if len(line) > LONGEST_LINE + 5 and not line.startswith(_COMMANDS)
+        else line
         for line in lines
     )
 
@@ -63,7 +67,7 @@ def _runtime_lines(report: Report, runtime: str, everything: bool) -> Iterator[s
     counts = [[part, *map(str, row.values())] for part, row in tallies(results).items()]
     if counts:
         yield from aligned([["cases", *Outcome], *counts])
-    yield from runtime_notes(report, runtime)
+    yield from filter(None, (ground_note(results), *runtime_notes(report, runtime)))
     if rows := surprise_rows(results):
         shown = rows if everything else rows[:SHOWN_SURPRISES]
         yield ""

@@ -190,7 +190,9 @@ def test_many_failures_stay_readable(suite, runtime_file, monkeypatch):
     result = suite(*options)
     assert result.parseoutcomes()["failed"] == len(result.outcomes) > 200
     assert len(result.outlines) < 400  # in full, they would take over 5,000
-    result.stdout.fnmatch_lines(["*Add *wrong: count *", "10 of * failures are shown above*"])
+    result.stdout.fnmatch_lines(
+        ["*1. *Add* give the wrong number of outputs*", "* of * failures are shown above*"]
+    )
     result = suite(*options[1:], "--onnx-op=Add", "-ra")
     assert sum(line.startswith("FAILED") for line in result.outlines) == len(result.outcomes) > 50
     assert sum(line.startswith("reproduce:") for line in result.outlines) <= 10

@@ -88,7 +88,9 @@ def unsigned_16(call):
 
 
 def lost_tail(call):
-    return call.mapped(lambda y: np.append(y.flat[:-1], 77).reshape(y.shape) if y.size > 3000 else y)
+    return call.mapped(
+        lambda y: np.append(y.flat[:-1], 77).reshape(y.shape) if y.size > 3000 else y
+    )
 
 
 def nan_becomes_zero(call):
@@ -97,7 +99,9 @@ def nan_becomes_zero(call):
 
 def no_int8_kernel(call):
     if call.inputs and call.inputs[0].dtype == np.int8:
-        raise RuntimeError(f"no kernel for {call.op} with shape {call.inputs[0].shape} at {id(call):#x}")
+        raise RuntimeError(
+            f"no kernel for {call.op} with shape {call.inputs[0].shape} at {id(call):#x}"
+        )
 
 
 def auto_pad_raises(call):
@@ -119,7 +123,13 @@ def activations_are_inexact(call):
 
 def float16_comes_as_float32(call):
     halves = [getattr(y, "dtype", None) == np.float16 for y in call.outputs]
-    return [y.astype(np.float32) if half else y for y, half in zip(call.outputs, halves, strict=True)]
+    return [
+        y.astype(np.float32) if half else y for y, half in zip(call.outputs, halves, strict=True)
+    ]
 
 
-FAULTS = [value for value in list(globals().values()) if inspect.isfunction(value) and value.__module__ == __name__]
+FAULTS = [
+    value
+    for value in list(globals().values())
+    if inspect.isfunction(value) and value.__module__ == __name__
+]

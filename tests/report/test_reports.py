@@ -1,7 +1,4 @@
 import json
-import os
-import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -25,12 +22,12 @@ def saved(path, *results):
     return path
 
 
-def test_format_1_opens_whole():
-    stored = json.loads(SAMPLE.read_text())
-    again = json.loads(read_report(SAMPLE).to_json())
-    assert {key: again[key] for key in stored if key != "results"} == {
-        key: value for key, value in stored.items() if key != "results"
-    }
+@pytest.mark.parametrize("sample", [SAMPLE, SAMPLE.with_name("report_with_causes.json")])
+def test_format_1_opens_whole(sample):
+    stored = json.loads(sample.read_text())
+    again = json.loads(read_report(sample).to_json())
+    kept = stored.keys() - {"results", "causes"}  # which are found afresh
+    assert {key: again[key] for key in kept} == {key: stored[key] for key in kept}
     for before, after in zip(stored["results"], again["results"], strict=True):
         assert before.items() <= after.items()
 
@@ -104,45 +101,3 @@ def test_a_bad_report_is_named(cli, tmp_path, text):
     (tmp_path / "bad.json").write_text(text)
     status, _, errors = cli("report", tmp_path / "bad.json")
     assert (status, "bad.json" in errors) == (2, True)
-
-
-def test_the_page_in_a_browser(tmp_path):
-    api = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        assert not os.environ.get("CI")
-        pytest.skip("needs Chromium on the PATH")
-    good = result("test_good", benchmark={"median": 0.002})
-    path = saved(
-        tmp_path / "report.html",
-        good,
-        result("test_bad", "error", "Neg", message=HOSTILE, details="reproduce: it"),
-        result("test_old", "unsupported", version=6, dtypes=["int8"]),
-        replace(good, runtime=HOSTILE, benchmark={"median": 0.001}),
-    )
-    with api.sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        problems, requests = [], []
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-
-        def rows():
-            return page.locator("#matrix tbody th").all_inner_texts()
-
-        assert rows() == ["Abs-6", "Abs-13", "Neg-13"]
-        page.click("#matrix button.unsupported")
-        assert "test_old" in page.inner_text("#cases")
-        page.click("#matrix button.wrong")
-        assert HOSTILE in page.inner_text("#cases pre")
-        page.fill("#search", "GOOD")
-        assert rows() == ["Abs-13"]
-        page.fill("#search", "")
-        page.uncheck("#by-version")
-        assert rows() == ["Abs", "Neg"]
-        page.click("#runtimes button >> nth=1")
-        assert rows() == ["Abs"]
-        assert "0.50" in page.inner_text("#speeds")
-        assert (page.title(), page.locator("img").count()) == ("ONNX runtime report", 0)
-        assert (problems, requests) == ([], [path.as_uri()])

@@ -65,7 +65,7 @@ class Cause:
 def _smallness(result: Result) -> tuple[object, ...]:
     """The best example rests on the text, and has few nodes and few elements, but some."""
     size = sum(result.sizes)
-    ground = GROUNDS.index(result.ground)
+    ground = list(GROUNDS).index(result.ground)
     return ground, len(result.operators), not size, size, len(result.case), result.key
 
 

@@ -32,7 +32,9 @@ def _type_phrases(name: str) -> tuple[str, ...]:
 def _implied(trait: str) -> tuple[str, ...]:
     head, _, rank = trait.partition(" of rank ")
     if rank.isdecimal():
-        return trait, *(f"{head} of rank {least} or more" for least in range(3, min(int(rank), 64) + 1))
+        return trait, *(
+            f"{head} of rank {least} or more" for least in range(3, min(int(rank), 64) + 1)
+        )
     name, _, role = trait.partition(" ")
     if name == "opset" and role.isdecimal():
         opset = min(int(role), _NEWEST_OPSET)

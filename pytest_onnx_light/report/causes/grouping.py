@@ -143,7 +143,9 @@ def _absorb(groups: list[Group], settled: Sequence[Group] = ()) -> list[Group]:
     kept = list(settled)
     for group in sorted(groups, key=lambda group: (-len(group.share), -count(group.share))):
         for wider in kept:
-            if not wider.condition or (len(wider.share) < SEVERAL and wider.condition != group.condition):
+            if not wider.condition or (
+                len(wider.share) < SEVERAL and wider.condition != group.condition
+            ):
                 continue
             meeting = {t: m & t.meeting(wider.condition) for t, m in group.share.items()}
             if count(meeting) >= MOSTLY * count(group.share) > 0 and _fail_alike(group, wider):
@@ -182,9 +184,13 @@ def tables_of(results: Iterable[Result]) -> list[Table]:
 
 
 def groups_of(tables: Sequence[Table]) -> Iterator[Group]:
-    failures = [(t, bit, result) for t in tables for bit, result in t.each(t.everything & ~t.passing)]
+    failures = [
+        (t, bit, result) for t in tables for bit, result in t.each(t.everything & ~t.passing)
+    ]
     kinds: dict[Hashable, Group] = {}
-    for (table, bit, result), words in zip(failures, templates(r for *_, r in failures), strict=True):
+    for (table, bit, result), words in zip(
+        failures, templates(r for *_, r in failures), strict=True
+    ):
         later = _fails_only_later(result)
         key = result.outcome, "" if result.outcome == Outcome.WRONG else result.cause, words, later
         kinds.setdefault(key, Group(later=later, quoted=bool(words))).add(table, bit)

@@ -91,7 +91,9 @@ def templates(results: Iterable[Result]) -> list[Template]:
 def _shared_text(texts: Sequence[str]) -> str:
     """The first, with a gap for each word that another lacks."""
     common = set.intersection(*(set(text.split()) for text in set(texts)))
-    stems = set.intersection(*({word.strip(".,:;") for word in text.split()} for text in set(texts)))
+    stems = set.intersection(
+        *({word.strip(".,:;") for word in text.split()} for text in set(texts))
+    )
     words = [w if w in common or w.strip(".,:;") in stems else GAP for w in texts[0].split()]
     return re.sub(rf"{GAP}(?: (?:\W+ )*{GAP})+", GAP, " ".join(words))
 

@@ -65,7 +65,9 @@ def _offers(table: Table, failing: int) -> Iterator[tuple[Condition, int]]:
 
     def promise(phrase: str) -> tuple[float, object]:
         hits = (phrases[phrase] & failing).bit_count()
-        return -hits * hits / (hits + (phrases[phrase] & table.passing).bit_count()), plainness(phrase)
+        return -hits * hits / (hits + (phrases[phrase] & table.passing).bit_count()), plainness(
+            phrase
+        )
 
     pairs = {}
     for first in heapq.nsmallest(3, phrases, key=promise):
@@ -132,7 +134,7 @@ class Search:
         scores = [(g, c) for c, g in self._totals.items() if g >= _cost(c[1])]
         weighted = [(gain * self._weight(candidate), candidate) for gain, candidate in scores]
         singles = [(gain, c) for gain, c in scores if c[0] == ANYHOW and not c[1][1:]]
-        best = set()
+        best: set[Candidate] = set()
         for ranking in (weighted, singles):
             scored = heapq.nlargest(FINALISTS, (score for score, _ in ranking))
             chosen = [(-score, _simplicity(c), c) for score, c in ranking if score >= scored[-1]]
@@ -168,7 +170,9 @@ def common_condition(share: Share, given: Condition = ()) -> Condition:
         best = min(common, key=lambda phrase: (left[phrase], plainness(phrase)))
         # By chance, a few failures share a phrase that a few passes lack.
         bits = _entropy(count(share), count(like)) - _entropy(count(share), left[best])
-        if left[best] > min(count(like) / LEAST_CONTRAST, 4 * count(share)) or bits < _cost((best,)):
+        if left[best] > min(count(like) / LEAST_CONTRAST, 4 * count(share)) or bits < _cost(
+            (best,)
+        ):
             break
         condition += (best,)
     return condition

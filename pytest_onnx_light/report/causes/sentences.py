@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...core.outcome import DAMAGED, SETUP, Outcome
+from ...core.outcome import NOT_RUN, Outcome
 from ..results import Result
 from .conditions import Condition, in_words
 from .grouping import usual_symptom
@@ -46,14 +46,16 @@ def _predicate(results: Sequence[Result], plural: bool) -> str:
         return ("crash" if plural else "crashes") + (f" ({cause})" if cause else "")
     if outcome == Outcome.TIMEOUT:
         return "time out" if plural else "times out"
-    if cause in (DAMAGED, SETUP, "restart"):
+    if cause in NOT_RUN:
         return f"could not be run ({cause})"
     return f"raise{'' if plural else 's'} {cause or 'an error'}"
 
 
 def claim(results: Sequence[Result], condition: Condition, later: bool, quotation: str) -> str:
     counts = Counter(result.op_type for result in results)
-    names = [name or "larger models" for name in sorted(counts, key=lambda n: (not n, -counts[n], n))]
+    names = [
+        name or "larger models" for name in sorted(counts, key=lambda n: (not n, -counts[n], n))
+    ]
     plural, when = len(names) > 1 or "" in counts, in_words(condition)
     if names[NAMED_OPERATORS:] and (condition or later or quotation):
         subject = "cases"

@@ -83,7 +83,11 @@ def _inputs(content: Content, position: int) -> Iterator[tuple[str, str, Value]]
     graph = content.model.graph
     for info, value in zip(fed_inputs(graph), content.data_sets[position].inputs, strict=False):
         yield from (("input", *item) for item in _items(info.name, value))
+    overrides = content.overrides_of(position)
+    yield from (("override", name, value) for name, value in overrides.items())
     for tensor in graph.initializer[:MOST_TENSORS] if len(graph.node) == 1 else ():
+        if tensor.name in overrides:
+            continue
         try:
             yield "constant", tensor.name, tensor_to_array(tensor)
         except (ValueError, NotImplementedError):

@@ -29,22 +29,23 @@ def _fits(values: Array, type_: ElementType) -> bool:
 
 
 def _narrowed_floats(actual: Array, got: Array, want: Array, type_: ElementType) -> Iterator[str]:
-    finite = np.isfinite(want)
-    for narrow in (BFLOAT16, FLOAT16, FLOAT32):
-        if narrow.bits >= type_.bits or not _fits(actual, narrow):
-            continue
-        # Round numbers fit any type, so they must also be nearly right.
-        scale = np.abs(want[finite]).max(initial=0)
-        close = np.all(np.abs(got - want)[finite] <= 8 * narrow.epsilon * scale)
-        rounded = not _fits(want, narrow) and (close or not _fits(actual, FLOAT16))
-        outside = (np.abs(want) > narrow.highest) & (np.abs(got) >= narrow.highest)
-        flushed = (want != 0) & (np.abs(want) < narrow.least_normal) & (got == 0)
-        limited = outside.any() or (narrow is FLOAT32 and flushed.any())
-        if rounded and not limited:
-            yield f"results with only {narrow}'s precision"
-        if rounded or limited:
-            yield f"results with only {narrow}'s precision or range"
+    if type_ is FLOAT64 and _fits(actual, FLOAT32):
+        beyond = (np.abs(want) > FLOAT32.highest) & (np.abs(got) >= FLOAT32.highest)
+        beneath = (want != 0) & (np.abs(want) < FLOAT32.least_normal) & (got == 0)
+        if np.any(beyond | beneath):
+            yield "results with only float32's precision or range"
             return
+    finite = np.isfinite(want)
+    scale = np.abs(want[finite]).max(initial=0)
+    for narrow in (FLOAT32, FLOAT16, BFLOAT16):
+        if narrow.bits < type_.bits and _fits(actual, narrow) and not _fits(want, narrow):
+            # Round numbers fit any type, so they must also be nearly right.
+            close = np.all(np.abs(got - want)[finite] <= 8 * narrow.epsilon * scale)
+            if close or (narrow is FLOAT32 and not _fits(actual, FLOAT16)):
+                yield f"results with only {narrow}'s precision"
+                if narrow is FLOAT32:
+                    yield "results with only float32's precision or range"
+                return
 
 
 def _narrowed_integers(got: Array, want: Array, type_: ElementType) -> Iterator[str]:
@@ -92,7 +93,9 @@ def _relations(got: Array, want: Array, type_: ElementType) -> Iterator[str]:
     elif np.unique(want).size > FEW and got.any():
         error, factor = got - want, got[largest] / want[largest]
         offset = error[np.argmin(np.abs(want))]
-        if np.all(np.abs(error - offset) <= np.minimum(noise + 1e-3 * abs(offset), abs(offset) / 4)):
+        if np.all(
+            np.abs(error - offset) <= np.minimum(noise + 1e-3 * abs(offset), abs(offset) / 4)
+        ):
             yield "results that are off by a constant"
         elif np.all(np.abs(got - factor * want) <= np.minimum(noise, np.abs(error) / 4)):
             yield "results that are off by a constant factor"

@@ -152,6 +152,10 @@ def trait_fields(content: Content, position: int | None = None) -> dict[str, Any
         traits.add(f"opset {opset}")
     if model.graph.initializer:
         traits.add("an initializer")
+    if any(content.overrides):
+        traits.add("an overridden initializer")
+    if content.data_sets[1:]:
+        traits.add("several data sets")
     sizes = [0, 0]
     for data in content.data_sets if position is None else content.data_sets[position:][:1]:
         operands = _operands(model, data.inputs)

@@ -2,11 +2,7 @@
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const OUTCOMES = ["wrong", "crash", "timeout", "error", "unsupported", "pass"];
-const GROUNDS = {
-  text: "The specification's text demands this.",
-  ieee: "This follows from IEEE 754 or ordinary accuracy, not from the specification's text.",
-  convention: "The text is silent here; the case follows ONNX's reference or common practice.",
-};
+const GROUNDS = data.grounds;
 const NO_TYPE = "other";
 const natural = new Intl.Collator("en", { numeric: true }).compare;
 

@@ -1,25 +1,24 @@
 // Why the run is red, its totals, and the causes.
-const ACCEPT = "--onnx-update-expect";
 const ADVICE = {
-  "new failure": `These were expected to pass, or to be declined. Mend the runtime, or record them with ${ACCEPT}.`,
-  "changed failure": `These were known to fail, but in another way. Look at why, and record it with ${ACCEPT}.`,
-  "lost support": `These are declined, and were not before. Restore them, or record that with ${ACCEPT}.`,
-  "declined in scope": `The scope claims these, but they are declined. Support them, narrow the scope, or record them with ${ACCEPT}.`,
-  "unexpected pass": `These pass now. Run again with ${ACCEPT} and commit the file, so that the fault cannot return.`,
+  "new failure": "The expectations file has no such failure. Mend the runtime, or record the failure with",
+  "changed failure": "A known failure has become another kind. Look at why, and record the change with",
+  "lost support": "The runtime declines what it used to run. Restore it, or record the loss with",
+  "declined in scope": "The runtime declines what its scope claims. Support it, narrow the scope, or record the gap with",
+  "unexpected pass": "What did not pass now does. So that the fault cannot return, update the file with",
 };
+const advice = (kind) => [`${ADVICE[kind]} `, styled("code", "flag", "--onnx-update-expect"), "."];
 const toCases = (filters) => ({ ...NO_FILTER, ...NO_CHOICE, view: "cases", ...filters });
 
 function verdict(runtime) {
   const expecting = runtime.rows.some((row) => row.allowed);
-  const known = runtime.rows.filter((row) => row.known && row.failed).length;
   const red = runtime.red.length;
   const passes = runtime.rows.some((row) => row.outcome === "pass");
   let text = expecting ? "Every outcome is as expected" : passes ? "No case fails" : "No case passes";
   if (red) text = expecting ? counted(red, "unexpected outcome") : counted(red, "failure");
   const sound = !red && (passes || expecting) && !data.alarms.length;
-  const rest = [`of ${counted(runtime.rows.length, "case")}`, known && `${counted(known, "known failure")} in the backlog`];
+  const rest = `${counted(runtime.rows.length, "case")} ran`;
   return element("section", { id: "verdict", className: red ? "red" : sound ? "green" : "" },
-    element("h2", {}, text), element("p", {}, [...rest, ...runtime.notes].filter(Boolean).join(" · ")));
+    element("h2", {}, text), element("p", {}, [rest, ...runtime.notes].join(" · ")));
 }
 
 function surprises(runtime) {
@@ -27,8 +26,8 @@ function surprises(runtime) {
   return element("div", { id: "surprises" }, Object.keys(ADVICE).filter((kind) => kinds.has(kind)).map((kind) =>
     styled("section", "surprises",
       element("h3", {}, link(toCases({ status: kind }), {}, `${kind[0].toUpperCase()}${kind.slice(1)}: ${figure(kinds.get(kind).length)}`)),
-      styled("p", "quiet", ADVICE[kind]),
-      caseList(kinds.get(kind), 5))));
+      styled("p", "quiet", advice(kind)),
+      caseList(kinds.get(kind), kinds.get(kind).length > 6 ? 4 : 6))));
 }
 
 function totals(runtime) {

@@ -54,6 +54,9 @@ const titled = (title, ...children) => children.flat().some(Boolean) && element(
 
 function evidenceOf({ commands, evidence, text, model }) {
   const isOutput = ({ role }) => role === "expected" || role === "actual";
+  // Vectors share one width, so that an element is in the same place in each.
+  const elements = evidence.filter(({ shape }) => shape?.length < 2).flatMap(({ cells }) => cells[0]);
+  $("pane").style.setProperty("--element", `${Math.max(3, ...elements.map((item) => item.length))}ch`);
   return [
     text && element("pre", { id: "details" }, text),
     Object.entries(commands).map(([what, line]) => titled(what[0].toUpperCase() + what.slice(1), command(line))),
@@ -92,7 +95,7 @@ function casePane(runtime) {
     styled("p", "badges", badges(row), styled("span", "quiet", [label, opset && `opset ${opset}`, ...types].filter(Boolean).join(" · "))),
     row.message > 0 && element("pre", { id: "message" }, data.messages[row.message]),
     element("dl", {},
-      row.surprise && fact("To do", ADVICE[row.surprise]),
+      row.surprise && fact("To do", advice(row.surprise)),
       (row.surprise || row.known) && row.allowed && fact("On file", row.allowed.join(" or "), row.reason && `: ${row.reason}`),
       row.failed && fact("Ground", GROUNDS[ground]),
       row.cause && fact("Cause", link(toCases({ cause: row.cause.id }), {}, row.cause.summary))),
