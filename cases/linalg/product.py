@@ -6,8 +6,8 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 
 from ..sweep import Values
 
-# BLAS rounds differently with each number of threads, so only benchmarks may reach this many
-# multiplications.
+# BLAS rounds differently with each number of threads, so only benchmarks, and cases whose sums
+# are exact, may reach this many multiplications.
 BLAS_FROM = 1 << 22
 
 

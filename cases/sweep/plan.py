@@ -157,6 +157,16 @@ def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> It
                 yield planned_case(stem + words, fitted, binding, opset, TestMode.BENCHMARK)
 
 
+def home_case(record: Record, scenario: Scenario, *tags: str) -> TestCase | None:
+    """One case: the first types that the scenario asks for, in the first version that has them."""
+    fits = _fits(record, scenario, schemas_in_force(record.domain, record.name))
+    for fitted, opset in fits:
+        for binding in fitted.requested():
+            name = _stem(record, scenario.name) + _type_words(fitted, binding, _usual(fits))
+            return _case(name, fitted, binding, opset, TestMode.NODE, *tags)
+    return None
+
+
 def cases_of(record: Record, thorough: bool) -> Iterator[TestCase]:
     schemas = schemas_in_force(record.domain, record.name)
     meanings = {schema: _meaning(record, schema) for schema in schemas}

@@ -53,7 +53,7 @@ def faults_of_judging(case, content):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_case_is_valid_and_can_fail(family, pytestconfig):
     cases = all_cases(TestMode.NODE, bool(pytestconfig.getoption("onnx_thorough")))
-    cases = [case for case in cases if family in case.tags]
+    cases = [c for c in cases if family in c.tags and ("big" in c.tags) == (family == "big")]
     faults = []
     for position, case in enumerate(cases):
         content = case.load()

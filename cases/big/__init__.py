@@ -1,0 +1,1 @@
+"""Each attribute, type, broadcast and kind of value again, at sizes that start fast paths."""

@@ -1,0 +1,148 @@
+"""Normalizations, losses, attention and recurrent layers."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from pytest_onnx_light.core import element_types as t
+
+from ..attention import attention, rotary
+from ..normalization.channels import batch, scaled, training
+from ..normalization.layers import layer, rms
+from ..normalization.losses import sample
+from ..normalization.moments import uneven
+from ..recurrent.layers import GRU, LSTM, RNN
+from ..sweep import ACCUMULATOR, IEEE, Data, HeavyEnds, Scenario, initializer, phrase
+from ..sweep.covering import pairs, singles
+from ..sweep.enlarging import Enlarger, big
+from .sizes import IMAGES, ODD, ODD_IMAGES
+
+ROWS = {"odd": ODD, "aligned": (2, 176, 768), "short_rows": (5801, 12), "long_rows": (3, 22_031)}
+PLANES = {
+    "odd": ODD_IMAGES,
+    "aligned": IMAGES,
+    "channels_in_eights": (1, 40, 41, 43),
+    "small_planes": (2, 720, 7, 7),
+    "rank_3": (3, 20, 1103),
+}
+VARIANTS: dict[str, dict[str, Any]] = {
+    "epsilon": {"epsilon": 0.5},
+    "half": {"types": [t.FLOAT16], "tags": ACCUMULATOR},
+    "double": {"types": [t.FLOAT64]},
+}
+
+
+def variants(shapes: dict[str, Any]) -> Iterator[tuple[str, Any, Any, dict[str, Any]]]:
+    """A name, a shape, the data and options: each shape plain, and each variant."""
+    for label, shape in shapes.items():
+        yield label, shape, uneven(*shape), {}
+    for label, variant in pairs(("odd", "aligned"), VARIANTS):
+        name = phrase(label, variant * (variant == "epsilon"))
+        yield name, shapes[label], uneven(*shapes[label]), VARIANTS[variant]
+    far = Data(*shapes["odd"], low=4093, high=4099)
+    yield "large_mean", shapes["odd"], far, {"tags": IEEE}
+
+
+@big("LayerNormalization RMSNormalization")
+def trailing_axes(like: Enlarger) -> Iterator[Scenario]:
+    make = layer if like.record.name == "LayerNormalization" else rms
+    for name, shape, x, options in variants(ROWS):
+        yield make(name, x, shape[-1:], **options)
+    yield make("two_axes", uneven(17, 67, 65), (67, 65), axis=1)
+    yield make("heavy_ends", HeavyEnds(2, 131_087, noise=1), (131_087,))
+    yield Scenario("constant_scale_only", uneven(*ODD), initializer(ODD[1]))
+    if make is layer:
+        yield make("statistics", uneven(*ODD), ODD[1:], outputs=3)
+
+
+@big("BatchNormalization")
+def batches(like: Enlarger) -> Iterator[Scenario]:
+    for name, shape, x, options in variants(PLANES):
+        yield batch(name, x, shape[1:2], **options)
+    yield batch("rank_2", Data(*ODD), ODD[1:])
+    yield Scenario("constant", Data(*IMAGES), *[initializer(32)] * 3, initializer(32, low=0.25))
+    for label in ("odd", "aligned"):
+        yield training(label, uneven(*PLANES[label]), PLANES[label][1:2])
+
+
+@big("InstanceNormalization GroupNormalization")
+def instances(like: Enlarger) -> Iterator[Scenario]:
+    for name, shape, x, options in variants(PLANES):
+        if like.record.name == "GroupNormalization":
+            options = options | {"num_groups": 8 if shape[1] % 8 == 0 else 5}
+        yield scaled(name, x, shape[1], **options)
+
+
+@big("LpNormalization")
+def norms(like: Enlarger) -> Iterator[Scenario]:
+    for p, axis in pairs((1, 2), (0, 1)):
+        yield Scenario(f"p_{p}_axis_{axis}", Data(*ODD), p=p, axis=axis)
+
+
+@big("MeanVarianceNormalization")
+def standardizing(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("channels", uneven(*ODD_IMAGES), axes=[0, 2, 3])
+    yield Scenario("rows", uneven(*ODD), axes=[1])
+
+
+@big("LRN")
+def local_responses(like: Enlarger) -> Iterator[Scenario]:
+    for label, (size, beta) in singles(("odd", "aligned", "small_planes"), [(5, 0.75), (3, 0.5)]):
+        yield Scenario(label, Data(*PLANES[label]), size=size, beta=beta, alpha=0.75, bias=2)
+
+
+@big("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss")
+def losses(like: Enlarger) -> Iterator[Scenario]:
+    yield sample("rows", *ODD, reduction="none", weighted=True, ignore_index=3)
+    yield sample("pixels", *ODD_IMAGES, reduction="none")
+    yield sample("mean", *ODD, weighted=True)
+    yield sample("sum", *ODD, reduction="sum", ignore_index=3)
+
+
+@big("Attention")
+def tiled_attention(like: Enlarger) -> Iterator[Scenario]:
+    """Past the tiles of queries and keys in which flash attention works."""
+    lengths = {"square": (131, 131), "long_keys": (37, 531), "one_query": (1, 1031)}
+    layouts: dict[str, dict[str, Any]] = {
+        "": {"heads": (2, 2)},
+        "gqa": {"heads": (4, 2)},
+        "packed": {"heads": (2, 2), "packed": True},
+    }
+    features = ("", "causal", "bool_mask", "float_mask", "softcap", "past")
+    for size, layout, feature in pairs(lengths, layouts, features):
+        q, k = lengths[size]
+        options: dict[str, dict[str, Any]] = {
+            "causal": {"is_causal": 1},
+            "bool_mask": {"attn_mask": attention.boolean(q, k)},
+            "float_mask": {"attn_mask": Data(1, 1, q, k)},
+            "softcap": {"softcap": 0.75},
+            "past": {"past": k - q + 3, "lengths": (q, q), "is_causal": 1},
+        }
+        named: dict[str, Any] = {"lengths": (q, k)} | layouts[layout] | options.get(feature, {})
+        yield attention.case(phrase(size, layout, feature), batch=1, sizes=(16, 24), **named)
+    for type_ in (t.FLOAT32, t.FLOAT16):
+        sizes: dict[str, Any] = {"heads": (2, 2), "lengths": (128, 128), "sizes": (64, 64)}
+        yield attention.case("aligned", batch=1, types=[type_], **sizes)
+
+
+@big("RotaryEmbedding")
+def rotations(like: Enlarger) -> Iterator[Scenario]:
+    for interleaved, packed, part in pairs((0, 1), (False, True), (0, 38)):
+        name = phrase("heads", "packed" * packed, "interleaved" * interleaved, "part" * bool(part))
+        options = {"interleaved": interleaved, "rotary_embedding_dim": part}
+        yield rotary.case(name, (2, 4, 131, 64), packed, 300, **options)
+
+
+@big("RNN GRU LSTM")
+def wide_layers(like: Enlarger) -> Iterator[Scenario]:
+    make = {"RNN": RNN, "GRU": GRU, "LSTM": LSTM}[like.record.name]
+    sizes = {"aligned": (4, 16, 64, 128), "odd": (5, 35, 67, 83), "one_sequence": (19, 1, 96, 136)}
+    for label, direction, constant in singles(sizes, ("bidirectional", "reverse"), (True, False)):
+        case = partial(make, size=sizes[label], constant=constant)
+        yield case(label, direction=direction)
+        steps, count, *_ = sizes[label]
+        yield case(f"{label}_lengths", sequence_lens=Data(count, low=1, high=steps))
+    if make is GRU:
+        yield make("linear_before_reset", sizes["aligned"], constant=True, linear_before_reset=1)
+    if make is LSTM:
+        yield make("peepholes", sizes["aligned"], "bhcp", constant=True)

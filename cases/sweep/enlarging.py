@@ -1,0 +1,127 @@
+"""An operator's scenarios again, at the sizes where runtimes switch to their fast paths."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.case import TestCase
+from pytest_onnx_light.core.element_types import Array, ElementType
+from pytest_onnx_light.core.values import Value
+
+from .operands import Context, Data, Operand, Special, as_operand
+from .plan import home_case, schemas_in_force
+from .records import RECORDS, SOURCES
+from .scenario import Record, Scenario, Types, phrase
+
+# Those for which runtimes have kernels of their own.
+TUNED = (t.FLOAT32, t.FLOAT16, t.FLOAT64, t.INT32, t.INT64, t.INT8, t.UINT8, t.BOOL, t.BFLOAT16)
+
+
+def _from_both_ends(count: int, period: int) -> Array:
+    forward = np.arange(count)
+    return np.asarray(np.minimum(forward, forward[::-1]) % period)
+
+
+class Resized(Operand):
+    """Random data is drawn afresh. Listed values repeat, so that the first is also the last."""
+
+    def __init__(self, operand: Operand, shape: tuple[int, ...]) -> None:
+        super().__init__(operand.type, operand.like, operand.constant)
+        self.operand, self.shape = operand, shape
+
+    def suits(self, type_: ElementType) -> bool:
+        return self.operand.suits(type_)
+
+    def tags(self, type_: ElementType) -> frozenset[str]:
+        return self.operand.tags(type_)
+
+    def make(self, type_: ElementType, context: Context) -> Value:
+        if isinstance(self.operand, Data) and self.operand.shape:
+            return self._drawn(copy(self.operand), type_, context)
+        small = self.operand.make(type_, context)
+        if small.size == 1:  # a bound, a scale or an exponent
+            return small
+        if small.ndim == len(self.shape):
+            return small[np.ix_(*map(_from_both_ends, self.shape, small.shape))]
+        places = _from_both_ends(int(np.prod(self.shape)), small.size)
+        return small.reshape(-1)[places].reshape(self.shape)
+
+    def _drawn(self, data: Data, type_: ElementType, context: Context) -> Value:
+        data.shape, data.distinct = self.shape, False
+        values = data.make(type_, context)
+        if isinstance(data, Special):  # at both ends, and for each input in another place
+            position = len(context.inputs)
+            values.flat[[position, -1 - position]] = data.listed(type_)[0]
+        return values
+
+
+@dataclass(frozen=True)
+class Enlarger:
+    """What a design is given: the operator's record, and copies of its scenarios."""
+
+    record: Record
+
+    @property
+    def types(self) -> list[ElementType]:
+        """The tuned types that the operator's first input takes, the most used first."""
+        allowed = schemas_in_force(self.record.domain, self.record.name)[0].input_at(0)
+        return [type_ for type_ in TUNED if type_ in allowed.element_types()]
+
+    def scenario(self, name: str) -> Scenario:
+        return next(scenario for scenario in self.record.scenarios if scenario.name == name)
+
+    def __call__(
+        self, source: str, label: str, *inputs: Any, types: Types | None = None, **named: Any
+    ) -> Scenario:
+        """The scenario named `source`, with its tags. A tuple resizes the input in its place, and
+        anything else replaces it."""
+        scenario = copy(self.scenario(source))
+        scenario.name, scenario.named = phrase(source, label), scenario.named | named
+        scenario.types, scenario.inputs = types or scenario.types, list(scenario.inputs)
+        for position, (old, new) in enumerate(zip(scenario.inputs, inputs, strict=False)):
+            resized = old and isinstance(new, tuple) and Resized(old, new)
+            scenario.inputs[position] = resized or as_operand(new)
+        return scenario
+
+
+Design: TypeAlias = Callable[[Enlarger], Iterable[Scenario]]
+
+
+@dataclass(frozen=True)
+class _Application:
+    operator: str
+    design: Design
+
+    @property
+    def name(self) -> str:
+        return f"{self.operator} {self.design.__module__}.{self.design.__name__}"
+
+
+def _cases(application: _Application, thorough: bool) -> Iterator[TestCase]:
+    record = next(record for record in RECORDS.values() if record.name == application.operator)
+    if not schemas_in_force(record.domain, record.name):  # the installed onnx lacks it
+        return
+    for scenario in map(copy, application.design(Enlarger(record))):
+        scenario.name = phrase("big", scenario.name)
+        case = home_case(record, scenario, "big")
+        if case and "trivial" not in case.tags:
+            yield case
+
+
+def big(operators: str) -> Callable[[Design], Design]:
+    """Register a design for these operators, whose names are parted by spaces.
+
+    Each scenario that it yields gives one case, in the first of its types, named
+    `test_cc_<operator>_big_<scenario>`. It gives none if that would be trivial.
+    """
+
+    def register(design: Design) -> Design:
+        SOURCES.extend(partial(_cases, _Application(name, design)) for name in operators.split())
+        return design
+
+    return register
