@@ -38,7 +38,7 @@ from ..sweep import (
     mark,
     operator,
 )
-from .binary import benchmarks, binary, shape_scenarios
+from .binary import benchmarks, binary, shape_scenarios, tiny
 from .unary import wrapping
 
 
@@ -119,8 +119,16 @@ binary(
         Scenario("odd", Data(ODD_SIZE), Data(ODD_SIZE)),
         Scenario("row_odd", Data(*ODD_MATRIX), Data(ODD_MATRIX[1])),
     ],
+    beside_subnormals=tiny,
 )
-binary("Sub", wrapping(np.subtract), ARITHMETIC, minuend, more=[*BY_CONSTANTS, RAISES_RANK, WRAPS])
+binary(
+    "Sub",
+    wrapping(np.subtract),
+    ARITHMETIC,
+    minuend,
+    more=[*BY_CONSTANTS, RAISES_RANK, WRAPS],
+    beside_subnormals=tiny,
+)
 binary(
     "Mul",
     wrapping(np.multiply),

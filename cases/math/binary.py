@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pytest_onnx_light.core.element_types import ElementType
+
 from ..sweep import (
     BENCHMARK_SIZE,
     BROADCASTS,
@@ -32,6 +34,11 @@ def benchmarks(
     left: Recipe = Data, right: Recipe = Data, size: int = BENCHMARK_SIZE, **options: Any
 ) -> list[Scenario]:
     return [Scenario("", left(size), right(size), **options)]
+
+
+def tiny(type_: ElementType) -> list[list[float]]:
+    """A column beside which a subnormal still counts, in a sum or a comparison."""
+    return [[0], [type_.least_positive], [type_.least_normal / 2]]
 
 
 def binary(

@@ -26,7 +26,7 @@ from ..sweep import (
     operator,
     wrapped,
 )
-from .binary import benchmarks, binary, shape_scenarios
+from .binary import benchmarks, binary, shape_scenarios, tiny
 from .unary import TIMED_BOOLEANS
 
 
@@ -66,9 +66,6 @@ class Lone(Data):
 
 
 def comparison(name: str, function: np.ufunc, *more: Scenario) -> None:
-    def tiny(type_: ElementType) -> list[list[float]]:
-        return [[0], [type_.least_positive]]
-
     def neighbours(type_: ElementType) -> list[float]:
         return [1 - type_.epsilon / 2, 1, 1 + type_.epsilon]
 
