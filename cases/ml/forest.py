@@ -15,6 +15,13 @@ from pytest_onnx_light.core.rounding import narrow
 from ..sweep import Computed, Context
 
 MODES = ("LEQ", "LT", "GTE", "GT", "EQ", "NEQ", "MEMBER")  # in the order of TreeEnsemble's codes
+# Runtimes fold such a chain into one test of a set. In the first three that is right.
+CHAINS = (
+    *("shared_leaf", "shared_subtree", "equal_leaves"),
+    *("other_weight", "other_target", "other_feature", "other_mode"),
+)
+# For each tree: within a mask of 32 bits, at its edges and past them, and not whole.
+CHAINED = ((2, 5, 7), (1, 31, 32), (7, 33, 64), (0, -1, 2), (1.5, 2, 5))
 Columns: TypeAlias = dict[str, list[Any]]
 
 
@@ -36,6 +43,7 @@ class Forest:
     shuffled: bool = False  # a child may be listed before its parent
     running_ids: bool = False  # node ids go on from tree to tree
     stump: bool = False  # the second tree is a single leaf
+    chain: str = ""  # one of CHAINS, for trees that test `x == a or x == b or x == c`
 
 
 @dataclass
@@ -77,9 +85,35 @@ def _grow(forest: Forest, depth: int, draws: Draws) -> list[Node]:
     return nodes
 
 
+def _chain(forest: Forest, values: tuple[float, ...], draws: Draws) -> list[Node]:
+    """Three branches, each of which leads on to the next if it is false."""
+    weight, other, last = draws.uniform([3], *forest.weights).tolist()
+    tracks = draws.integers([3], 0, 1).tolist()
+
+    def leaf(weight: float, first_target: int = 0) -> Node:
+        count = 1 if forest.one_vote else forest.targets
+        votes = [((first_target + i) % forest.targets, weight / (1 + i)) for i in range(count)]
+        return Node(0, "LEQ", 0, [], 0, votes)
+
+    if forest.chain == "shared_subtree":
+        taken, rest = [4] * 3, [Node(1, "LEQ", 5, [], 0, [], (5, 6)), leaf(weight), leaf(other)]
+    elif forest.chain == "shared_leaf":
+        taken, rest = [4] * 3, [leaf(weight)]
+    else:
+        odd = {"other_weight": leaf(other), "other_target": leaf(weight, 1)}
+        taken, rest = [4, 5, 6], [leaf(weight), odd.get(forest.chain, leaf(weight)), leaf(weight)]
+    branches = [Node(0, "EQ", values[i], [], tracks[i], [], (taken[i], i + 1)) for i in range(3)]
+    branches[1].feature = int(forest.chain == "other_feature")
+    branches[1].mode = "LEQ" if forest.chain == "other_mode" else "EQ"
+    return [*branches, leaf(last), *rest]
+
+
 def _trees(forest: Forest) -> Iterator[list[Node]]:
     draws = Draws(forest.seed)
     for tree in range(forest.trees):
+        if forest.chain:
+            yield _chain(forest, CHAINED[tree], draws)
+            continue
         nodes = _grow(forest, 0 if forest.stump and tree == 1 else forest.depth, draws)
         if forest.shuffled:
             order = [0, *(1 + draws.permutation(len(nodes) - 1)).tolist()]

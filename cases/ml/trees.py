@@ -19,10 +19,11 @@ from ..sweep import (
     Data,
     Scenario,
     Special,
+    drawn,
     mark,
 )
 from .domain import ml_operator
-from .forest import MODES, Forest, by_id, by_position, column, typed_column
+from .forest import CHAINED, CHAINS, MODES, Forest, by_id, by_position, column, typed_column
 from .scores import ROUGH_PROBIT, TRANSFORMS, class_labels
 from .tree_oracles import AGGREGATES, classifier, regressor, tree_ensemble
 
@@ -97,6 +98,7 @@ def _near_thresholds(context: Context) -> Array:
 
 NEAR: dict[str, Any] = {"X": Computed(_near_thresholds), "types": {"X": t.FLOAT64}}
 MISSING = Special(41, 4, only=[np.nan], step=0.5, ieee=False)
+NEAR_CHAINED = sorted({x + step for values in CHAINED for x in values for step in (0, 0.5, 1, 32)})
 SHARED: dict[str, dict[str, Any]] = {
     "": {},
     **{f"branch_{mode.lower()}": {"modes": (mode,), "step": 1} for mode in MODES[:6]},
@@ -106,6 +108,12 @@ SHARED: dict[str, dict[str, Any]] = {
     "missing_default": {"X": MISSING},
     "missing_eq_neq": {"X": MISSING, "tracks": True, "modes": ("EQ", "NEQ")},
     "infinities": {"X": Special(41, 4, only=[np.inf, -np.inf, -0.0], step=0.5), "tracks": True},
+    **{f"chain_{kind}": {"chain": kind, "X": drawn(NEAR_CHAINED, 131, 4)} for kind in CHAINS},
+    "chain_missing": {
+        "chain": "equal_leaves",
+        "X": drawn([np.nan, 2, 3, 7, 32], 41, 4),
+        "tracks": True,
+    },
     "shuffled_nodes": {"shuffled": True},
     "single_leaf_tree": {"stump": True},
     "one_row": {"rows": 1},
@@ -124,6 +132,10 @@ PROBIT: dict[str, Any] = {
 }
 REGRESSIONS: dict[str, dict[str, Any]] = {
     "one_target": {"targets": 1},
+    **{
+        f"chain_{kind}_one_target": SHARED[f"chain_{kind}"] | {"targets": 1}
+        for kind in ("shared_leaf", "equal_leaves", "other_weight")
+    },
     "one_target_logistic": {"targets": 1, "post_transform": "LOGISTIC"},
     "one_target_probit": PROBIT | {"targets": 1},
     "one_target_average": {"targets": 1, "aggregate_function": "AVERAGE"},
@@ -168,6 +180,9 @@ ml_operator(
         *(ensemble(name, **options) for name, options in (SHARED | REGRESSIONS).items()),
         ensemble("branch_member", modes=("MEMBER",), step=1, types=(*WIDE_FLOATS, t.FLOAT16)),
         ensemble("member_fractions", modes=("MEMBER",)),
+        ensemble(
+            "member_between_whole_numbers", modes=("MEMBER",), step=1, X=Data(41, 4, step=0.5)
+        ),
         ensemble("member_among_modes", modes=(*MODES, "MEMBER"), step=1, shuffled=True),
         ensemble("missing_member", modes=("MEMBER",), step=1, X=MISSING, tracks=True),
         ensemble("near_thresholds", nudge=TINY, **NEAR),
@@ -204,4 +219,6 @@ ml_operator(
     benchmarks=[classification("", **TIMED)],
 )
 mark("TreeEnsemble TreeEnsembleRegressor TreeEnsembleClassifier", CONVENTION, "softmax_zero")
+# In a tree each node has one parent, but converters share them.
+mark("TreeEnsemble TreeEnsembleRegressor TreeEnsembleClassifier", CONVENTION, "chain_shared_*")
 mark("TreeEnsembleRegressor TreeEnsembleClassifier", CONVENTION, "base_values_softmax")
