@@ -159,11 +159,11 @@ def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> It
 
 def home_case(record: Record, scenario: Scenario, *tags: str) -> TestCase | None:
     """One case: the first types that the scenario asks for, in the first version that has them."""
-    fits = _fits(record, scenario, schemas_in_force(record.domain, record.name))
+    fits = fits_of(record, scenario, schemas_in_force(record.domain, record.name))
     for fitted, opset in fits:
         for binding in fitted.requested():
             name = _stem(record, scenario.name) + _type_words(fitted, binding, _usual(fits))
-            return _case(name, fitted, binding, opset, TestMode.NODE, *tags)
+            return planned_case(name, fitted, binding, opset, TestMode.NODE, *tags)
     return None
 
 
