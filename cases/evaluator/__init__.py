@@ -1,7 +1,7 @@
 """The oracles, chained over any model: each value with a bound, and a mask of what is judged."""
 
 from .calls import NoOracle, Unjudgeable, declared, describe_node
-from .contents import content_for, criterion_for, expecting, power_of
+from .contents import content_for, criterion_for, expecting, is_loose, power_of
 from .estimates import Estimate, Known, known, plain
 from .graphs import Constants, Evaluator, needed_nodes
 
@@ -17,6 +17,7 @@ __all__ = [
     "declared",
     "describe_node",
     "expecting",
+    "is_loose",
     "known",
     "needed_nodes",
     "plain",

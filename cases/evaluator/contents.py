@@ -16,7 +16,7 @@ from pytest_onnx_light.core.rounding import narrow, round_to
 from pytest_onnx_light.core.values import Value
 
 from .calls import Unjudgeable
-from .drift import finite
+from .drift import finite, looseness
 from .estimates import Estimate, Known, estimates_in, plain
 from .graphs import Evaluator
 
@@ -94,6 +94,19 @@ def power_of(y: Known, share: float = 0.01) -> float:
     count = sum(item.value.size for item in items)
     with np.errstate(all="ignore"):
         return sum(int(_tight(item, share).sum()) for item in items) / count if count else 1.0
+
+
+def is_loose(y: Known, share: float = 0.002) -> bool:
+    """Is a typical bound wider than that share of a typical value? Quicker than `power_of`."""
+    for item in (item for item in estimates_in(y) if not item.exact):
+        if not item.type.is_float:
+            if item.uncertain.mean() > 0.25:
+                return True
+        elif item.mask.mean() < 0.5 or looseness(item.value, item.radius) > max(
+            share, 64 * item.type.epsilon
+        ):
+            return True
+    return False
 
 
 class Evaluated(NamedTuple):
