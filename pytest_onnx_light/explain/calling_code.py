@@ -1,0 +1,208 @@
+"""For a reproducer: Python that calls a runtime as its adapter does, without this package.
+
+Each text defines `run(inputs)` for the prepared `model`, from a dict by name to a list of outputs.
+"""
+
+import re
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from ..core.case import Content
+from ..core.graphs import declared_element_type, fed_inputs
+from ..runtimes.exchange import command_words
+from ..runtimes.options import parse_options
+from ..runtimes.ort_options import LEVELS, SESSION_OPTIONS
+from ..runtimes.spec import GROUP, is_built_in, is_entry_point, is_path, split_spec
+
+_ORT_BYTES = """
+
+def to_ort(array):  # numpy has no such types, so they go as ONNX's own bytes
+    tensor = onnx.numpy_helper.from_array(array)
+    value = ort.OrtValue.ortvalue_from_shape_and_type(list(array.shape), tensor.data_type)
+    ctypes.memmove(value.data_ptr(), tensor.raw_data, len(tensor.raw_data))
+    return value
+
+
+def from_ort(value):
+    data = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
+    tensor = onnx.TensorProto(data_type=value.element_type(), dims=value.shape(), raw_data=data)
+    return onnx.numpy_helper.to_array(tensor)
+
+
+def run(inputs):
+    values = {name: to_ort(array) for name, array in inputs.items()}
+    return [from_ort(value) for value in session.run_with_ort_values(None, values)]
+"""
+_OPENVINO = """
+core = ov.Core()
+graph = core.read_model(model.SerializeToString())
+request = core.compile_model(graph, device, properties).create_infer_request()
+
+
+def run(inputs):
+    request.infer([ov.Tensor(np.array(x)) for x in inputs.values()])
+    return [np.array(tensor.data) for tensor in request.output_tensors]
+"""
+_TRACT = """import tempfile
+
+import tract
+
+with tempfile.TemporaryDirectory() as folder:
+    onnx.save(model, path := f"{folder}/model.onnx")
+    loaded = tract.onnx().load(path)
+    for position in range(loaded.output_count()):
+        loaded.set_output_fact(position, None)
+    runnable = loaded.into_model().into_runnable()
+
+
+def run(inputs):
+    return [tensor.to_numpy() for tensor in runnable.run(list(inputs.values()))]
+"""
+_REFERENCE = """from onnx.reference import ReferenceEvaluator
+
+evaluator = ReferenceEvaluator(model)
+
+
+def run(inputs):
+    return evaluator.run(None, inputs)
+"""
+_FILES = """
+
+def run(inputs):
+    folders = {name: Path(tempfile.mkdtemp(dir=scratch.name)) for name in ("inputs", "outputs")}
+    for position, (name, x) in enumerate(inputs.items()):
+        tensor = onnx.numpy_helper.from_array(x, name)
+        onnx.save_tensor(tensor, folders["inputs"] / f"input_{position}.pb")
+    call(model=path, **{name: str(folder) for name, folder in folders.items()})
+    files = (folders["outputs"] / f"output_{i}.pb" for i in range(len(model.graph.output)))
+    return [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
+"""
+_SCRATCH = """scratch = tempfile.TemporaryDirectory()
+onnx.save(model, path := f"{scratch.name}/model.onnx")
+"""
+_COMMAND = """
+
+def call(**paths):
+    words = [re.sub("{(model|inputs|outputs)}", lambda m: paths[m[1]], word) for word in command]
+    subprocess.run(words, check=True, cwd=home)
+"""
+_SERVED = """program = subprocess.Popen(command, stdin=-1, stdout=-1, text=True, cwd=home)
+
+
+def ask(**request):
+    print(json.dumps({"protocol": 1, **request}), file=program.stdin, flush=True)
+    reply = json.loads(next(line for line in program.stdout if '"status"' in line))
+    assert reply["status"] == "ok", reply
+
+
+def call(model, **folders):
+    ask(do="run", **folders)
+
+
+ask(do="prepare", model=path)
+"""
+_FUNCTION = """rt = getattr(rt, "rt", rt)
+if hasattr(rt, "supports_device") or not callable(rt):  # the onnx.backend interface
+    backend = rt.prepare(model, "CPU")
+    call = lambda *inputs: backend.run(list(inputs))
+else:
+    call = {prepared}
+
+
+def run(inputs):
+    {body}
+"""
+
+
+def _onnxruntime(providers: str, options: dict[str, str], content: Content) -> str:
+    names = [re.sub("(?i)executionprovider$", "", name.strip()) for name in providers.split(",")]
+    lines = [
+        'os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")',
+        "import onnxruntime as ort\n",
+        "options = ort.SessionOptions()",
+    ]
+    given = {}
+    for key, value in options.items():
+        if key == "optimization":
+            level = LEVELS[value.lower()]
+            lines.append(f"options.graph_optimization_level = ort.GraphOptimizationLevel.{level}")
+        elif key == "execution_mode":
+            lines.append(f"options.execution_mode = ort.ExecutionMode.ORT_{value.upper()}")
+        elif key.endswith("threads"):
+            name = "intra_op_num_threads" if key == "threads" else key
+            lines.append(f"setattr(options, {name!r}, {int(value)})")
+        elif key.startswith(("enable_", "use_deterministic")) and key in SESSION_OPTIONS:
+            lines.append(f"options.{key} = {value.lower() in ('1', 'true')}")
+        elif key in SESSION_OPTIONS:
+            lines.append(f"options.add_session_config_entry({key!r}, {value!r})")
+        else:
+            given[key] = value
+    wanted = [f"{name.lower()}executionprovider" for name in names]
+    if wanted == ["cpuexecutionprovider"]:
+        lines.append('providers = ["CPUExecutionProvider"]')
+    else:
+        lines.append("known = {name.lower(): name for name in ort.get_available_providers()}")
+        lines.append(f"providers = [known[name] for name in {wanted!r}]")
+    lines += [f"providers[0] = providers[0], {given!r}"] * bool(given)
+    lines.append("session = ort.InferenceSession(model.SerializeToString(), options, providers)")
+    graph = content.model.graph
+    types = (declared_element_type(info.type) for info in (*graph.input, *graph.output))
+    if all(type_ is None or type_.dtype.isbuiltin == 1 for type_ in types):
+        return "\n".join(["import os\n", *lines, "\n\ndef run(inputs):", "    return session.run(None, inputs)\n"])
+    return "\n".join(["import ctypes\nimport os\n", *lines]) + "\n" + _ORT_BYTES
+
+
+def _openvino(device: str, options: dict[str, str]) -> str:
+    named = {"threads": "INFERENCE_NUM_THREADS"}
+    properties = {"INFERENCE_PRECISION_HINT": "f32"}
+    properties |= {named.get(key, key.upper()): value for key, value in options.items()}
+    head = f"import openvino as ov\n\ndevice, properties = {device.upper()!r}, {properties!r}"
+    return head + _OPENVINO
+
+
+def _program(kind: str, command: str) -> str:
+    modules = "re" if kind == "cmd" else "json"
+    head = f"import {modules}\nimport subprocess\nimport tempfile\nfrom pathlib import Path\n\n"
+    head += f"command, home = {command_words(command)!r}, {str(Path.cwd())!r}\n"
+    return head + _SCRATCH + (_COMMAND if kind == "cmd" else _SERVED) + _FILES
+
+
+def _function(finding: str, content: Content) -> str:
+    prepared = "lambda *inputs, **more: rt(model, *inputs, **more)"
+    if len(content.data_sets) > 1 or content.overrides:
+        prepared = f'rt.prepare(model) if hasattr(rt, "prepare") else {prepared}'
+    body = "return call(*inputs.values())"
+    if content.overrides:
+        count = len(fed_inputs(content.model.graph))
+        body = f'more = {{"overrides": dict(list(inputs.items())[{count}:])}} if len(inputs) > {count} else {{}}\n'
+        body += f"    return call(*list(inputs.values())[:{count}], **more)"
+    return finding + _FUNCTION.format(prepared=prepared, body=body)
+
+
+def _users_own(spec: str) -> str:
+    target, attribute = split_spec(entry_points(group=GROUP)[spec].value if is_entry_point(spec) else spec)
+    if is_path(target):
+        path = Path(target).expanduser().absolute()
+        lines = ["import runpy\nfrom types import SimpleNamespace\n", f"sys.path.append({str(path.parent)!r})"]
+        found = f"SimpleNamespace(**runpy.run_path({str(path)!r}))"
+    else:
+        lines = ["import importlib\n", f"sys.path.append({str(Path.cwd())!r})"]
+        found = f"importlib.import_module({target!r})"
+    return "\n".join([*lines, f"rt = {found}{'.' * bool(attribute)}{attribute}\n"])
+
+
+def calling_code(spec: str, content: Content) -> str:
+    if not is_built_in(spec):
+        return _function(_users_own(spec), content)
+    kind, _, rest = spec.partition(":")
+    if kind in ("cmd", "serve"):
+        return _program(kind, rest)
+    text, mark, query = spec.partition("?")
+    (kind, _, argument), options = text.partition(":"), parse_options(query) if mark else {}
+    if kind == "onnxruntime":
+        return _onnxruntime(argument or "CPU", dict(options), content)
+    if kind == "openvino":
+        return _openvino(argument or "CPU", dict(options))
+    if kind == "c":
+        return _function('from pytest_onnx_light import get_runtime\n\nrt = get_runtime("c")\n', content)
+    return {"tract": _TRACT, "onnx-reference": _REFERENCE}[kind]

@@ -1,0 +1,71 @@
+"""A failure as a folder to file: the case, repro.py, and the text of a bug report."""
+
+import platform
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from ..core.outcome import Outcome
+from ..core.pretty import printable
+from ..registry.casefiles.export import REPORT, REPRODUCER, write_case
+from .expecting import GROUNDS
+from .reproducer import model_as_text, reproducer
+from .shrinking import Failure
+
+_TITLES = {
+    Outcome.WRONG: "Wrong answer",
+    Outcome.CRASH: "Crash",
+    Outcome.TIMEOUT: "Hang",
+    Outcome.ERROR: "Error on a valid model",
+    Outcome.UNSUPPORTED: "Valid model declined",
+}
+
+
+def _fenced(text: str) -> str:
+    """Nothing in the text can end the block."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return "\n".join([f"{fence}text", *map(printable, text.strip().split("\n")), fence])
+
+
+def bug_report(failure: Failure, subject: str, remarks: Sequence[str], script: bool) -> str:
+    """`subject` is a name and a version. The remarks are Markdown, and all else is text."""
+    content, verdict = failure.content, failure.verdict
+    operators = dict.fromkeys(node.op_type for node in content.model.graph.node)
+    named = ", ".join(name for name in list(operators)[:6] if re.fullmatch("[A-Za-z0-9]+", name))
+    versions = (
+        f"{subject}\nonnx {onnx.__version__}, numpy {np.__version__}, "
+        f"Python {platform.python_version()}, {platform.system()} on {platform.machine()}"
+    )
+    parts = [
+        f"### {_TITLES[verdict.outcome]}{named and ': '}{named}",
+        _fenced(versions),
+        "The model:",
+        _fenced(model_as_text(content.model) or content.model_text()),
+        "What happens:",
+        _fenced(f"{verdict.message}\n{verdict.details}"),
+    ]
+    if verdict.outcome is Outcome.WRONG:
+        parts.append(f"The ground for the expected answer is {GROUNDS[failure.ground]}.")
+    parts += remarks
+    parts += [f"`python {REPRODUCER}` exits with 1 while the fault lasts."] * script
+    return "\n\n".join(parts) + "\n"
+
+
+def file_failure(
+    folder: Path,
+    failure: Failure,
+    subject: str,
+    calling: str,
+    timeout: float | None = None,
+    remarks: Sequence[str] = (),
+) -> list[str]:
+    """Writes the folder whole, and gives the names of the files beside the case's own."""
+    script = reproducer(failure, calling, timeout)
+    beside = {REPRODUCER: script} if script else {}
+    beside[REPORT] = bug_report(failure, subject, remarks, bool(script))
+    tags = frozenset([failure.ground]) & {"ieee", "convention"}
+    write_case(folder, failure.content, tags, beside)
+    return list(beside)
