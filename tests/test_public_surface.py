@@ -86,6 +86,7 @@ COMMANDS = [
     f"export folder {SELECTION}",
     f"coverage --all {SELECTION}",
     f"explain case --runtime=r --save=d --dim=n=1 --seed=1 --timeout=1 {SOURCES}",
+    "explain model --runtime=r --inputs=f --time-limit=1",
     "report a.json b.json -o r.md --output=r.html --diff --all",
 ]
 

@@ -31,7 +31,7 @@ def load_model(source: ModelSource, external_data: bool = True) -> onnx.ModelPro
 
 def load_external_data(model: onnx.ModelProto, path: Path) -> None:
     """`path` is the model's own."""
-    for tensor in _tensors(model):
+    for tensor in tensors_in(model):
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
             try:
                 read_external_data(tensor, path.absolute().parent)
@@ -40,11 +40,11 @@ def load_external_data(model: onnx.ModelProto, path: Path) -> None:
                 raise ValueError(f"{path}: {problem}") from None
 
 
-def _tensors(
+def tensors_in(
     owner: onnx.ModelProto | onnx.FunctionProto | onnx.GraphProto,
 ) -> Iterator[onnx.TensorProto]:
     if isinstance(owner, onnx.ModelProto):
-        yield from chain(_tensors(owner.graph), *map(_tensors, owner.functions))
+        yield from chain(tensors_in(owner.graph), *map(tensors_in, owner.functions))
         return
     attributes = [attribute for node in owner.node for attribute in node.attribute]
     if isinstance(owner, onnx.GraphProto):
@@ -58,9 +58,9 @@ def _tensors(
         elif attribute.type == attribute.SPARSE_TENSOR:
             sparse.append(attribute.sparse_tensor)
         elif attribute.type == attribute.GRAPH:
-            yield from _tensors(attribute.g)
+            yield from tensors_in(attribute.g)
         else:
-            yield from chain(attribute.tensors, *map(_tensors, attribute.graphs))
+            yield from chain(attribute.tensors, *map(tensors_in, attribute.graphs))
     yield from (part for each in sparse for part in (each.values, each.indices))
 
 

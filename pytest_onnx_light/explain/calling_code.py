@@ -101,6 +101,9 @@ def call(model, **folders):
 
 ask(do="prepare", model=path)
 """
+_OVERRIDING = """\
+fed, overrides = list(inputs.values())[:{count}], dict(list(inputs.items())[{count}:])
+    return call(*fed, overrides=overrides) if overrides else call(*fed)"""
 _FUNCTION = """rt = getattr(rt, "rt", rt)
 if hasattr(rt, "supports_device") or not callable(rt):  # the onnx.backend interface
     backend = rt.prepare(model, "CPU")
@@ -148,7 +151,14 @@ def _onnxruntime(providers: str, options: dict[str, str], content: Content) -> s
     graph = content.model.graph
     types = (declared_element_type(info.type) for info in (*graph.input, *graph.output))
     if all(type_ is None or type_.dtype.isbuiltin == 1 for type_ in types):
-        return "\n".join(["import os\n", *lines, "\n\ndef run(inputs):", "    return session.run(None, inputs)\n"])
+        return "\n".join(
+            [
+                "import os\n",
+                *lines,
+                "\n\ndef run(inputs):",
+                "    return session.run(None, inputs)\n",
+            ]
+        )
     return "\n".join(["import ctypes\nimport os\n", *lines]) + "\n" + _ORT_BYTES
 
 
@@ -174,16 +184,20 @@ def _function(finding: str, content: Content) -> str:
     body = "return call(*inputs.values())"
     if content.overrides:
         count = len(fed_inputs(content.model.graph))
-        body = f'more = {{"overrides": dict(list(inputs.items())[{count}:])}} if len(inputs) > {count} else {{}}\n'
-        body += f"    return call(*list(inputs.values())[:{count}], **more)"
+        body = _OVERRIDING.format(count=count)
     return finding + _FUNCTION.format(prepared=prepared, body=body)
 
 
 def _users_own(spec: str) -> str:
-    target, attribute = split_spec(entry_points(group=GROUP)[spec].value if is_entry_point(spec) else spec)
+    target, attribute = split_spec(
+        entry_points(group=GROUP)[spec].value if is_entry_point(spec) else spec
+    )
     if is_path(target):
         path = Path(target).expanduser().absolute()
-        lines = ["import runpy\nfrom types import SimpleNamespace\n", f"sys.path.append({str(path.parent)!r})"]
+        lines = [
+            "import runpy\nfrom types import SimpleNamespace\n",
+            f"sys.path.append({str(path.parent)!r})",
+        ]
         found = f"SimpleNamespace(**runpy.run_path({str(path)!r}))"
     else:
         lines = ["import importlib\n", f"sys.path.append({str(Path.cwd())!r})"]
@@ -204,5 +218,7 @@ def calling_code(spec: str, content: Content) -> str:
     if kind == "openvino":
         return _openvino(argument or "CPU", dict(options))
     if kind == "c":
-        return _function('from pytest_onnx_light import get_runtime\n\nrt = get_runtime("c")\n', content)
+        return _function(
+            'from pytest_onnx_light import get_runtime\n\nrt = get_runtime("c")\n', content
+        )
     return {"tract": _TRACT, "onnx-reference": _REFERENCE}[kind]

@@ -130,7 +130,8 @@ class _Search:
             kept = fewest(positions, shows)
         found = verdicts[tuple(kept)]
         if verdict.outcome is Outcome.TIMEOUT and kept != positions:
-            found = self.trial(kept, verdict)
+            with self.effort.paused():
+                found = self.trial(kept, verdict)
             kept, found = (kept, found) if fails_alike(found, verdict) else (positions, verdict)
         expected = self._expectation(kept, tighten)
         kept = self.parts.with_dequantizers(kept)

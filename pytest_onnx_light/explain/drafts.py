@@ -12,10 +12,16 @@ from onnx import helper
 from ..cases.evaluator import Evaluator, expecting, known, needed_nodes, plain
 from ..core.case import Content
 from ..core.contract import copy_model
-from ..core.graphs import all_nodes, canonical_domain, declared_element_type, declared_shape
-from ..core.graphs import fed_inputs, names_read
+from ..core.graphs import (
+    all_nodes,
+    canonical_domain,
+    declared_element_type,
+    declared_shape,
+    fed_inputs,
+    names_read,
+)
 from ..core.tensors import array_to_tensor
-from ..core.values import Value, normalise
+from ..core.values import normalise
 from .expecting import SMALL, Expectation
 from .pieces import Values, fitting_type
 from .survey import Initializers
@@ -113,11 +119,17 @@ class Draft:
     def _inputs(self) -> list[onnx.ValueInfoProto]:
         names = {name for run in self.runs for name in run}
         infos, symbols = [], dict[tuple[int, str], int]()
-        for name in (name for name in dict.fromkeys([*self.types, *sorted(names)]) if name in names):
+        for name in (
+            name for name in dict.fromkeys([*self.types, *sorted(names)]) if name in names
+        ):
             values = [ChainMap(dict(run), dict(self.constants))[name] for run in self.runs]
             infos.append(helper.make_value_info(name, fitting_type(values, self.types.get(name))))
             for run, value in enumerate(values):
-                dims = zip(declared_shape(infos[-1].type) or (), np.shape(value), strict=False) if isinstance(value, np.ndarray) else ()
+                dims = (
+                    zip(declared_shape(infos[-1].type) or (), np.shape(value), strict=False)
+                    if isinstance(value, np.ndarray)
+                    else ()
+                )
                 if any(symbols.setdefault((run, d), n) != n for d, n in dims if isinstance(d, str)):
                     raise ValueError("one symbolic dimension has two sizes")
         return infos
@@ -137,7 +149,9 @@ class Draft:
         evaluator = self.evaluator()
         found = [evaluator.run(graph, *pair) for pair in zip(feeds, overrides, strict=True)]
         for info, ys in zip(graph.output, zip(*found, strict=True), strict=True):
-            info.type.CopyFrom(fitting_type(normalise(plain(list(ys))), self._output_type(info.name)))
+            info.type.CopyFrom(
+                fitting_type(normalise(plain(list(ys))), self._output_type(info.name))
+            )
         if self.annotated:
             graph.value_info.extend(onnx.shape_inference.infer_shapes(model).graph.value_info)
         content, grounds, _ = expecting(model, feeds, found)

@@ -1,4 +1,4 @@
-"""What a piece should give: by the evaluator, or for an operator without an oracle, the C runtime."""
+"""What a piece should give: by the evaluator, or for lack of an oracle, by the C runtime."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

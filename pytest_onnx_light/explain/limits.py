@@ -28,6 +28,13 @@ class Effort:
         self.ran_out = time.monotonic() > self._deadline
         return self.ran_out
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For confirming a hang, which takes the runtime's whole timeout."""
+        start = time.monotonic()
+        yield
+        self._deadline = self._deadline and self._deadline + time.monotonic() - start
+
     def report(self, progress: str) -> None:
         if self._show and time.monotonic() > self._shown + QUIET_SECONDS:
             self._show(progress)

@@ -1,4 +1,4 @@
-"""The ways to make a draft smaller. Each gives candidates, the boldest first; most may be invalid."""
+"""The ways to make a draft smaller. Each gives candidates, the boldest first, valid or not."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -39,7 +39,9 @@ def only_nodes(draft: Draft, values: Sequence[Values], nodes: Sequence[onnx.Node
             varying.update(node.output)
     made = [name for node in nodes for name in node.output if name]
     read = {name for node in nodes for name in names_read(node)}
-    cut = [name for node in draft.nodes for name in node.output if name in read and name not in made]
+    cut = [
+        name for node in draft.nodes for name in node.output if name in read and name not in made
+    ]
     fixed = {
         name: first
         for name in cut
@@ -52,7 +54,9 @@ def only_nodes(draft: Draft, values: Sequence[Values], nodes: Sequence[onnx.Node
         for run, each in zip(draft.runs, values, strict=True)
     ]
     outputs = [name for name in made if name not in read or name in draft.outputs]
-    return draft.but(nodes=nodes, outputs=outputs, constants={**draft.constants, **fixed}, runs=runs)
+    return draft.but(
+        nodes=nodes, outputs=outputs, constants={**draft.constants, **fixed}, runs=runs
+    )
 
 
 def fewer_outputs(draft: Draft) -> Iterator[Draft]:
@@ -71,23 +75,27 @@ def bypassed_nodes(draft: Draft) -> Iterator[Draft]:
                 continue
             nodes = [_copy(other) for other in draft.nodes]
             for other in nodes[position + 1 :]:
-                other.input[:] = [source if name == node.output[0] else name for name in other.input]
+                other.input[:] = [
+                    source if name == node.output[0] else name for name in other.input
+                ]
             if len((shorter := draft.but(nodes=nodes)).nodes) < len(draft.nodes):
                 yield shorter
 
 
-def _first_trip(node: onnx.NodeProto, body: onnx.GraphProto, values: Values) -> list[Any]:
-    inputs = [values[name] if name else None for name in node.input]
+def _trip(node: onnx.NodeProto, body: onnx.GraphProto, values: Values, last: bool) -> list[Any]:
+    """What the body is given in its first or last trip, though with the first one's state."""
+    inputs: list[Any] = [values[name] if name else None for name in node.input]
     if node.op_type == "Loop":
-        return [np.array(0, np.int64), np.array(True), *inputs[2:]]
+        trip = inputs[0].item() - 1 if last and inputs[0] is not None else 0
+        return [np.array(trip, np.int64), np.array(True), *inputs[2:]]
     if node.op_type == "Scan":
         held = len(inputs) - helper.get_node_attr_value(node, "num_scan_inputs")
-        return [*inputs[:held], *(np.array(x[0]) for x in inputs[held:])]
-    return [x[0] if isinstance(x, list) else x for x in inputs[: len(body.input)]]
+        return [*inputs[:held], *(np.array(x[-last]) for x in inputs[held:])]
+    return [x[-last] if isinstance(x, list) else x for x in inputs[: len(body.input)]]
 
 
 def inner_graphs(draft: Draft) -> Iterator[Draft]:
-    """The functions inlined; or a subgraph on its own, as it first runs."""
+    """The functions inlined, or a subgraph on its own."""
     if draft.shell.functions:
         flat = onnx.inliner.inline_local_functions(draft.built().content.model)
         shell = onnx.ModelProto(ir_version=flat.ir_version, opset_import=flat.opset_import)
@@ -95,12 +103,12 @@ def inner_graphs(draft: Draft) -> Iterator[Draft]:
             yield draft.but(shell=shell, nodes=list(flat.graph.node))
     bodies = [(node, body) for node in draft.nodes for body in subgraphs(node)]
     values = draft.values() if bodies else []
-    for node, body in bodies:
+    for (node, body), last in itertools.product(bodies, (False, True)):
         outer = [name for name in names_read(node) if name not in draft.constants]
         names = [info.name for info in body.input]
         runs = [
             {name: each[name] for name in outer}
-            | dict(zip(names, _first_trip(node, body, each), strict=False))
+            | dict(zip(names, _trip(node, body, each, last), strict=False))
             for each in values
         ]
         constants = {**draft.constants, **Initializers(body)}
@@ -156,7 +164,9 @@ def smaller_tables(draft: Draft) -> Iterator[Draft]:
             length = tensors[table][0].shape[axis]
             rows = np.unique(np.concatenate([x.ravel() for x in tensors[indices]]) % length)
 
-            def picked(name: str, x: Array, node: Any = node, at: Any = (axis, length, rows)) -> Any:
+            def picked(
+                name: str, x: Array, node: Any = node, at: Any = (axis, length, rows)
+            ) -> Any:
                 if name == node.input[1]:
                     return np.searchsorted(at[2], x % at[1]).astype(x.dtype)
                 return x.take(at[2], at[0]) if name == node.input[0] else x

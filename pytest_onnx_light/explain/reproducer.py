@@ -4,6 +4,7 @@ Whatever comes from the model goes in as a literal, never as code or as a commen
 """
 
 import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -22,7 +23,7 @@ from ..core.graphs import fed_inputs
 from ..core.loading import tensors_in
 from ..core.outcome import Outcome
 from ..core.tensors import array_to_tensor, tensor_to_array
-from ..core.values import Value
+from ..core.values import Value, is_identical
 from .shrinking import Failure
 
 MOST_LISTED = 400  # elements; a larger tensor is read from the case's file
@@ -58,25 +59,42 @@ def stored(name):
     return onnx.numpy_helper.to_array(onnx.load_tensor(Path(__file__).parent / name))
 
 """
-_CONTAINERS = """    if not isinstance(expected, np.ndarray):  # a sequence, a map or an empty optional
-        if expected is None or got is None or len(got) != len(expected):
-            return got is expected
-        keys = expected if isinstance(expected, dict) else range(len(expected))
-        return all(is_right(got[key], expected[key], atol, rtol) for key in keys)
-"""
-_CHECK = """
+_CLOSE = """
 
-def is_right(got, expected, atol=0, rtol=0{parameters}):
-{containers}    got = np.asarray(got{scalars})
-{lines}    if (got.dtype, got.shape) != (expected.dtype, expected.shape):
-        return False
-    with np.errstate(all="ignore"):
-        right = (got == expected) | ((got != got) & (expected != expected))
-        if np.any(atol) or rtol:
-            error, size = abs(got.astype({wide}) - expected.astype({wide})), abs(expected.astype({wide}))
-            right |= np.isfinite(error) & (error <= atol + rtol * size)
-{more}    return right.all()
+def close(got, wanted, atol, rtol):
+    same = (got == wanted) | ((got != got) & (wanted != wanted))
+    if np.any(atol) or rtol:
+        return same | np.isclose(got.astype({wide}), wanted.astype({wide}), rtol, atol)
+    return same
 """
+_CONTAINERS = """\
+if not isinstance(expected, np.ndarray):  # a sequence, a map or an empty optional
+    if expected is None or got is None or len(got) != len(expected):
+        return got is expected
+    keys = expected if isinstance(expected, dict) else range(len(expected))
+    return all(is_right(got[key], expected[key], atol, rtol) for key in keys)
+got = np.asarray(got, expected.dtype) if type(got) in (int, float) else got"""
+# By a field of Criterion: its default in the script, and what it adds to the check.
+_CLAUSES = {
+    "signed_zero": (
+        False,
+        "if signed_zero:\n"
+        "    right &= (got != expected) | (np.signbit(got) == np.signbit(expected))",
+    ),
+    "alternative": (
+        None,
+        "if alternative is not None:\n    right |= close(got, alternative, atol, rtol)",
+    ),
+    "judged": (True, "right |= np.logical_not(judged)"),
+    "any_shape": (False, ""),
+}
+_RESHAPE = """\
+if any_shape and got.size == expected.size:
+    got = got.reshape(expected.shape)"""
+_COMPARE = """\
+if (got.dtype, got.shape) != (expected.dtype, expected.shape):
+    return False
+right = close(got, expected, atol, rtol)"""
 _LOOP = """
 
 failed = False
@@ -136,7 +154,12 @@ def _model_code(model: onnx.ModelProto) -> str:
     text = model_as_text(model)
     if text is None:
         return 'model = onnx.load(Path(__file__).parent / "model.onnx")\n'
-    if text.isascii() and text.replace("\n", "").isprintable() and "\\" not in text and "'''" not in text:
+    if (
+        text.isascii()
+        and text.replace("\n", "").isprintable()
+        and "\\" not in text
+        and "'''" not in text
+    ):
         return f"model = onnx.parser.parse_model('''\n{text}\n''')\n"
     lines = "".join(f"    {line!a}\n" for line in text.splitlines(keepends=True))
     return f"model = onnx.parser.parse_model(\n{lines})\n"
@@ -167,8 +190,9 @@ def _array_code(x: Array) -> str:
     # The fewest digits that give the number back.
     short = x.dtype.type if x.dtype in (np.float32, np.float16) else float
     wide = widen(x)
-    if x.size == 0 or (x.size > 4 and len({item.tobytes() for item in np.unique(wide.view(f"u{wide.itemsize}"))} if wide.dtype.kind in "fiub" else ()) == 1):
-        return f"np.full({x.shape}, {_number(wide.flat[0].item(), short) if x.size else 0}, {dtype})"
+    if x.size == 0 or (x.size > 4 and is_identical(x, np.full_like(x, x.flat[0]))):
+        first = _number(wide.ravel()[:1].tolist()[0], short) if x.size else 0
+        return f"np.full({x.shape}, {first}, {dtype})"
     return f"np.array({_listed(wide.tolist(), short)}, {dtype})"
 
 
@@ -176,7 +200,8 @@ def _value_code(value: Value, file: str | None = None) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_value_code, value))}]"
     if isinstance(value, dict):
-        pairs = (f"{_number(getattr(k, 'item', lambda k=k: k)(), float)}: {_value_code(x)}" for k, x in value.items())
+        keys = (str(key) if isinstance(key, str) else int(key) for key in value)
+        pairs = (f"{key!a}: {_value_code(value[key])}" for key in keys)
         return f"{{{', '.join(pairs)}}}"
     if value is None:
         return "None"
@@ -185,20 +210,24 @@ def _value_code(value: Value, file: str | None = None) -> str:
     return f"stored({file!r})" if file and not is_short else code
 
 
+def _rounded_up(bound: float) -> float:
+    """To three digits."""
+    return float(f"{bound * 1.005:.2e}")
+
+
 def _wanted(expected: Value, criterion: Criterion, folder: str, position: int) -> Iterator[str]:
     def array(key: str, value: Value) -> str:
         return _value_code(value, f"{folder}/{key}_{position}.pb")
 
     yield f"expected={array('output', expected)}"
-    if np.ndim(criterion.atol) and np.size(criterion.atol) <= MOST_LISTED:
-        # Two digits, rounded up.
-        atol = np.asarray(criterion.atol, float)
-        rough = np.vectorize(lambda x: float(f"{x * 1.05:.1e}"), [float])(atol) if atol.size else atol
-        yield f"atol={_array_code(rough)}"
-    elif np.any(criterion.atol):
-        yield f"atol={array('atol', criterion.atol) if np.ndim(criterion.atol) else float(criterion.atol)}"
-    if criterion.rtol:
-        yield f"rtol={float(criterion.rtol)!r}"
+    if not isinstance(expected, np.ndarray) or type_of(expected).is_inexact:
+        if np.size(criterion.atol) > MOST_LISTED:
+            yield f"atol={array('atol', criterion.atol)}"
+        elif np.any(criterion.atol):
+            atol = np.vectorize(_rounded_up)(criterion.atol)
+            yield f"atol={_array_code(atol) if atol.ndim else float(atol)}"
+        if criterion.rtol:
+            yield f"rtol={float(criterion.rtol)!r}"
     for key in ("judged", "alternative"):
         if (value := getattr(criterion, key)) is not None:
             yield f"{key}={array(key, value)}"
@@ -207,11 +236,15 @@ def _wanted(expected: Value, criterion: Criterion, folder: str, position: int) -
 
 def _runs_code(content: Content) -> str:
     names, lines = [info.name for info in fed_inputs(content.model.graph)], ["runs = ["]
-    for number, (data, criteria) in enumerate(zip(content.data_sets, content.criteria, strict=True)):
+    for number, (data, criteria) in enumerate(
+        zip(content.data_sets, content.criteria, strict=True)
+    ):
         folder = f"test_data_set_{number}"
         lines += ["    (", "        {"]
         for position, (name, x) in enumerate(zip(names, data.inputs, strict=True)):
-            lines.append(f"            {name!a}: {_value_code(x, f'{folder}/input_{position}.pb')},")
+            lines.append(
+                f"            {name!a}: {_value_code(x, f'{folder}/input_{position}.pb')},"
+            )
         for name, x in content.overrides_of(number).items():
             lines.append(f"            {name!a}: {_value_code(x)},")
         lines += ["        },", "        ["]
@@ -222,38 +255,25 @@ def _runs_code(content: Content) -> str:
     return "\n".join([*lines, "]\n"])
 
 
-def _check_code(content: Content, runs: str) -> str:
+def _check_code(content: Content) -> str:
     """Only the clauses that this case needs."""
     outputs = [y for data in content.data_sets for y in data.outputs]
+    kinds = {y.dtype.kind if isinstance(y, np.ndarray) else "container" for y in outputs}
     criteria = [criterion for row in content.criteria for criterion in row]
-    clauses = {
-        "signed_zero=False": "    if signed_zero:\n"
-        "        right &= (got != 0) | (expected != 0) | (np.signbit(got) == np.signbit(expected))\n",
-        "alternative=None": "    if alternative is not None:\n"
-        "        right |= np.isclose(got.astype(float), alternative.astype(float), rtol, atol, True)\n",
-        "judged=True": "    right |= np.logical_not(judged)\n",
-        "any_shape=False": "",
-    }
-    if any(c.alternative is not None and not type_of(c.alternative).is_float for c in criteria):
-        clauses["alternative=None"] = "    right |= got == alternative\n" + (
-            clauses["alternative=None"] if any(c.alternative is not None and type_of(c.alternative).is_float for c in criteria) else ""
-        )
-    used = {
-        parameter: clause
-        for parameter, clause in clauses.items()
-        if any(_is_set(getattr(c, parameter.partition("=")[0])) for c in criteria)
-    }
-    nested = not all(isinstance(y, np.ndarray) for y in outputs)
-    reshape = "    got = got.reshape(expected.shape) if any_shape and got.size == expected.size else got\n"
-    texts = "    got = got.astype(object) if got.dtype.kind == 'U' else got\n"
-    return _CHECK.format(
-        parameters="".join(f", {parameter}" for parameter in used),
-        containers=_CONTAINERS * nested,
-        scalars=", expected.dtype if type(got) in (int, float) else None" * nested,
-        lines=reshape * ("any_shape=False" in used) + texts * ("object)" in runs),
-        wide="complex" if any(np.iscomplexobj(y) for y in outputs if isinstance(y, np.ndarray)) else "float",
-        more="".join(used.values()),
-    )
+    used = [key for key in _CLAUSES if any(_is_set(getattr(c, key)) for c in criteria)]
+    body = [
+        _CONTAINERS * ("container" in kinds),
+        "got = np.asarray(got)",
+        'got = got.astype(object) if got.dtype.kind == "U" else got' * ("O" in kinds),
+        _RESHAPE * ("any_shape" in used),
+        _COMPARE,
+        *(_CLAUSES[key][1] for key in used),
+        "return np.all(right)",
+    ]
+    parameters = "".join(f", {key}={_CLAUSES[key][0]}" for key in used)
+    head = f"\n\ndef is_right(got, expected, atol=0, rtol=0{parameters}):\n"
+    close = _CLOSE.format(wide="complex" if "c" in kinds else "float")
+    return close + head + textwrap.indent("\n".join(filter(None, body)), "    ") + "\n"
 
 
 def _is_set(field: Any) -> bool:
@@ -272,7 +292,10 @@ def reproducer(failure: Failure, calling: str, timeout: float | None) -> str | N
         head = head.replace("import sys\n", "import sys\nfrom pathlib import Path\n")
     copies = "{name: refilled(name, x) for name, x in inputs.items()}"
     if not content.refill:
-        copies, head = "copy.deepcopy(inputs)", head.replace("import sys\n", "import copy\nimport sys\n")
+        copies, head = (
+            "copy.deepcopy(inputs)",
+            head.replace("import sys\n", "import copy\nimport sys\n"),
+        )
     altered = failure.verdict.cause == "altered input"
     return "".join(
         [
@@ -283,7 +306,7 @@ def reproducer(failure: Failure, calling: str, timeout: float | None) -> str | N
             _WATCHDOG.format(timeout or 120) * (outcome is Outcome.TIMEOUT),
             "np.set_printoptions(threshold=sys.maxsize, floatmode='unique')\n" * altered,
             calling,
-            _check_code(content, runs),
+            _check_code(content),
             _REFILLED * content.refill,
             _LOOP.format(copies=copies, altered=_ALTERED * altered),
         ]

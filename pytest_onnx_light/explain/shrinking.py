@@ -51,7 +51,9 @@ class _Shrinker:
         """If it still fails, on a ground as firm, it is the draft from now on."""
         if self.effort.is_spent() or not (draft.nodes and draft.outputs):
             return False
-        self.effort.report("shrinking: {:,} nodes and {:,} elements so far".format(*self.draft.size()))
+        self.effort.report(
+            "shrinking: {:,} nodes and {:,} elements so far".format(*self.draft.size())
+        )
         try:
             expected = draft.built()
         except _INVALID:

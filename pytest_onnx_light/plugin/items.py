@@ -36,7 +36,7 @@ def _explained(verdict: Verdict, content: Content, asker: Asker) -> Verdict:
 
     try:
         searches = (find_divergence(asker, content.model, d.inputs) for d in content.data_sets)
-        text = str(next(filter(None, searches), "no divergence from the C runtime, but rounding"))
+        text = str(next(filter(None, searches), "by the evaluator, every piece of it is right"))
     except (ValueError, RuntimeError) as error:
         text = f"the node was not found: {error}"
     return replace(verdict, details=f"{verdict.details}\n\n{text}".strip())

@@ -7,7 +7,7 @@ from typing import Any
 from .options import choice, count
 
 _SWITCH = {"1": True, "true": True, "0": False, "false": False}
-_LEVELS = {
+LEVELS = {
     "none": "ORT_DISABLE_ALL",
     "basic": "ORT_ENABLE_BASIC",
     "extended": "ORT_ENABLE_EXTENDED",
@@ -63,7 +63,7 @@ class OrtOptions:
 def sort_options(ort: Any, options: Mapping[str, str]) -> OrtOptions:
     """Whatever is not the session's is taken to be the provider's."""
     known = ort.GraphOptimizationLevel
-    levels = {word: getattr(known, name) for word, name in _LEVELS.items() if hasattr(known, name)}
+    levels = {word: getattr(known, name) for word, name in LEVELS.items() if hasattr(known, name)}
     found = OrtOptions()
     for key, value in options.items():
         if key == "optimization":

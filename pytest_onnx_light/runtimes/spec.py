@@ -81,7 +81,7 @@ def origin_of(spec: str) -> str:
         return {"cmd": "a command", "serve": "a live program"}.get(_head(spec), "built in")
     if is_entry_point(spec):
         return f"entry point {entry_points(group=GROUP)[spec].value}"
-    target, _ = _split(spec)
+    target, _ = split_spec(spec)
     module = sys.modules.get(target)
     return str(getattr(module, "__file__", None) or Path(target).absolute())
 
@@ -95,8 +95,8 @@ def get_runtime(spec: str) -> Runtime:
             return _as_runtime(entry_points(group=GROUP)[spec].load(), spec)
         if "{model}" in spec:
             raise ConfigurationError(f"a command starts with cmd:, as in {'cmd:' + spec!r}")
-        target, attribute = _split(spec)
-        found: Any = _load_file(Path(target)) if _is_path(target) else _import(target, spec)
+        target, attribute = split_spec(spec)
+        found: Any = _load_file(Path(target)) if is_path(target) else _import(target, spec)
     except ImportError as error:
         raise ConfigurationError(f"runtime {spec!r} cannot be loaded: {error}") from error
     for part in filter(None, attribute.split(".")):
@@ -148,12 +148,12 @@ def _built_in(spec: str) -> Runtime:
     return rt
 
 
-def _split(spec: str) -> tuple[str, str]:
+def split_spec(spec: str) -> tuple[str, str]:
     match = re.fullmatch(r"(.+):([\w.]+)", spec)
     return (match[1], match[2]) if match and not spec.endswith(".py") else (spec, "")
 
 
-def _is_path(target: str) -> bool:
+def is_path(target: str) -> bool:
     return target.endswith(".py") or os.sep in target
 
 

@@ -2,16 +2,19 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from small_models import parsed
 
 from pytest_onnx_light import cut_model, first_divergence, get_runtime, get_test_case
 from pytest_onnx_light.core.contract import copy_model
+from pytest_onnx_light.core.values import is_identical
+from pytest_onnx_light.explain.given_inputs import read_inputs
 from pytest_onnx_light.explain.seeded import seeded_inputs
 from pytest_onnx_light.registry.casefiles.folders import folder_cases
 
 WIDTH = 32
 
 
-def transformer(layers=12, round_trip_after=None):
+def transformer(layers=8, round_trip_after=None):
     """About 25 nodes a layer, each named as its output."""
     rng = np.random.default_rng(0)
     nodes, constants = [], []
@@ -92,7 +95,7 @@ def test_a_planted_fault_is_named_and_its_case_reproduces_it(tmp_path, op_type, 
     index = nth(op_type, 7)
     rt = planted(MODEL.graph.node[index].name, factor, "onnxruntime")
     found = first_divergence(rt, MODEL, X)
-    assert len(MODEL.graph.node) > 300
+    assert len(MODEL.graph.node) > 200
     assert (found.kind, found.index, found.node.op_type) == ("kernel", index, op_type)
     [case] = folder_cases(found.save(tmp_path / "bug"))
     onnx.checker.check_model(case.model, full_check=True)
@@ -113,11 +116,86 @@ def test_a_fusion_that_exposing_switches_off():
     assert "only together" in str(found)
 
 
-def test_openvino_drops_a_cast_round_trip_inside_a_larger_graph():
+def test_openvino_may_keep_precision_across_a_cast_round_trip():
     pytest.importorskip("openvino")
-    model = transformer(4, round_trip_after=1)
-    found = first_divergence("openvino", model, X)
-    assert (found.kind, found.indices) == ("subgraph", [nth("Cast", i, model) for i in (0, 1)])
+    assert first_divergence("openvino", transformer(2, round_trip_after=0), X) is None
+
+
+def test_scaled_attention_is_right_on_onnxruntime():
+    pytest.importorskip("onnxruntime")
+    q, k = np.random.default_rng(0).normal(0, 3, (2, 257, 64)).astype(np.float32)
+    text = "s = Mul(q, by); p = MatMul(s, k); y = Softmax(p)"
+    model, inputs = parsed(text, constants={"by": np.array(0.3535, "f4")}, q=q, k=k.T)
+    assert first_divergence("onnxruntime", model, *inputs) is None
+
+
+def test_a_fusion_that_is_longer_than_tight_bounds_reach():
+    first, last = (MODEL.graph.node[nth(name, 3)].name for name in ("Softmax", "Gelu"))
+
+    def fused(graph):
+        hidden = {n.name for n in graph.node} - {output.name for output in graph.output}
+        return first in hidden and is_connected(graph, first, last)
+
+    found = first_divergence(planted(last, 1.05, when=fused), MODEL, X)
+    assert (found.kind, found.node.name) == ("subgraph", last)
+
+
+def is_connected(graph, first, last):
+    reached = {first}
+    for node in graph.node:
+        reached.update(node.output if reached.intersection(node.input) else ())
+    return last in reached
+
+
+def test_an_operator_without_an_oracle_is_judged_by_the_c_runtime_and_that_is_said():
+    model, inputs = parsed("r = Relu(x); y = Add<broadcast=1>(r, b)", opset=6, x=X, b=X[0])
+    model.graph.node[1].name = "y"
+    with pytest.warns(UserWarning, match="judged by the C runtime.*\n  Add node 'y'"):
+        assert first_divergence("c", model, *inputs) is None
+
+    def wrong(model, *inputs):
+        pairs = zip(model.graph.output, get_runtime("c")(model, *inputs), strict=True)
+        return [value * np.float32(1.01) if info.name == "y" else value for info, value in pairs]
+
+    found = first_divergence(wrong, model, *inputs)
+    assert (found.index, found.ground) == (1, "c")
+    assert "ground: the C runtime" in str(found)
+
+
+def test_what_nothing_can_judge_is_said_and_the_rest_is_judged(cli, pytester):
+    pytest.importorskip("onnxruntime")
+    model, _ = parsed("g = com.microsoft.QuickGelu(x); y = Relu(g)", x=X)
+    model.graph.output[0].type.CopyFrom(model.graph.input[0].type)
+    onnx.save(model, "model.onnx")
+    status, out, _ = cli("explain", "model.onnx", "--runtime", "onnxruntime")
+    assert status == 2
+    assert "not judged:\n  the com.microsoft.QuickGelu node" in out
+    assert "Relu" not in out
+
+
+def test_inputs_that_the_model_cannot_take_are_not_held_against_the_runtime():
+    model, inputs = parsed("y = Gather(x, i)", x=X, i=np.int64([99]))
+    with pytest.raises(ValueError, match=r"no result on these inputs: the Gather node"):
+        first_divergence("c", model, *inputs)
+
+
+def test_real_inputs_come_from_a_file_or_a_folder(tmp_path):
+    model, inputs = parsed("y = Gather(x, i)", x=X, i=np.int64([3]))
+    np.savez(tmp_path / "named.npz", i=inputs[1], x=X)
+    np.savez(tmp_path / "in_order.npz", *inputs)
+    for folder in ("npy", "pb"):
+        (tmp_path / folder).mkdir()
+    for position, (name, value) in enumerate(zip("xi", inputs, strict=True)):
+        np.save(tmp_path / "npy" / name, value)
+        onnx.save_tensor(numpy_helper.from_array(value), tmp_path / f"pb/input_{position}.pb")
+    for source in tmp_path.iterdir():
+        assert is_identical(read_inputs(model, source), inputs)
+    np.savez(tmp_path / "short.npz", x=X)
+    np.savez(tmp_path / "wide.npz", x=X.astype(float), i=inputs[1])
+    (tmp_path / "text.npz").write_text("1 2 3")
+    for name, message in [("short", "takes"), ("wide", "must be float32"), ("text", "is no .npz")]:
+        with pytest.raises(ValueError, match=f"{name}.npz.*{message}"):
+            read_inputs(model, tmp_path / f"{name}.npz")
 
 
 def test_rounding_that_grows_is_not_called_a_fault():

@@ -1,6 +1,7 @@
 """Writing a case in ONNX's standard layout."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...core.case import Content
@@ -9,6 +10,9 @@ from ...core.graphs import fed_inputs
 from ...core.model_files import save_model
 from .criteria_files import criteria_files, read_settings
 from .value_files import encode_value
+
+# What `explain --save` writes beside a case.
+REPRODUCER, REPORT = "repro.py", "report.md"
 
 
 def data_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
@@ -22,9 +26,18 @@ def data_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
     return files | criteria_files(content, tags)
 
 
-def _refuse_unless_export(folder: Path) -> None:
-    paths = [path for path in folder.iterdir() if path.name != ".DS_Store"]
-    ours = ("model.onnx", "model.onnx.*.weights", "data.json", "test_data_set_*")
+def refuse_unless_export(folder: Path) -> None:
+    """Only an empty folder or an earlier export may be replaced."""
+    found = folder.iterdir() if folder.exists() else ()
+    paths = [path for path in found if path.name not in (".DS_Store", "__pycache__")]
+    ours = (
+        "model.onnx",
+        "model.onnx.*.weights",
+        "data.json",
+        "test_data_set_*",
+        REPRODUCER,
+        REPORT,
+    )
     if strange := [path.name for path in paths if not any(map(path.match, ours))]:
         raise FileExistsError(
             f"{folder} holds {strange[0]!r}, which is no part of an exported case"
@@ -33,16 +46,21 @@ def _refuse_unless_export(folder: Path) -> None:
         raise FileExistsError(f"{folder} holds a case that no export wrote")
 
 
-def write_case(folder: Path, content: Content, tags: frozenset[str] = frozenset()) -> None:
+def write_case(
+    folder: Path,
+    content: Content,
+    tags: frozenset[str] = frozenset(),
+    beside: Mapping[str, str] | None = None,
+) -> None:
     """The folder appears whole. An earlier export is replaced, but nothing else is."""
     folder = real_path(folder)
-    if folder.exists():
-        _refuse_unless_export(folder)
+    refuse_unless_export(folder)
     draft, old = draft_beside(folder), draft_beside(folder)
     try:
         draft.mkdir(parents=True)
         save_model(content.model, draft / "model.onnx")
-        for name, data in data_files(content, tags).items():
+        texts = {name: text.encode() for name, text in (beside or {}).items()}
+        for name, data in (data_files(content, tags) | texts).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
         if folder.exists():

@@ -46,7 +46,7 @@ def _fetched(path: Path) -> Path:
     return path
 
 
-def _read_values(folder: Path, role: str, infos: list[onnx.ValueInfoProto]) -> list[Value]:
+def read_values(folder: Path, role: str, infos: list[onnx.ValueInfoProto]) -> list[Value]:
     paths = _numbered(folder, rf"{role}_(\d+)\.pb")
     if len(paths) != len(infos):
         absent = (folder / f"{role}_{i}.pb" for i in range(len(infos)))
@@ -80,8 +80,8 @@ def read_case(folder: Path) -> Content:
         raise ValueError(f"{_model_file(folder)} has no outputs to judge")
     data_sets = [
         DataSet(
-            _read_values(path, "input", fed_inputs(model.graph)),
-            _read_values(path, "output", list(model.graph.output)),
+            read_values(path, "input", fed_inputs(model.graph)),
+            read_values(path, "output", list(model.graph.output)),
         )
         for path in data_folders
     ]
