@@ -8,7 +8,7 @@ import importlib
 import marshal
 import pkgutil
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
@@ -17,6 +17,7 @@ import onnx
 from pytest_onnx_light import core
 from pytest_onnx_light.core.cache import cached_bytes, digest
 from pytest_onnx_light.core.case import Content, TestCase, TestMode
+from pytest_onnx_light.core.schemas import Schema
 
 Source = Callable[[bool], Iterable[TestCase]]
 
@@ -52,6 +53,21 @@ def _build(source: str, name: str, thorough: bool) -> Content:
     return _planned(source, thorough)[name].build()
 
 
+def _replan(source: str, name: str, thorough: bool, opsets: Sequence[int]) -> TestCase | None:
+    replan = _planned(source, thorough)[name].replan
+    return replan(opsets) if replan else None
+
+
+@cache
+def later_means_the_same(old: Schema, new: Schema) -> bool:
+    """Does every node of an operator's older version give the same in the newer one?"""
+    from .sweep import plan, records
+
+    _sources()
+    record = records.RECORDS.get((old.domain, old.name))
+    return record is not None and plan.later_means_the_same(record, old, new)
+
+
 def _index(thorough: bool) -> bytes:
     shared: dict[object, object] = {}  # marshal writes one object once
     rows = []
@@ -61,6 +77,7 @@ def _index(thorough: bool) -> bytes:
                 c.kind,
                 c.tags,
                 c.mode.value,
+                c.replan is not None,
                 c.op_type,
                 c.domain,
                 c.opset,
@@ -79,8 +96,10 @@ def collect(thorough: bool = False) -> Iterator[TestCase]:
     key = digest(onnx.__version__, [zlib.crc32(path.read_bytes()) for path in files])
     name = f"cases-{digest(__file__, thorough)}"
     modes = {mode.value: mode for mode in TestMode}
-    for source, case, (kind, tags, mode, *rest) in marshal.loads(
+    for source, case, (kind, tags, mode, is_planned, *rest) in marshal.loads(
         cached_bytes(name, key, partial(_index, thorough))
     ):
         build = partial(_build, source, case, thorough)
-        yield TestCase(case, build, kind, tags, modes[mode], *rest)
+        made = TestCase(case, build, kind, tags, modes[mode], *rest)
+        made.replan = partial(_replan, source, case, thorough) if is_planned else None
+        yield made

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_onnx_light import collect_test_case
 from pytest_onnx_light.core.schemas import find_schema, operators, versions
-from pytest_onnx_light.expectations.entries import read_expectations
+from pytest_onnx_light.expectations.reading import read_expectations
 from pytest_onnx_light.reference.host import HOST_KERNELS
 from pytest_onnx_light.reference.kernels import find_kernel
 from pytest_onnx_light.report.markdown import escape

@@ -1,11 +1,13 @@
 """The manual's examples run, page by page, in an empty folder.
 
-A `python` block is executed, or with `file=NAME` saved. In a `console` block each `$` line is run,
-and must print the lines that follow it; it must succeed unless those name a failure.
+A block with `file=NAME` is saved, and any other `python` block is executed. In a `console` block
+each `$` line is run, and must print the lines that follow it; it must succeed unless those name
+a failure.
 """
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,13 +16,17 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|console)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^```(python|js|toml|ini|console)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL
+)
 
 
 def run_console(text, pytester):
     for entry in text.split("$ ")[1:]:
         command, *printed = entry.splitlines()
         program, *words = shlex.split(command.replace("cmd:python", f"cmd:{sys.executable}"))
+        if "serve:node" in command and not shutil.which("node"):
+            continue
         if program == "pytest":
             result = pytester.runpytest_inprocess(*words)
             status, out = result.ret, result.stdout.str()
@@ -42,7 +48,7 @@ def test_examples(page, pytester, registry):
             Path(file).write_text(text)
         elif language == "python":
             exec(compile(text, page.name, "exec"), names)
-        else:
+        elif language == "console":
             run_console(text, pytester)
 
 

@@ -11,7 +11,7 @@ import pytest
 import pytest_onnx_light
 from pytest_onnx_light.cli import make_parser
 from pytest_onnx_light.core.outcome import Outcome
-from pytest_onnx_light.expectations import entries as expectations
+from pytest_onnx_light.expectations import reading as expectations
 from pytest_onnx_light.explain.pipeline import PipelineStep
 from pytest_onnx_light.explain.profiling import Profile
 from pytest_onnx_light.registry.casefiles import criteria_files

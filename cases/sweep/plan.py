@@ -7,7 +7,7 @@ case. Earlier versions come before later ones, so a newer onnx never changes wha
 
 import itertools
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -81,7 +81,43 @@ def planned_case(
     ranked = sorted(fitted.variables.values(), key=lambda v: len(v.candidates) == 1 and not v.fixed)
     dtypes = tuple(dict.fromkeys(binding[variable.names[0]].name for variable in ranked))
     builder = partial(build, name, fitted, binding, opset, tags)
-    return TestCase(name, builder, "node", tags, mode, record.name, record.domain, opset, dtypes)
+    case = TestCase(name, builder, "node", tags, mode, record.name, record.domain, opset, dtypes)
+    if not record.domain:
+        case.replan = partial(_replanned, name, fitted, binding, mode, extra)
+    return case
+
+
+def _replanned(
+    name: str,
+    old: Fit,
+    binding: Binding,
+    mode: TestMode,
+    extra: Sequence[str],
+    opsets: Sequence[int],
+) -> TestCase | None:
+    """The scenario in the same types, at the first of the opsets whose version means the same."""
+    record, scenario = old.record, old.scenario
+    known, meaning = schemas_in_force("", record.name), _meaning(record, old.schema)
+    for opset in opsets:
+        schema = find_schema("", record.name, opset)
+        if schema in known and opset >= scenario.opset and _meaning(record, schema) == meaning:
+            fitted = old if schema is old.schema else fit(record, scenario, schema)
+            if fitted and (types := fitted.complete(binding)) and types == binding:
+                return planned_case(name, fitted, types, opset, mode, *extra)
+    return None
+
+
+def later_means_the_same(record: Record, old: Schema, new: Schema) -> bool:
+    """For a node of which no scenario is known, so that none may end between the versions."""
+    scenarios = record.scenarios
+    marks = [mark for scenario in scenarios for mark in scenario.marks]
+    ends = {scenario.until for scenario in scenarios}
+    ends.update(end for mark in marks for end in (mark.since - 1, mark.until))
+    return (
+        new in schemas_in_force(record.domain, record.name)
+        and _meaning(record, old) == _meaning(record, new)
+        and not any(old.version <= end < new.version for end in ends)
+    )
 
 
 def fits_of(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[tuple[Fit, int]]:

@@ -268,5 +268,5 @@ def session_cases(record: Record, thorough: bool) -> Iterator[TestCase]:
             case = planned_case(name, base.fitted, base.binding, base.opset, TestMode.NODE)
             demands = (other.tags - {"trivial"} for other in others)
             case.tags = base.tags.union(*demands, ["session"])
-            case.build = partial(deepcopy, content)
+            case.build, case.replan = partial(deepcopy, content), None
             yield case

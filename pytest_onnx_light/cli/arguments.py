@@ -11,6 +11,7 @@ from ..core.ids import case_name_in
 from ..registry.casefiles.folders import folder_cases
 from ..registry.forms import FORMS
 from ..registry.lookup import get_test_case
+from ..registry.opsets import at_one_of, checked_opset
 from ..registry.selection import Selection, cases_with_folders
 
 
@@ -24,11 +25,12 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
         help="also look in this folder",
     )
     parser.add_argument("--form", choices=FORMS, default="given")
+    parser.add_argument("--at-opset", type=int, metavar="N", help="as --onnx-at-opset")
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("selection, as with pytest's --onnx-* options")
-    for name in ("op", "dtype", "opset", "tag", "skip-tag"):
+    for name in ("op", "dtype", "opset", "tag", "skip-tag", "skip-op", "skip-dtype"):
         group.add_argument(f"--{name}", action="append", default=[])
     group.add_argument("--name", metavar="REGEX", help="search the cases' names")
     group.add_argument("--mode", choices=("node", "benchmark", "all"), default="node")
@@ -43,7 +45,14 @@ def selected_cases(options: argparse.Namespace) -> list[TestCase]:
     except re.error as error:
         raise ConfigurationError(f"{options.name!r} is not a regular expression: {error}") from None
     selection = Selection(
-        options.op, options.dtype, options.opset, options.tag, options.skip_tag, options.shard
+        options.op,
+        options.dtype,
+        options.opset,
+        options.tag,
+        options.skip_tag,
+        options.shard,
+        options.skip_op,
+        options.skip_dtype,
     )
     cases = {
         case.name: case
@@ -51,18 +60,30 @@ def selected_cases(options: argparse.Namespace) -> list[TestCase]:
         for case in selection.apply(cases_with_folders(mode, options.thorough, options.cases))
         if search(case.name)
     }
-    if not cases:
+    if not (kept := [moved for case in cases.values() if (moved := _moved(case, options))]):
         raise ConfigurationError("no case meets the selection")
-    return list(cases.values())
+    return kept
+
+
+def _moved(case: TestCase, options: argparse.Namespace) -> TestCase | None:
+    return case if options.at_opset is None else at_one_of(case, [checked_opset(options.at_opset)])
 
 
 def named_case(options: argparse.Namespace) -> TestCase | None:
     """By its name, its pytest id or its folder. None if the target is the path of a model."""
+    if (case := _named(options)) and not (case := _moved(case, options)):
+        raise ConfigurationError(f"{options.target} cannot be run at opset {options.at_opset}")
+    return case
+
+
+def _named(options: argparse.Namespace) -> TestCase | None:
     text, folders = options.target, options.cases
     path = Path(text)
     if path.is_file():
-        if options.form != "given":
-            raise ConfigurationError("--form needs a case, with its inputs, not a bare model")
+        if options.form != "given" or options.at_opset:
+            raise ConfigurationError(
+                "--form or --at-opset needs a case, with its inputs, not a bare model"
+            )
         return None
     if path.is_dir():
         if len(found := folder_cases(path)) > 1:

@@ -144,6 +144,9 @@ class TestCase:
     opset: int = 0  # what the model imports of that domain
     dtypes: tuple[str, ...] = ()  # element types; the one under test comes first
     operators: tuple[str, ...] = ()  # for a model of several nodes, all of theirs
+    # For a case that is planned and not stored: the same at the first of these opsets that allows.
+    replan: "Callable[[Sequence[int]], TestCase | None] | None" = field(default=None, repr=False)
+    at_opset: int = 0  # the opset that it was moved to, if any
     _content: Content | None = field(default=None, repr=False, init=False)
 
     @ieee_arithmetic()

@@ -5,7 +5,6 @@ import contextlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -20,20 +19,6 @@ def real_path(path: Path) -> Path:
         return Path(os.path.realpath(path))
     except UnicodeEncodeError:
         return Path(os.path.realpath(os.fsdecode(str(path).encode(errors="surrogateescape"))))
-
-
-@contextlib.contextmanager
-def folder_for_onnx(folder: str | Path) -> Iterator[str]:
-    """A name that onnx's C++ accepts, even for a folder whose own the locale cannot decode."""
-    name = str(folder)
-    if not any("\udc80" <= character <= "\udcff" for character in name):
-        yield name
-        return
-    descriptor = os.open(name, os.O_RDONLY)
-    try:
-        yield f"/dev/fd/{descriptor}"
-    finally:
-        os.close(descriptor)
 
 
 def draft_beside(path: Path) -> Path:

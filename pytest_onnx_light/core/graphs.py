@@ -33,12 +33,19 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
         yield from attribute.graphs
 
 
-def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+def all_nodes(graph: onnx.GraphProto | onnx.FunctionProto) -> Iterator[onnx.NodeProto]:
     """The graph's nodes, and those of its subgraphs."""
     for node in graph.node:
         yield node
         for subgraph in subgraphs(node):
             yield from all_nodes(subgraph)
+
+
+def model_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
+    """Those of its graph, of its functions, and of their subgraphs."""
+    yield from all_nodes(model.graph)
+    for function in model.functions:
+        yield from all_nodes(function)
 
 
 def names_read(node: onnx.NodeProto) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import onnx
 from google.protobuf.message import DecodeError
 
-from .files import folder_for_onnx, real_path
+from .files import real_path
 
 ModelSource: TypeAlias = "onnx.ModelProto | bytes | str | os.PathLike[str]"
 
@@ -34,7 +34,7 @@ def load_external_data(model: onnx.ModelProto, path: Path) -> None:
     for tensor in tensors_in(model):
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
             try:
-                read_external_data(tensor, path.absolute().parent)
+                read_external_data(tensor, path.absolute().parent, real_path(path).parent)
             except (onnx.checker.ValidationError, OSError, TypeError, ValueError) as error:
                 problem = f"cannot load its external data for {tensor.name!r}: {error}"
                 raise ValueError(f"{path}: {problem}") from None
@@ -64,17 +64,26 @@ def tensors_in(
     yield from (part for each in sparse for part in (each.values, each.indices))
 
 
-def read_external_data(tensor: onnx.TensorProto, folder: Path) -> None:
-    """Moves the data from its file into the tensor."""
-    # Older releases of onnx follow a link out of the folder, and allocate any length.
+def read_external_data(tensor: onnx.TensorProto, folder: Path, store: Path | None = None) -> None:
+    """Moves the data from its file into the tensor.
+
+    A link may lead out of the folder only to the `store`, where the model's own file really is.
+    That is how the Hugging Face cache lays them out.
+    """
     entries = {entry.key: entry.value for entry in tensor.external_data}  # the last counts
-    location, length = entries.get("location", ""), int(entries.get("length") or 0)
-    if not (file := real_path(folder / location)).is_relative_to(real_path(folder)):
+    location = entries.get("location", "")
+    offset, length = int(entries.get("offset") or 0), int(entries.get("length") or -1)
+    leaves = Path(location).is_absolute() or Path(os.path.normpath(location)).parts[:1] == ("..",)
+    file = real_path(folder / location)
+    if leaves or not (file.is_relative_to(real_path(folder)) or file.parent == store):
         raise ValueError(f"{location!r} is outside its folder")
-    if length > file.stat().st_size:
-        raise ValueError(f"{location!r} is shorter than {length} bytes")
-    with folder_for_onnx(folder) as name:
-        onnx.external_data_helper.load_external_data_for_tensor(tensor, name)
+    if not file.is_file():
+        raise ValueError(f"{folder / location} is missing, or is not a file")
+    if offset < 0 or length < -1 or offset + max(length, 0) > file.stat().st_size:
+        raise ValueError(f"{location!r} is shorter than {offset + max(length, 0)} bytes")
+    with file.open("rb") as stream:
+        stream.seek(offset)
+        tensor.raw_data = stream.read(length)
     tensor.data_location = onnx.TensorProto.DEFAULT
     del tensor.external_data[:]
 

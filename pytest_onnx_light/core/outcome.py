@@ -45,6 +45,8 @@ class Verdict:
     # For a wrong answer: the runtime's outputs, and where they differ.
     answer: Value = field(default=None, compare=False, repr=False)
     mismatch: Mismatch | None = field(default=None, compare=False, repr=False)
+    changed: bool | None = None  # did a pass change the model?
+    complete: bool | None = None  # did an inference state every shape?
 
 
 PASSED = Verdict(Outcome.PASS)

@@ -1,140 +1,154 @@
-"""An expectations file as blocks of text, one for each entry, so that comments move with it."""
+"""An expectations file as a tomlkit document, taken apart so that comments move with entries.
 
-import re
-import textwrap
-import tomllib
+TOML gives the comments above a table to whatever comes before it.
+"""
+
 from dataclasses import dataclass
+from typing import Any
 
 import tomlkit
+from tomlkit.container import Container
+from tomlkit.items import AoT, Table
 
-from ..core.ids import case_name_in
-from .entries import FORMAT, KEYS, Entry, parse_entry
+from .entries import SELECTORS, Entry
+from .lists import comments_in, laid_out
+from .reading import KEYS, UserCases, parse_entry
 
-WIDTH = 100
 NEW_FILE = (
     "# Known non-passes. `pytest --onnx-expect FILE --onnx-update-expect` rewrites the lists,\n"
     "# and keeps your reasons and comments.\n"
 )
-_HEADER = re.compile(r"""\s*\[\[?\s*["']?(\w+)["']?\s*\]\]?\s*(#.*)?""")
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|#.*|\n""")
 
 
-@dataclass
+def _spelling(table: Any, wanted: str) -> str:
+    return next((key for key in table if key.strip().lower() == wanted), wanted)
+
+
+def _take_trailing_comments(container: Container) -> str:
+    text = ""
+    while container.body and container.body[-1][0] is None:
+        text = container.body.pop()[1].as_string() + text
+    return text
+
+
+def _loose_part(comments: str) -> str:
+    """The part that a blank line sets apart from what follows."""
+    return comments[: comments.rfind("\n\n") + 1]
+
+
+def _section(header: str, table: Table, head: str) -> str:
+    comment = f"{table.trivia.comment_ws}{table.trivia.comment}".rstrip()
+    return f"{head.lstrip()}{header}{comment}\n{table.as_string()}".rstrip()
+
+
+@dataclass(eq=False)
 class Block:
     kind: str
     entry: Entry
+    table: Table
     head: str = ""  # the comments above it
-    body: str = ""
+
+    @classmethod
+    def new(cls, entry: Entry) -> "Block":
+        table, words = tomlkit.table(), [str(outcome) for outcome in entry.outcomes]
+        table.update(outcome=words[0] if len(words) == 1 else words, reason=entry.reason)
+        table.update({"runtime": entry.runtime} if entry.runtime else {})
+        for key in (key for key in SELECTORS if key in entry.selectors):
+            table[key] = laid_out(entry.selectors[key])
+        return cls("expect", entry, table)
 
     @property
-    def loose_comments(self) -> str:
-        """The part of `head` that a blank line sets apart from the entry."""
-        return self.head[: self.head.rfind("\n\n") + 1].strip()
+    def needs_format_2(self) -> bool:
+        return bool(self.entry.selectors) or _spelling(self.table, "factor") in self.table
 
     def render(self) -> str:
-        entry = self.entry
-        if not self.body:
-            words = [str(outcome) for outcome in entry.outcomes]
-            fields = {"outcome": words[0] if len(words) == 1 else words, "reason": entry.reason}
-            fields |= {"runtime": entry.runtime} if entry.runtime else {}
-            self.body = "[[expect]]\n" + tomlkit.dumps(fields)
-        header, _, rest = self.body.partition("\n")
-        table = tomlkit.parse(rest.rstrip() + "\n")
-        for wanted, patterns in (("cases", entry.cases), ("except", entry.exceptions)):
-            key = next((key for key in table if key.strip().lower() == wanted), wanted)
-            before = tomlkit.item(table[key]).as_string() if key in table else ""
-            if patterns or wanted == "cases":
-                table[key] = tomlkit.array(_list_text(patterns, before))
+        table = self.table
+        for wanted, patterns in (("cases", self.entry.cases), ("except", self.entry.exceptions)):
+            key = _spelling(table, wanted)
+            if patterns or (wanted == "cases" and patterns is not None):
+                table[key] = laid_out(patterns, table.get(key))
             elif key in table:
                 del table[key]
-        header = re.sub(r"\[+[^]]*\]+", f"[[{self.kind}]]", header.strip(), count=1)
-        return f"{self.head.lstrip()}{header}\n{tomlkit.dumps(table).rstrip()}"
+        return _section(f"[[{self.kind}]]", table, self.head)
 
 
-def _list_comments(text: str) -> dict[str | None, tuple[list[str], str]]:
-    """For each pattern in an array's text, the comments above it and after it; None is the end."""
-    comments: dict[str | None, tuple[list[str], str]] = {}
-    above: list[str] = []
-    last = None
-    for token in _TOKEN.findall(text):
-        if token == "\n":
-            last = None
-        elif not token.startswith("#"):
-            last = case_name_in(tomllib.loads(f"x = {token}")["x"].strip())
-            comments[last], above = (above, ""), []
-        elif last is None:
-            above.append(token.rstrip())
-        else:
-            comments[last] = comments[last][0], f"  {token.rstrip()}"
-    return comments | {None: (above, "")}
+class Document:
+    """`blocks` are the entries, which the caller may change, add to, drop and sort."""
 
+    def __init__(self, text: str, users: UserCases = tuple) -> None:
+        self.is_new = not text.strip()
+        text = NEW_FILE if self.is_new else text.rstrip("\n") + "\n"
+        self._users, self._top = users, tomlkit.parse(text)
+        self._scope, self._loose = "", list[str]()
+        self.blocks: list[Block] = []
+        sections = self._take_sections(text)
+        above = _take_trailing_comments(self._top)
+        self._after_top = _loose_part(above) if sections else above
+        above = above[len(self._after_top) :]
+        self._take_inline_entries()
+        for kind, table in sections:
+            head, above = above, _take_trailing_comments(table.value)
+            if kind == "scope":
+                self._scope = _section("[scope]", table, head)
+            else:
+                self._add(kind, table, head)
+        self._ending = above.strip()
 
-def _list_text(patterns: list[str], before: str) -> str:
-    """Sorted. Patterns of one operator share lines, so that a change to it touches no others."""
-    comments = _list_comments(before)
-    quoted = {pattern: tomlkit.string(pattern).as_string() for pattern in sorted(set(patterns))}
-    inline = f"[{', '.join(quoted.values())}]"
-    if len(inline) < WIDTH - 10 and not any(any(comments.get(p, ())) for p in (*quoted, None)):
-        return inline
-    lines: list[str] = []
-    group = None
-    for pattern, text in quoted.items():
-        above, after = comments.get(pattern, ([], ""))
-        operator = re.split(r"[_*]", re.sub(r"^test_(cc_)?", "", pattern))[0]
-        if operator == group and not (above or after) and len(lines[-1]) + len(text) + 6 <= WIDTH:
-            lines[-1] += f" {text},"
-        else:
-            lines += [*above, f"{text},{after}"]
-        group = None if after else operator
-    return "[\n" + textwrap.indent("\n".join(lines + comments[None][0]), "    ") + "\n]"
+    def _add(self, kind: str, table: Table, head: str) -> None:
+        self.blocks.append(Block(kind, parse_entry(kind, table.unwrap(), self._users), table, head))
 
+    def _take_sections(self, text: str) -> list[tuple[str, Table]]:
+        """In the file's order, which tomlkit loses where the two kinds of entry alternate."""
+        found: list[tuple[int, str, Table]] = []
+        first = len(self._top.body)
+        for place, (key, item) in enumerate(self._top.body):
+            if key and isinstance(item, AoT | Table) and not key.is_dotted():
+                first, start = min(first, place), 0
+                for table in item.body if isinstance(item, AoT) else [item]:
+                    start = text.find(table.as_string(), start + 1)
+                    found.append((start, key.key.strip().lower(), table))
+        top, self._top = self._top, tomlkit.TOMLDocument(parsed=True)
+        for key, item in top.body[:first]:
+            self._top.append(key, item)
+        return [(kind, table) for _, kind, table in sorted(found, key=lambda each: each[0])]
 
-def _is_whole(lines: list[str]) -> bool:
-    try:
-        tomllib.loads("\n".join(lines))
-    except tomllib.TOMLDecodeError:
-        return False
-    return True
+    def _take_inline_entries(self) -> None:
+        """Those written as inline tables or with dotted keys become tables like the others."""
+        for key in [key for key in self._top if key.strip().lower() in KEYS]:
+            item = self._top[key]
+            head = "".join(f"{comment}\n" for comment in comments_in(item))
+            entries = item.unwrap()
+            for entry in entries if isinstance(entries, list) else [entries]:
+                table = tomlkit.table()
+                table.update(entry)
+                self._add(key.strip().lower(), table, head)
+                head = ""
+            self._loose.append(head.strip())
+            del self._top[key]
 
+    @property
+    def format(self) -> int:
+        """What it says it is, or more if it uses more."""
+        has_scope = self._scope or _spelling(self._top, "scope") in self._top
+        if has_scope or any(block.needs_format_2 for block in self.blocks):
+            return 2
+        return self._stated_format or 1
 
-def _split_off_comments(lines: list[str]) -> tuple[str, str]:
-    """A chunk's content, and the comments at its end, which belong to what follows."""
-    end = len(lines)
-    while end and lines[end - 1].strip()[:1] in ("", "#") and _is_whole(lines[: end - 1]):
-        end -= 1
-    return "\n".join(lines[:end]), "".join(f"{line}\n" for line in lines[end:])
+    @property
+    def _stated_format(self) -> int:
+        return int(float(self._top.unwrap().get(_spelling(self._top, "format"), 0)))
 
+    def drop(self, block: Block) -> None:
+        self.blocks.remove(block)
+        self._loose.append(_loose_part(block.head).strip())
 
-def split_blocks(text: str) -> tuple[str, list[Block], str]:
-    """What comes before the entries of a valid file, the entries, and what follows them."""
-    chunks: list[list[str]] = [[]]
-    for line in text.split("\n"):
-        # Inside a multi-line string or list, such a line is no header.
-        if _HEADER.fullmatch(line) and _is_whole(chunks[-1]):
-            chunks.append([])
-        chunks[-1].append(line)
-    start, comments = _split_off_comments(chunks[0])
-    loose = comments[: comments.rfind("\n\n") + 1] if chunks[1:] else comments
-    preamble = tomlkit.parse(f"{start}\n{loose}".strip() + "\n" if text.strip() else NEW_FILE)
-    comments = comments[len(loose) :]
-    blocks = []
-    for key in [key for key in preamble if key.lower() in KEYS]:  # written as inline tables
-        inline = preamble.pop(key)
-        tokens = _TOKEN.findall(tomlkit.item(inline).as_string())
-        remarks = [token for token in tokens if token.startswith("#")]
-        comments = "".join(f"{remark}\n" for remark in remarks) + comments
-        tables = inline.unwrap()
-        for table in tables if isinstance(tables, list) else [tables]:
-            kind = key.lower()
-            blocks.append(
-                Block(kind, parse_entry(kind, table), "", f"[[{kind}]]\n{tomlkit.dumps(table)}")
-            )
-    if not any(key.lower() == "format" for key in preamble):
-        preamble["format"] = FORMAT
-    for chunk in chunks[1:]:
-        body, following = _split_off_comments(chunk)
-        kind = _HEADER.sub(r"\1", chunk[0]).lower()
-        entry = parse_entry(kind, tomllib.loads(body.partition("\n")[2]))
-        blocks.append(Block(kind, entry, comments, body))
-        comments = following
-    return tomlkit.dumps(preamble).strip(), blocks, comments.strip()
+    def render(self) -> str:
+        top = f"{self._top.as_string()}{self._after_top}".strip()
+        if not self._stated_format:
+            top = f"{top}\nformat = {self.format}".strip()
+        elif self._stated_format != self.format:
+            self._top[_spelling(self._top, "format")] = self.format
+            top = f"{self._top.as_string()}{self._after_top}".strip()
+        entries = (block.render() for block in self.blocks)
+        parts = [top, self._scope, *self._loose, *entries, self._ending]
+        return "\n\n".join(filter(None, parts)) + "\n"

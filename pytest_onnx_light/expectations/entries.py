@@ -1,218 +1,121 @@
-"""The expectations file: the non-passes that a runtime's authors know of."""
+"""The entries of an expectations file, and which of them applies to a case."""
 
-import difflib
-import fnmatch
-import math
-import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..core.case import TestCase
 from ..core.criterion import OWN_TOLERANCE, Tolerance
-from ..core.errors import ConfigurationError
-from ..core.files import decode_text
-from ..core.ids import case_name_in
 from ..core.outcome import Outcome
+from ..registry.names import operators_in
+from ..registry.scope import Scope
+from .patterns import is_name, literal_prefix, matches
 
-FORMAT = 1
-KEYS = {
-    "expect": ("cases", "outcome", "reason", "except", "runtime"),
-    "tolerance": ("cases", "atol", "rtol", "reason", "except", "runtime"),
-}
-_OUTCOMES = [outcome.value for outcome in Outcome]
-_WILDCARD = re.compile(r"[*?[]")
-_NEAR_MISSES = {"skip": "unsupported", "skipped": "unsupported", "fail": "wrong", "failed": "wrong"}
+SELECTORS = ("ops", "dtypes", "tags")
 
 
-def is_glob(pattern: str) -> bool:
-    return bool(_WILDCARD.search(pattern))
+class Facts(NamedTuple):
+    """What entries select a case by."""
 
+    name: str
+    ops: Iterable[str] = ()
+    dtypes: Iterable[str] = ()
+    tags: Iterable[str] = ()
 
-def literal_prefix(pattern: str) -> str:
-    return _WILDCARD.split(pattern, maxsplit=1)[0]
-
-
-def matches(pattern: str, name: str) -> bool:
-    if not is_glob(pattern) or pattern == name:
-        return pattern == name
-    return name.startswith(literal_prefix(pattern)) and fnmatch.fnmatchcase(name, pattern)
+    @classmethod
+    def of(cls, case: "TestCase | Facts | str") -> "Facts":
+        if isinstance(case, TestCase):
+            return cls(case.name, operators_in(case), case.dtypes, (*case.tags, case.kind))
+        return cls(case) if isinstance(case, str) else case
 
 
 @dataclass(eq=False)
 class Entry:
-    cases: list[str]
+    cases: list[str] | None  # None leaves the choice to the selectors
     outcomes: tuple[Outcome, ...] = ()
     reason: str = ""
     exceptions: list[str] = field(default_factory=list)
     runtime: str | None = None
     tolerance: Tolerance = OWN_TOLERANCE
+    # By key: a case needs one of the values of each.
+    selectors: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    @property
+    def patterns(self) -> list[str]:
+        return ["*"] if self.cases is None else self.cases
+
+    @property
+    def selection(self) -> str:
+        chosen = sorted(self.selectors.items())
+        return ", ".join(f"{key} {' '.join(sorted(values))}" for key, values in chosen)
+
+    def selects(self, case: Facts) -> bool:
+        return all(not v.isdisjoint(getattr(case, key)) for key, v in self.selectors.items())
+
+    def excepts(self, pattern: str, name: str) -> bool:
+        """An exception cancels a glob, but yields to a name."""
+        return any(matches(other, name) for other in self.exceptions) and not is_name(pattern, name)
 
 
 class Index:
     """Finds a case's entry without trying every pattern.
 
-    An entry that names the runtime wins, then a name over a glob, then the glob with more letters.
+    An entry that names the runtime wins, then a name over a glob, then the glob with more letters,
+    and then the entry with more selectors: `ops` before `dtypes` before `tags`, and the shorter.
     """
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         self._by_prefix: dict[str, list[tuple[str, Entry]]] = defaultdict(list)
         for entry in entries:
-            for pattern in entry.cases:
+            for pattern in entry.patterns:
                 self._by_prefix[literal_prefix(pattern)].append((pattern, entry))
         self._lengths = sorted({len(prefix) for prefix in self._by_prefix})
 
-    def candidates(self, name: str) -> Iterator[tuple[str, Entry]]:
+    def candidates(self, case: Facts) -> Iterator[tuple[str, Entry]]:
         for length in self._lengths:
-            if length > len(name):
+            if length > len(case.name):
                 return
-            for pattern, entry in self._by_prefix.get(name[:length], ()):
-                if matches(pattern, name):
+            for pattern, entry in self._by_prefix.get(case.name[:length], ()):
+                if entry.selects(case) and matches(pattern, case.name):
                     yield pattern, entry
 
-    def find(self, name: str, runtime: str) -> Entry | None:
+    def find(self, case: Facts, runtime: str) -> Entry | None:
         def rank(found: tuple[str, Entry]) -> tuple[Any, ...]:
             pattern, entry = found
-            letters = len(pattern) - pattern.count("*")
-            return entry.runtime is not None, pattern == name, letters, pattern
+            name = is_name(pattern, case.name), len(pattern) - pattern.count("*")
+            keys = len(entry.selectors), [key in entry.selectors for key in SELECTORS]
+            values = -sum(map(len, entry.selectors.values())), entry.selection
+            return entry.runtime is not None, name, keys, values, pattern
 
         applying = [
             (pattern, entry)
-            for pattern, entry in self.candidates(name)
-            if entry.runtime in (None, runtime)
-            and (pattern == name or not any(matches(other, name) for other in entry.exceptions))
+            for pattern, entry in self.candidates(case)
+            if entry.runtime in (None, runtime) and not entry.excepts(pattern, case.name)
         ]
         return max(applying, key=rank)[1] if applying else None
 
 
 class Expectations:
-    def __init__(self, expected: list[Entry], tolerances: list[Entry]) -> None:
-        self.entries = [*expected, *tolerances]
+    def __init__(
+        self, expected: list[Entry], tolerances: list[Entry], scope: Scope | None = None
+    ) -> None:
+        self.entries, self.scope = [*expected, *tolerances], scope
         self._expected, self._tolerances = Index(expected), Index(tolerances)
 
-    def entry_for(self, name: str, runtime: str) -> Entry | None:
-        return self._expected.find(name, runtime)
+    def entry_for(self, case: TestCase | Facts | str, runtime: str) -> Entry | None:
+        return self._expected.find(Facts.of(case), runtime)
 
-    def tolerance_for(self, name: str, runtime: str) -> Tolerance:
-        entry = self._tolerances.find(name, runtime)
+    def tolerance_for(self, case: TestCase | Facts | str, runtime: str) -> Tolerance:
+        entry = self._tolerances.find(Facts.of(case), runtime)
         return entry.tolerance if entry else OWN_TOLERANCE
 
-    def unmatched(self, names: Iterable[str]) -> list[str]:
-        """The patterns that match none of these cases."""
+    def unmatched(self, cases: Iterable[Facts]) -> list[str]:
+        """The patterns, and the selections without any, that match none of these cases."""
+
+        def label(pattern: str, entry: Entry) -> str:
+            return entry.selection if entry.cases is None else pattern
+
         index = Index(self.entries)
-        used = {pattern for name in names for pattern, _ in index.candidates(name)}
-        return sorted({pattern for entry in self.entries for pattern in entry.cases} - used)
-
-
-def _one_of(word: object, choices: Collection[str], what: str) -> str:
-    key = str(word).strip().lower()
-    if key in choices:
-        return key
-    close = [_NEAR_MISSES[key]] if _NEAR_MISSES.get(key) in choices else []
-    close = close or difflib.get_close_matches(key, choices, n=1)
-    hint = f"did you mean {close[0]!r}? " if close else ""
-    raise ValueError(f"{word!r} is not {what}; {hint}the choices are {', '.join(choices)}")
-
-
-def _strings(value: Any, key: str) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) and item.strip() for item in items):
-        raise ValueError(f"{key} must be a string or a list of strings, but is {value!r}")
-    return [item.strip() for item in items]
-
-
-def _patterns(value: Any, key: str) -> list[str]:
-    return [case_name_in(item) for item in _strings(value, key)]
-
-
-def _number(value: Any, key: str) -> float | None:
-    if value is not None and (type(value) not in (int, float) or not 0 <= value < math.inf):
-        raise ValueError(f"{key} must be a number, not negative and not quoted, but is {value!r}")
-    return None if value is None else float(value)
-
-
-def _lower_keys(table: dict[str, Any], choices: Collection[str]) -> dict[str, Any]:
-    lowered = {_one_of(key, choices, "a key"): value for key, value in table.items()}
-    if len(lowered) < len(table):
-        raise ValueError("a key is given twice, in different letter case")
-    return lowered
-
-
-def parse_entry(kind: str, table: Any) -> Entry:
-    if not isinstance(table, dict):
-        raise ValueError(f"write each entry as a table under [[{kind}]]")
-    table = _lower_keys(table, KEYS[kind])
-    if "cases" not in table:
-        raise ValueError("it has no `cases`")
-    entry = Entry(_patterns(table["cases"], "cases"), reason=str(table.get("reason", "")))
-    entry.exceptions = _patterns(table.get("except", []), "except")
-    if not isinstance(runtime := table.get("runtime"), str | None):
-        raise ValueError(f"runtime must be a string, but is {runtime!r}")
-    entry.runtime = (runtime or "").strip() or None
-    if kind == "tolerance":
-        atol, rtol = (_number(table.get(key), key) for key in ("atol", "rtol"))
-        entry.tolerance = Tolerance(atol, rtol)
-        if entry.tolerance == OWN_TOLERANCE:
-            raise ValueError("it has neither `atol` nor `rtol`")
-        return entry
-    words = _strings(table.get("outcome", []), "outcome")
-    if not words:
-        raise ValueError("it has no `outcome`")
-    entry.outcomes = tuple(Outcome(_one_of(word, _OUTCOMES, "an outcome")) for word in words)
-    return entry
-
-
-def _check_consistent(entries: list[Entry]) -> None:
-    seen: dict[tuple[str, str | None], Entry] = {}
-    for entry in entries:
-        for pattern in entry.cases:
-            first = seen.setdefault((pattern, entry.runtime), entry)
-            if (set(first.outcomes), first.tolerance) != (set(entry.outcomes), entry.tolerance):
-                raise ValueError(f"{pattern!r} is in two entries that disagree")
-
-
-def _parse_toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        # In ASCII, so that a typographic quote or a no-break space shows.
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1][:200] if place else ""
-        raise ValueError(f"{error}: {line!a}" if line else str(error)) from None
-
-
-def parse_expectations(text: str) -> Expectations:
-    data = _lower_keys(_parse_toml(text), ("format", *KEYS))
-    version = data.get("format", FORMAT)
-    if type(version) is int and version > FORMAT:
-        raise ValueError(f"its format is {version}: upgrade pytest-onnx-light to read it")
-    if str(version) not in ("1", "1.0"):
-        raise ValueError(f"format must be {FORMAT}, but is {version!r}")
-    found: dict[str, list[Entry]] = {kind: [] for kind in KEYS}
-    for kind, entries in found.items():
-        tables = data.get(kind, [])
-        for number, table in enumerate(tables if isinstance(tables, list) else [tables], 1):
-            try:
-                entries.append(parse_entry(kind, table))
-            except ValueError as error:
-                cases = table.get("cases", "") if isinstance(table, dict) else ""
-                first = cases[0] if isinstance(cases, list) and cases else cases
-                label = f"[[{kind}]] entry {number}{f' ({first})' if first else ''}"
-                raise ValueError(f"{label}: {error}") from None
-        _check_consistent(entries)
-    return Expectations(found["expect"], found["tolerance"])
-
-
-def read_expectations(path: Path, missing_ok: bool = False) -> Expectations:
-    try:
-        return parse_expectations(decode_text(path.read_bytes()))
-    except FileNotFoundError:
-        if missing_ok:
-            return Expectations([], [])
-        raise ConfigurationError(
-            f"{path} does not exist; --onnx-update-expect creates it"
-        ) from None
-    except (ValueError, OSError) as error:
-        raise ConfigurationError(f"{path}: {error}") from None
+        used = {label(*found) for case in cases for found in index.candidates(case)}
+        return sorted({label(p, entry) for entry in self.entries for p in entry.patterns} - used)

@@ -1,13 +1,12 @@
 """A short list of globs that matches exactly a given set of case names."""
 
 import bisect
-import glob
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from .entries import is_glob
+from .patterns import escaped
 
 LEAST_MATCHES = 3  # fewer read better by name
 LONGEST_PREFIX = 6  # in words
@@ -39,7 +38,7 @@ def cover(targets: Collection[str], universe: Collection[str]) -> list[str]:
 
     members: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for name in targets:
-        for candidate in () if is_glob(name) else _candidates(name):
+        for candidate in () if escaped(name) != name else _candidates(name):
             members[candidate].add(name)
     # Greedily; of globs that match as many, the plainest, and then the narrowest.
     heap = [
@@ -59,4 +58,4 @@ def cover(targets: Collection[str], universe: Collection[str]) -> list[str]:
             left -= gain
         elif len(gain) >= LEAST_MATCHES:
             heapq.heappush(heap, (-len(gain), *best[1:]))
-    return sorted([*patterns, *map(glob.escape, left)])
+    return sorted([*patterns, *map(escaped, left)])

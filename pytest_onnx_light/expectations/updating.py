@@ -1,19 +1,26 @@
 """Rewriting an expectations file so that it expects what a run gave."""
 
-import glob
-import re
+import fcntl
+import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.files import decode_text, write_atomically
+from ..core.case import TestCase
+from ..core.files import decode_text, real_path, write_atomically
 from ..core.outcome import FAILURES, Outcome
-from .document import Block, split_blocks
-from .entries import Entry, Index, is_glob, matches, parse_expectations
+from .document import Block, Document
+from .entries import Entry, Facts, Index
 from .globs import cover
+from .patterns import escaped, is_glob, is_name, matches
+from .reading import UserCases, parse_expectations
+from .selecting import selecting
 
-_GENERATED = re.compile(r".+ \(not yet examined\)")
+_UNEXAMINED = " (not yet examined)"
+
+Known = Iterable[TestCase | Facts | str]  # the cases that exist, whether they ran or not
 
 
 class Observation(NamedTuple):
@@ -29,19 +36,24 @@ def _default_reason(seen: Observation) -> str:
     if seen.outcome in (Outcome.UNSUPPORTED, Outcome.PASS):
         return "declined by the runtime" if seen.outcome is Outcome.UNSUPPORTED else "passes"
     claim = seen.claim or f"{seen.op_type or 'several nodes'}: {seen.cause or seen.outcome}"
-    return f"{claim} (not yet examined)"
+    return claim + _UNEXAMINED
 
 
-def _withdraw(entry: Entry, names: set[str], universe: Collection[str]) -> None:
+def _withdraw(entry: Entry, names: set[str], universe: Mapping[str, Facts]) -> None:
     """Make the entry stop matching these cases, and go on matching all others, known or not."""
     members: dict[str, set[str]] = defaultdict(set)
     index = Index([entry])
-    for name in universe:
-        for pattern, _ in index.candidates(name):
-            if pattern == name or not any(matches(other, name) for other in entry.exceptions):
+    for name, case in universe.items():
+        for pattern, _ in index.candidates(case):
+            if not entry.excepts(pattern, name):
                 members[pattern].add(name)
-    entry.cases = [p for p in entry.cases if not (members[p] and members[p] <= names)]
-    globs = [pattern for pattern in entry.cases if is_glob(pattern)]
+    kept = [p for p in entry.patterns if not (members[p] and members[p] <= names)]
+    if entry.cases is not None or not kept:
+        # A name such as a[1] is a glob as well, and no exception could cancel it.
+        twofold = [p for p in kept if any(is_name(p, name) for name in members[p] & names)]
+        kept = [pattern for pattern in kept if pattern not in twofold]
+        entry.cases = kept + [escaped(name) for p in twofold for name in members[p] - names]
+    globs = [pattern for pattern in kept if is_glob(pattern)]
     still = {name for pattern in globs for name in members[pattern] & names}
     entry.exceptions = [
         pattern
@@ -50,89 +62,133 @@ def _withdraw(entry: Entry, names: set[str], universe: Collection[str]) -> None:
     ]
 
 
-def _update_runtime(
-    blocks: list[Block], seen: dict[str, Observation], scope: str | None, universe: Collection[str]
-) -> None:
-    """`scope` is the runtime that new entries name, when the file serves several."""
+class _Update:
+    """Of one runtime's results. `named` is the runtime, when the file serves several."""
 
-    def contradicted() -> dict[Entry | None, set[str]]:
-        index = Index(block.entry for block in blocks if block.kind == "expect")
-        found = defaultdict(set)
-        for name, observation in seen.items():
-            entry = index.find(name, observation.runtime)
+    def __init__(
+        self,
+        document: Document,
+        seen: dict[str, Observation],
+        named: str | None,
+        universe: Mapping[str, Facts],
+    ) -> None:
+        self.document, self.seen, self.named, self.universe = document, seen, named, universe
+
+    def _entries(self) -> list[Entry]:
+        return [block.entry for block in self.document.blocks if block.kind == "expect"]
+
+    def _contradicted(self) -> dict[Entry | None, set[str]]:
+        index, found = Index(self._entries()), defaultdict(set)
+        for name, observation in self.seen.items():
+            entry = index.find(self.universe[name], observation.runtime)
             if observation.outcome not in (entry.outcomes if entry else [Outcome.PASS]):
                 found[entry].add(name)
         return found
 
-    # A person's reason follows a case from one kind of failure to another.
-    reasons = {
-        name: entry.reason
-        for entry, names in contradicted().items()
-        if entry and set(entry.outcomes) & set(FAILURES) and not _GENERATED.fullmatch(entry.reason)
-        for name in names
-        if seen[name].outcome in FAILURES
-    }
-    # Withdrawing from one entry can uncover a wider one. An entry that other runtimes share is
-    # left alone, and overridden.
-    while editable := {e: n for e, n in contradicted().items() if e and (e.runtime or not scope)}:
-        for entry, names in editable.items():
-            _withdraw(entry, names, universe)
+    def _withdraw_all(self) -> None:
+        """Withdrawing from one entry can uncover a wider one.
 
-    groups = defaultdict(set)
-    for name in (name for names in contradicted().values() for name in names):
-        groups[seen[name].outcome, reasons.get(name) or _default_reason(seen[name])].add(name)
-    for (outcome, reason), names in sorted(groups.items()):
-        key = (outcome,), reason, scope
-        entries = (block.entry for block in blocks if block.kind == "expect")
-        home = next((e for e in entries if (e.outcomes, e.reason, e.runtime) == key), None)
-        if home is None:
-            home = Entry([], (outcome,), reason, runtime=scope)
-            blocks.append(Block("expect", home))
-        patterns = cover(names, universe)
-        # An exception would cancel a new glob, but yields to a name.
-        excepted = {name for name in names if any(matches(p, name) for p in home.exceptions)}
-        home.exceptions = [pattern for pattern in home.exceptions if pattern not in names]
-        home.cases += [p for p in patterns if not any(matches(old, p) for old in home.cases)]
-        home.cases += [
-            glob.escape(n) for n in excepted if any(matches(p, n) for p in home.exceptions)
-        ]
+        An entry that other runtimes share is left alone, and overridden.
+        """
+        while editable := {
+            entry: names
+            for entry, names in self._contradicted().items()
+            if entry and (entry.runtime or not self.named)
+        }:
+            for entry, names in editable.items():
+                _withdraw(entry, names, self.universe)
+
+    def _record(self, outcome: Outcome, reason: str, names: set[str], by_name: bool) -> None:
+        plain = Entry([], (outcome,), reason, runtime=self.named)
+        if not by_name and (self.document.is_new or self.document.format > 1):
+            entry, left = selecting(plain, names, self.universe)
+            rivals = [e for e in self._entries() if e.runtime == self.named and e.selectors]
+            if entry is not plain and all(e.selection != entry.selection for e in rivals):
+                self.document.blocks.append(Block.new(entry))
+                names = left
+        if not names:
+            return
+        key = plain.outcomes, reason, self.named
+        listing = (entry for entry in self._entries() if not entry.selectors)
+        alike = (entry for entry in listing if (entry.outcomes, entry.reason, entry.runtime) == key)
+        if (home := next(alike, plain)) is plain:
+            self.document.blocks.append(Block.new(plain))
+        old = home.patterns
+        home.exceptions = [p for p in home.exceptions if p not in names]
+        patterns = map(escaped, sorted(names)) if by_name else cover(names, self.universe)
+        home.cases = old + [p for p in patterns if by_name or not any(matches(o, p) for o in old)]
+
+    def run(self) -> None:
+        # A person's reason follows a case from one kind of failure to another.
+        reasons = {
+            name: entry.reason
+            for entry, names in self._contradicted().items()
+            if entry and set(entry.outcomes) & set(FAILURES)
+            for name in names
+            if self.seen[name].outcome in FAILURES and not entry.reason.endswith(_UNEXAMINED)
+        }
+        # What an exception or another entry keeps a new glob from reaching is then named.
+        for by_name in (False, True):
+            self._withdraw_all()
+            groups = defaultdict(set)
+            for name in (name for names in self._contradicted().values() for name in names):
+                seen = self.seen[name]
+                groups[seen.outcome, reasons.get(name) or _default_reason(seen)].add(name)
+            for (outcome, reason), names in sorted(groups.items()):
+                self._record(outcome, reason, names, by_name)
 
 
-def updated_text(text: str, observations: Iterable[Observation], known: Iterable[str]) -> str:
-    parse_expectations(text)
-    preamble, blocks, ending = split_blocks(text)
-    placeholders = [block for block in blocks if not block.entry.cases]
+def _order(block: Block) -> tuple[object, ...]:
+    entry = block.entry
+    rank = [list(Outcome).index(outcome) for outcome in entry.outcomes]
+    declined = entry.outcomes == (Outcome.UNSUPPORTED,)
+    first = min(entry.patterns, default="")
+    return block.kind, entry.runtime or "", declined, first, entry.selection, rank
+
+
+def updated_text(
+    text: str, observations: Iterable[Observation], known: Known, users: UserCases = tuple
+) -> str:
+    parse_expectations(text, users)
+    document = Document(text, users)
+    placeholders = [block for block in document.blocks if not block.entry.patterns]
     by_runtime: dict[str, dict[str, Observation]] = defaultdict(dict)
     # A case that ran in both modes is recorded by its non-pass.
     for seen in sorted(observations, key=lambda seen: (seen.outcome is not Outcome.PASS, seen)):
         by_runtime[seen.runtime][seen.case] = seen
-    universe = set(known).union(*by_runtime.values())
-    shared = len(by_runtime) > 1 or any(block.entry.runtime for block in blocks)
+    universe = {name: Facts(name) for results in by_runtime.values() for name in results}
+    universe |= {facts.name: facts for facts in map(Facts.of, known)}
+    shared = len(by_runtime) > 1 or any(block.entry.runtime for block in document.blocks)
     for runtime, results in sorted(by_runtime.items()):
-        _update_runtime(blocks, results, runtime if shared else None, universe)
-
-    def order(block: Block) -> tuple[object, ...]:
-        entry = block.entry
-        rank = [list(Outcome).index(outcome) for outcome in entry.outcomes]
-        declined = entry.outcomes == (Outcome.UNSUPPORTED,)
-        return block.kind, entry.runtime or "", declined, min(entry.cases, default=""), rank
-
-    emptied = [b for b in blocks if not b.entry.cases and b not in placeholders]
-    loose = [block.loose_comments for block in emptied]
-    kept = sorted((block for block in blocks if block not in emptied), key=order)
-    parts = [preamble, *loose, *(block.render() for block in kept), ending]
-    result = "\n\n".join(filter(None, parts)) + "\n"
-    parse_expectations(result)
+        _Update(document, results, runtime if shared else None, universe).run()
+    for block in [b for b in document.blocks if not b.entry.patterns and b not in placeholders]:
+        document.drop(block)
+    document.blocks.sort(key=_order)
+    parse_expectations(result := document.render(), users)
     return result
 
 
+@contextmanager
+def _turn(path: Path) -> Iterator[None]:
+    """On the folder, since each update replaces the file."""
+    folder = real_path(path).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def update_expectations(
-    path: Path, observations: Iterable[Observation], known: Iterable[str]
+    path: Path, observations: Iterable[Observation], known: Known, users: UserCases = tuple
 ) -> bool:
-    """`known` names the cases that exist, run or not. Returns whether the file changed."""
-    data = path.read_bytes() if path.exists() else b""
-    before = decode_text(data)
-    after = updated_text(before, observations, known)
-    if after != before:
-        write_atomically(path, after.replace("\n", "\r\n") if b"\r\n" in data else after)
+    """Returns whether the file changed."""
+    with _turn(path):
+        data = path.read_bytes() if path.exists() else b""
+        before = decode_text(data)
+        after = updated_text(before, observations, known, users)
+        if after != before:
+            write_atomically(path, after.replace("\n", "\r\n") if b"\r\n" in data else after)
     return after != before

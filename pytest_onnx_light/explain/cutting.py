@@ -8,6 +8,7 @@ import onnx.utils
 from google.protobuf.message import EncodeError
 
 from ..core.contract import copy_model
+from ..core.functions import is_inferable
 from ..core.graphs import fed_inputs, names_read
 from ..core.loading import ModelSource, load_model
 
@@ -18,7 +19,8 @@ _SAME_SHAPE = {("ai.onnx.ml", "Normalizer"), ("ai.onnx.ml", "Scaler")}
 def _inferred(model: onnx.ModelProto) -> onnx.ModelProto:
     errors = onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError
     with contextlib.suppress(*errors, EncodeError):  # the last is for a model beyond 2 GB
-        return onnx.shape_inference.infer_shapes(model, data_prop=True)
+        if is_inferable(model):
+            return onnx.shape_inference.infer_shapes(model, data_prop=True)
     return copy_model(model)
 
 

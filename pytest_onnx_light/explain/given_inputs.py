@@ -8,7 +8,7 @@ import onnx
 
 from ..core.graphs import declared_element_type, fed_inputs
 from ..core.values import Value
-from ..registry.casefiles.folders import read_values
+from ..registry.casefiles.reading import read_inputs_in
 from ..registry.evaluated import checked_inputs
 
 
@@ -50,7 +50,7 @@ def read_inputs(model: onnx.ModelProto, path: Path) -> list[Value]:
     elif files := sorted(file for file in path.glob("*.npy") if not file.name.startswith(".")):
         values = _by_name({n: x for file in files for n, x in _arrays(file).items()}, infos, path)
     else:
-        values = read_values(path, "input", infos)
+        values = read_inputs_in(path, infos)
     try:
         return checked_inputs(model, values)
     except ValueError as error:

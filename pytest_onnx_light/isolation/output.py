@@ -1,5 +1,6 @@
 """What a child process prints."""
 
+import fcntl
 import os
 import sys
 import tempfile
@@ -12,7 +13,8 @@ class Log:
     """A file, since a pipe would fill up, or wait for whatever the child left running."""
 
     def __init__(self) -> None:
-        self.file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        fcntl.fcntl(self.file, fcntl.F_SETFL, os.O_APPEND)  # the child shares our position in it
 
     def take(self) -> str:
         """What has come since the last time: its start, where a panic is, and its end."""

@@ -1,6 +1,7 @@
 """Putting the suite's items into the host project's run."""
 
 from collections.abc import Callable, Generator, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from ..core.arithmetic import ieee_arithmetic
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
 from ..core.ids import PREFIX, pasted_id
+from ..registry.opsets import at_one_of
 from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
 from .conftests import Folders, UnreachedRuntimes
@@ -17,9 +19,11 @@ from .narrowing import keyword_matches, named_by, spellings
 from .settings import Settings
 from .shared_process import SharedProcess
 from .startup import lasting
-from .subjects import Subject, find_subjects
+from .subjects import Subject, load, runtime_subjects
+from .tool_subjects import tool_subjects
 
 INCIDENTS = pytest.StashKey[list[str]]()
+LEFT_OUT = pytest.StashKey[dict[str, int]]()  # how many cases, by "scope" and by "opset"
 
 
 class SuiteRoot(pytest.Collector):
@@ -39,18 +43,19 @@ class Collection:
         self.config, self.settings = config, settings
         self.workers = [Worker(settings.timeout) for _ in settings.specs or ["rt"]]
         self.suite: Suite | None = None
+        self._subjects: list[Subject] = []
         self._here = SharedProcess()
+        self._left_out = config.stash[LEFT_OUT] = {"scope": 0, "opset": 0}
         self._error: ConfigurationError | None = None
         self._folders, self._unreached = Folders(), UnreachedRuntimes()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         """A runtime that dies as it exits does so before the run's verdict."""
-        subjects = self.suite.subjects.values() if self.suite else ()
-        incidents = [text for subject in subjects for text in subject.close()]
+        incidents = [text for subject in self._subjects for text in subject.close()]
         self.config.stash[INCIDENTS] = incidents
         if hasattr(self.config, "workeroutput"):
-            self.config.workeroutput["onnx_incidents"] = incidents
+            self.config.workeroutput.update(onnx_incidents=incidents, onnx_left_out=self._left_out)
 
     def pytest_unconfigure(self) -> None:
         for worker in self.workers:
@@ -120,19 +125,62 @@ class Collection:
             found = named_by(ids, cases_with_folders(mode, True, self.settings.folders))
         return found
 
+    def _load_subjects(self) -> list[Subject]:
+        """With a pass or a shape inference, the runtime is not itself under test."""
+        config, settings = self.config, self.settings
+        has_runtime = bool(settings.passes or not settings.shapes)
+        runners = runtime_subjects(config, settings, self.workers, self._here) * has_runtime
+        tools = tool_subjects(settings, runners, self._here)
+        self._subjects = tools or runners
+        for subject in (*runners, *tools):
+            load(config, subject)
+        if runners and not settings.specs and runners[0].definition is None:
+            runners[0].facts["origin"] = self._unreached.origin_of_default()
+        return self._subjects
+
+    def _claimed(self, cases: list[TestCase]) -> list[TestCase]:
+        """Those that can be at the opset that was asked for, and are in the runtime's scope."""
+        opset, expectations = self.settings.at_opset, self.settings.expectations
+        scope = expectations.scope if expectations else None
+        if opset and scope and scope.opsets:
+            if opset not in scope.opsets:
+                raise ConfigurationError(f"opset {opset} is outside the file's [scope]")
+            scope = replace(scope, opsets=frozenset())
+        kept = []
+        for case in cases if opset or scope else ():
+            if scope and not scope.may_hold(case):
+                self._left_out["scope"] += 1
+            elif (moved := at_one_of(case, [opset]) if opset else case) is None:
+                self._left_out["opset"] += 1
+            elif (admitted := scope.admit(moved) if scope else moved) is None:
+                self._left_out["scope"] += 1
+            else:
+                kept.append(admitted)
+        return kept if opset or scope else cases
+
+    def _chosen(self, subjects: list[Subject]) -> dict[TestMode, list[TestCase]]:
+        may_be_empty = self.settings.selection.shard is not None
+        with lasting("cases"):
+            cases = {mode: self._cases(mode) for mode in self.settings.modes}
+        if not (any(cases.values()) or self.settings.pasted or may_be_empty):
+            raise ConfigurationError("no case meets all of the --onnx-* options that select")
+        cases = {
+            m: self._claimed(self._by_keyword(m, found, subjects)) for m, found in cases.items()
+        }
+        if any(self._left_out.values()) and not (any(cases.values()) or may_be_empty):
+            why = "is outside the [scope]" if self._left_out["scope"] else "needs another opset"
+            raise ConfigurationError(f"each selected case {why}")
+        return cases
+
     def _modules(self, session: pytest.Session) -> list[SubjectModule]:
         try:
-            subjects = find_subjects(self.config, self.settings, self.workers, self._here)
-            if not self.settings.specs and subjects[0].definition is None:
-                subjects[0].facts["origin"] = self._unreached.origin_of_default()
-            with lasting("cases"), ieee_arithmetic():
-                cases = {mode: self._cases(mode) for mode in self.settings.modes}
-            if not (any(cases.values()) or self.settings.pasted or self.settings.selection.shard):
-                raise ConfigurationError("no case meets all of the --onnx-* options that select")
+            _ = self.settings.expectations  # whose mistakes are quicker to find
+            subjects = self._load_subjects()
+            with ieee_arithmetic():
+                cases = self._chosen(subjects)
         except ConfigurationError as error:
             self._error = error
             return []
-        cases = {mode: self._by_keyword(mode, found, subjects) for mode, found in cases.items()}
         self.suite = Suite(self.settings, subjects, cases)
         self.config.pluginmanager.register(self.suite, "onnx-suite")
         parents = (self._folders.holder_of(s.definition, session) for s in subjects)

@@ -21,7 +21,7 @@ def result_of(
         details = "\n\n".join(filter(None, parts))
     expected, reason = None, ""
     if settings.expectations:
-        entry = settings.expectations.entry_for(case.name, runtime)
+        entry = settings.expectations.entry_for(case, runtime)
         excused = entry and verdict.cause not in NOT_RUN
         expected = [str(outcome) for outcome in entry.outcomes] if entry and excused else ["pass"]
         reason = entry.reason if entry and excused else ""
@@ -38,6 +38,11 @@ def result_of(
         expected=expected,
         reason=reason,
         run=verdict.run,
+        subject=subject.kind,
+        at_opset=settings.at_opset or case.at_opset,
+        scoped=bool(settings.expectations and settings.expectations.scope),
+        changed=verdict.changed,
+        complete=verdict.complete,
         **case_fields(case),
     )
 
@@ -58,7 +63,8 @@ def conclude(result: Result, settings: Settings) -> None:
     if result.failed and has_run:
         lines.append(f"ground: {result.ground} ({GROUNDS[result.ground]})")
     if result.expected is not None and has_run and not accepted:
-        headline = {"pass": "unexpected pass", "unsupported": f"lost support, {text}"}
+        declined = "inside the scope" if result.scoped else "lost support"
+        headline = {"pass": "unexpected pass", "unsupported": f"{declined}, {text}"}
         lines[0] = headline.get(result.outcome, text)
         reason = f" ({result.reason})" if result.reason else ""
         lines.append(

@@ -13,7 +13,7 @@ from ..core.case import Content, TestCase, TestMode
 from ..core.criterion import OWN_TOLERANCE, Tolerance
 from ..core.errors import Unsupported
 from ..core.ids import PREFIX
-from ..core.judging import Asker, judge
+from ..core.judging import Asker
 from ..core.outcome import DAMAGED, FAILURES, NOT_RUN, SETUP, Outcome, Verdict, verdict_of
 from ..registry.forms import in_form
 from ..report.gathering import gathered_fields
@@ -24,7 +24,7 @@ from .conclusion import conclude, result_of
 from .internals import id_parts, parametrized_items
 from .settings import Settings
 from .startup import lasting
-from .subjects import Subject
+from .subjects import Subject, Trial
 from .timing import Stopwatch
 
 MODULE_ID = PREFIX.rstrip(":")
@@ -63,7 +63,7 @@ class Suite:
         self.settings = settings
         self.subjects = {subject.name: subject for subject in subjects}
         self.cases = {mode: {case.name: case for case in found} for mode, found in cases.items()}
-        self._blame = {s.name: Blame(s.worker, partial(self._again, s)) for s in subjects}
+        self._blame = {subject.name: Blame(subject.worker) for subject in subjects}
         self._announced: dict[str, dict[str, Any]] = {}
         self._keeps_evidence = any(p.suffix.lower() in (".json", ".html") for p in settings.reports)
         # Without a report, only failures need traits: to be told from the cases that pass.
@@ -123,48 +123,57 @@ class Suite:
 
         return [completed(r) if r.traits is None and r.op_type in affected else r for r in results]
 
-    def _again(self, subject: Subject, name: str) -> Verdict:
+    def _again(self, trial: Trial, name: str) -> Verdict:
         content = self._content(self.cases[TestMode.NODE][name])
-        return content if isinstance(content, Verdict) else judge(content, subject.worker)
+        return content if isinstance(content, Verdict) else trial(content, OWN_TOLERANCE)
 
     def _tolerance(self, case: TestCase, runtime: str) -> Tolerance:
         expectations = self.settings.expectations
-        return expectations.tolerance_for(case.name, runtime) if expectations else OWN_TOLERANCE
+        return expectations.tolerance_for(case, runtime) if expectations else OWN_TOLERANCE
 
     def _may_blame_others(self, case: TestCase, subject: Subject, runtime: str) -> bool:
         """Not for a crash that is known, nor if each case has a process of its own."""
         expectations = self.settings.expectations
-        entry = expectations.entry_for(case.name, runtime) if expectations else None
+        entry = expectations.entry_for(case, runtime) if expectations else None
         is_known = entry is not None and Outcome.CRASH in entry.outcomes
         return not (is_known or subject.spec.startswith("cmd:"))
 
-    def _judge(
+    def _timed(
         self, request: pytest.FixtureRequest, content: Content, benchmark: Any
     ) -> tuple[Verdict, dict[str, Any] | None]:
-        """The verdict, and for a benchmark that passes its timing."""
         case, subject, runtime = self._identify(request.node)
-        tolerance, timing = self._tolerance(case, runtime), None
-        asker = subject.asker(request, runtime) if benchmark is None else None
-        is_isolated = asker is subject.worker
-        with contextlib.nullcontext() if is_isolated else subject.here.running(request.node.nodeid):
-            if asker is None:
-                for other in self.subjects.values():
-                    other.worker.close()
-                limit = None if self.settings.debugging else self.settings.timeout
-                asker = watch = Stopwatch(subject.runtime(request), limit, subject.here.stderr)
-                benchmark.group = case.name
-                benchmark.extra_info.update(runtime=runtime, version=subject.facts.get("version"))
-                verdict, timing = watch.measure(benchmark, request.config, content, tolerance)
-            elif is_isolated:
-                retry = self._may_blame_others(case, subject, runtime)
-                trial = partial(judge, content, asker, tolerance)
-                verdict = self._blame[subject.name].judge(case.name, trial, retry)
-            else:
-                verdict = judge(content, asker, tolerance)
-            has_failed = verdict.outcome in FAILURES and verdict.cause not in NOT_RUN
-            if self.settings.explain and has_failed and content.model.graph.node[1:]:
-                verdict = _explained(verdict, content, asker)
+        for other in self.subjects.values():
+            other.worker.close()
+        limit = None if self.settings.debugging else self.settings.timeout
+        with subject.here.running(request.node.nodeid):
+            watch = Stopwatch(subject.runtime(request), limit, subject.here.stderr)
+            benchmark.group = case.name
+            benchmark.extra_info.update(runtime=runtime, version=subject.facts.get("version"))
+            tolerance = self._tolerance(case, runtime)
+            verdict, timing = watch.measure(benchmark, request.config, content, tolerance)
+            if self._wants_explaining(verdict, content, subject):
+                verdict = _explained(verdict, content, watch)
         return verdict, timing
+
+    def _wants_explaining(self, verdict: Verdict, content: Content, subject: Subject) -> bool:
+        has_failed = verdict.outcome in FAILURES and verdict.cause not in NOT_RUN
+        has_parts = subject.kind == "runtime" and len(content.model.graph.node) > 1
+        return self.settings.explain and has_failed and has_parts
+
+    def _judged(self, request: pytest.FixtureRequest, content: Content) -> Verdict:
+        case, subject, runtime = self._identify(request.node)
+        trial, is_isolated = subject.trial(request, runtime)
+        action = partial(trial, content, self._tolerance(case, runtime))
+        with contextlib.nullcontext() if is_isolated else subject.here.running(request.node.nodeid):
+            if is_isolated:
+                may_retry = self._may_blame_others(case, subject, runtime)
+                again = partial(self._again, trial) if may_retry else None
+                verdict = self._blame[subject.name].judge(case.name, action, again)
+            else:
+                verdict = action()
+            if self._wants_explaining(verdict, content, subject):
+                verdict = _explained(verdict, content, subject.asker(request, runtime))
+        return verdict
 
     def _run(self, request: pytest.FixtureRequest, benchmark: Any) -> None:
         __tracebackhide__ = True
@@ -175,7 +184,10 @@ class Suite:
         if isinstance(content := self._content(case), Verdict):
             verdict, result = content, result_of(content, case, None, subject, runtime)
         else:
-            verdict, timing = self._judge(request, content, benchmark)
+            if benchmark is None:
+                verdict, timing = self._judged(request, content), None
+            else:
+                verdict, timing = self._timed(request, content, benchmark)
             result = result_of(verdict, case, content, subject, runtime)
             result = replace(result, benchmark=timing) if timing else result
             # One of xdist's workers cannot know what fails in another.

@@ -20,20 +20,37 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
         "'cmd:./runner {model} {inputs} {outputs}'. "
         "Repeat it to compare runtimes; the first is the baseline. Default: your rt fixture, or c",
     ),
+    "pass": (
+        _MANY | {"metavar": "SPEC"},
+        "test a graph pass f(model) -> model, whose results run on the runtime: pkg.mod:func, "
+        "file.py:func, onnxoptimizer, onnxslim, onnxscript, onnx-inliner or "
+        "onnx-version-converter[:OPSET]",
+    ),
+    "shapes": (
+        _MANY | {"metavar": "SPEC"},
+        "test a shape inference f(model) -> model: pkg.mod:func, file.py:func or onnx",
+    ),
     "only": (_FLAG, "run the suite, and none of this project's own tests"),
     "mode": ({"choices": ("node", "benchmark", "all")}, "default: node"),
     "op": (_MANY | {"metavar": "NAME"}, "only the cases of this operator"),
+    "skip-op": (_MANY | {"metavar": "NAME"}, "leave out the cases that hold this operator"),
     "dtype": (_MANY | {"metavar": "TYPE"}, "only the cases with this element type"),
-    "opset": (_MANY | {"metavar": "N"}, "only the operator versions in force at N, or in N-M"),
+    "skip-dtype": (_MANY | {"metavar": "TYPE"}, "leave out the cases with this element type"),
+    "opset": (_MANY | {"metavar": "N"}, "only the operator versions in force at N, in N-M or N-"),
+    "at-opset": (
+        {"metavar": "N", "type": int},
+        "import opset N in every case that means the same there, and leave out the rest",
+    ),
     "tag": (_MANY | {"metavar": "TAG"}, "only the cases with this tag, such as official or user"),
     "skip-tag": (_MANY | {"metavar": "TAG"}, "leave out the cases with this tag, such as ieee"),
     "cases": (_MANY | {"metavar": "DIR"}, "also collect the cases in this folder, tagged user"),
     "form": (
-        {"choices": ("given", "constant", "dynamic")},
-        "constant makes initializers of all inputs but the first; dynamic makes shapes symbolic",
+        {"choices": ("given", "constant", "dynamic", "folded")},
+        "constant makes initializers of all inputs but the first, and folded of all; "
+        "dynamic makes shapes symbolic",
     ),
     "thorough": (_FLAG, "every scenario in every version and type"),
-    "expect": ({"metavar": "FILE"}, "a TOML file of known non-passes"),
+    "expect": ({"metavar": "FILE"}, "a TOML file of the runtime's scope and known non-passes"),
     "update-expect": (_FLAG, "rewrite that file from this run"),
     "timeout": ({"metavar": "SECONDS", "type": float}, "for each call; default 120, 0 for none"),
     "in-process": (_FLAG, "run the runtime in pytest's own process, not in a worker"),

@@ -3,18 +3,21 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import pytest
 
-from ..core.case import TestMode
+from ..core.case import TestCase, TestMode
 from ..core.ids import PREFIX
 from ..core.outcome import NOT_LOADED, NOT_RUN, Outcome
 from ..core.pretty import printable
+from ..expectations.entries import Facts
+from ..registry.scope import Scope
 from ..registry.selection import cases_with_folders, parse_shard
 from ..report.results import Part, Report, Result, case_fields, environment
 from ..report.writing import Placeholders, write_report
-from .collection import INCIDENTS
+from .collection import INCIDENTS, LEFT_OUT
 from .settings import Settings
 from .timing import comparison_faults
 
@@ -53,6 +56,7 @@ class Recorder:
         output = getattr(node, "workeroutput", {})
         self._usage_error = output.get("onnx_error", self._usage_error)
         self.report.incidents += output.pop("onnx_incidents", ())
+        self.config.stash[LEFT_OUT].update(output.get("onnx_left_out", {}))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -71,7 +75,7 @@ class Recorder:
 
     def _crash(self, node_id: str) -> Result:
         function, _, name = node_id[:-1].partition("[")
-        mode, names = TestMode(function.removeprefix(f"{PREFIX}test_")), self.settings.names
+        mode, names = TestMode(function.removeprefix(f"{PREFIX}test_")), self.settings.subject_names
         runtime = next(iter(self.report.runtimes), names[0] if names else "rt")
         if len(names) > 1:
             runtime = next((other for other in names if name.endswith(f"-{other}")), runtime)
@@ -86,19 +90,19 @@ class Recorder:
             runtime=runtime, outcome="crash", message=message, cause="in process", **fields
         )
 
-    def _known_names(self, thorough: bool) -> set[str]:
+    def _known(self, thorough: bool) -> list[TestCase]:
         folders = self.settings.folders
-        known = {c.name for mode in TestMode for c in cases_with_folders(mode, thorough, folders)}
-        return known | {result.case for result in self.report.results}
+        return [case for mode in TestMode for case in cases_with_folders(mode, thorough, folders)]
 
     def _settle_expectations(self) -> None:
         settings, report = self.settings, self.report
-        if not (settings.expectations and settings.expect_file and report.results):
+        if not (report.results and settings.expectations and settings.expect_file):
             return
-        known = self._known_names(settings.thorough)
-        report.stale = settings.expectations.unmatched(known)
+        expectations, known = settings.expectations, self._known(settings.thorough)
+        ran = [Facts(r.case, [r.op_type], r.dtypes, [*r.tags, r.kind]) for r in report.results]
+        report.stale = expectations.unmatched([*ran, *map(Facts.of, known)])
         if not settings.thorough and any(p.startswith("test_cc_") for p in report.stale):
-            report.stale = settings.expectations.unmatched(self._known_names(True))
+            report.stale = expectations.unmatched([*ran, *map(Facts.of, self._known(True))])
         if settings.update:
             # Slow to import, and seldom needed.
             from ..expectations.updating import Observation, update_expectations
@@ -111,7 +115,11 @@ class Recorder:
                 )
                 for r in usable
             ]
-            changed = update_expectations(settings.expect_file, seen, known)
+            # With a scope, an entry need not spare the cases that are never run.
+            scope = expectations.scope or Scope()
+            universe = [*ran, *map(Facts.of, filter(scope.may_hold, known))]
+            users = cache(settings.users_cases)
+            changed = update_expectations(settings.expect_file, seen, universe, users)
             self.notes.append(
                 f"{settings.expect_file} {'was updated' if changed else 'is up to date'}"
             )
@@ -144,7 +152,7 @@ class Recorder:
             "form": settings.form if settings.form != "given" else "",
             "thorough": settings.thorough,
             "cases": [folder.name for folder in settings.folders],
-            "at_opset": self.config.getoption("onnx_at_opset", None),
+            "at_opset": settings.at_opset,
             "k": self.config.getoption("keyword"),
         }
         index, count = parse_shard(chosen.pop("shard") or "1/1")
@@ -175,10 +183,17 @@ class Recorder:
             and session.exitstatus not in stopped
             and not any(result.cause == NOT_LOADED for result in report.results)
         )
-        places = {name: place for place, name in enumerate(self.settings.names)}
+        places = {name: place for place, name in enumerate(self.settings.subject_names)}
         ranked = sorted(report.runtimes, key=lambda name: (places.get(name, 0), name))
         report.runtimes = {name: report.runtimes[name] for name in ranked}
         report.parts = self._parts()
+        left_out = self.config.stash[LEFT_OUT]
+        report.out_of_scope = dict.fromkeys(
+            report.runtimes if left_out["scope"] else (), left_out["scope"]
+        )
+        if count := left_out["opset"]:
+            opset = self.settings.at_opset
+            self.notes.append(f"{count} cases were left out, which cannot be run at opset {opset}")
         with self._noting_failure(self.settings.expect_file):
             self._settle_expectations()
         for path in self.settings.reports:

@@ -1,17 +1,19 @@
 """The options of a run, checked before anything runs."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import pytest
 
-from ..core.case import TestMode
+from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
 from ..core.files import name_as_text
 from ..core.ids import PREFIX, pasted_id
-from ..expectations.entries import Expectations, read_expectations
-from ..registry.selection import Selection, parse_shard
+from ..expectations.entries import Expectations
+from ..expectations.reading import read_expectations
+from ..registry.opsets import checked_opset
+from ..registry.selection import Selection, cases_with_folders, parse_shard
 from ..report.writing import check_destination, check_writable
 from ..verdict.worker import checked_timeout
 from .options import home_of, option, path_of
@@ -20,7 +22,9 @@ from .options import home_of, option, path_of
 @dataclass(frozen=True)
 class Settings:
     specs: list[str]
-    spec_home: Path | None  # the ini file's folder, if they are from there and the run is not
+    passes: list[str]
+    shapes: list[str]
+    homes: dict[str, Path]  # by kind of subject: the ini file's folder, if the specs are from afar
     only: bool
     modes: list[TestMode]
     pasted: list[str]  # ids of the suite's items, given as arguments
@@ -28,9 +32,9 @@ class Settings:
     selection: Selection
     folders: list[Path]
     form: str
+    at_opset: int  # 0 for none
     thorough: bool
     expect_file: Path | None
-    expectations: Expectations | None
     update: bool
     timeout: float | None  # in a worker
     given_timeout: float | None
@@ -38,6 +42,16 @@ class Settings:
     in_process: str  # why, if so
     explain: bool
     reports: list[Path]
+
+    def users_cases(self) -> list[TestCase]:
+        found = (cases_with_folders(mode, False, self.folders) for mode in TestMode)
+        return [case for cases in found for case in cases if "user" in case.tags]
+
+    @cached_property
+    def expectations(self) -> Expectations | None:
+        """Read once the conftests have registered their cases, whose tags the file may name."""
+        file = self.expect_file
+        return read_expectations(file, self.update, cache(self.users_cases)) if file else None
 
     @property
     def local_timeout(self) -> float | None:
@@ -50,6 +64,12 @@ class Settings:
         short = [spec.split(" {")[0] if spec.startswith("cmd:") else spec for spec in self.specs]
         pairs = zip(short, self.specs, strict=True)
         return [name_as_text(name if short.count(name) == 1 else spec) for name, spec in pairs]
+
+    @property
+    def subject_names(self) -> list[str]:
+        """One function may be named both as a pass and as a shape inference."""
+        shapes = [f"{spec} (shapes)" if spec in self.passes else spec for spec in self.shapes]
+        return [*self.passes, *shapes] or self.names
 
 
 def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
@@ -84,23 +104,31 @@ def read_settings(config: pytest.Config) -> Settings:
                 f"{report.name} is a plot of timings: add --onnx-mode=benchmark"
             )
     debugging = config.getoption("usepdb", False) or config.getoption("trace", False)
-    ops, dtypes, opsets, tags, skip_tags = (
-        value(name) or () for name in ("op", "dtype", "opset", "tag", "skip-tag")
+    ops, dtypes, opsets, tags, skip_tags, skip_ops, skip_dtypes = (
+        value(name) or ()
+        for name in ("op", "dtype", "opset", "tag", "skip-tag", "skip-op", "skip-dtype")
     )
-    specs, home = list(dict.fromkeys(value("runtime") or ())), home_of(config, "runtime")
+    specs = {kind: list(dict.fromkeys(value(kind) or ())) for kind in ("runtime", "pass", "shapes")}
+    if (specs["pass"] or specs["shapes"]) and TestMode.BENCHMARK in modes:
+        raise ConfigurationError("passes and shape inferences have no benchmark mode")
+    if specs["pass"] and specs["runtime"][1:]:
+        raise ConfigurationError("a pass's results run on one runtime: name only one")
+    homes = {kind: home_of(config, kind) for kind in specs if specs[kind]}
     return Settings(
-        specs=specs,
-        spec_home=home if specs and home != config.invocation_params.dir else None,
+        specs=specs["runtime"],
+        passes=specs["pass"],
+        shapes=specs["shapes"],
+        homes={kind: home for kind, home in homes.items() if home != config.invocation_params.dir},
         only=bool(value("only")) or len(pasted) == len(config.args) > 0,
         modes=modes,
         pasted=pasted,
         paths=[argument for argument in by_hand if not pasted_id(argument)],
-        selection=Selection(ops, dtypes, opsets, tags, skip_tags, shard),
+        selection=Selection(ops, dtypes, opsets, tags, skip_tags, shard, skip_ops, skip_dtypes),
         folders=[path("cases", text) for text in value("cases") or ()],
         form=value("form") or "given",
+        at_opset=0 if value("at-opset") is None else checked_opset(value("at-opset")),
         thorough=bool(value("thorough")),
         expect_file=expect_file,
-        expectations=read_expectations(expect_file, missing_ok=update) if expect_file else None,
         update=update,
         timeout=checked_timeout(value("timeout")),
         given_timeout=value("timeout"),

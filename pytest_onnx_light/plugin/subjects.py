@@ -1,14 +1,17 @@
 """The runtimes under test: where each comes from, and where it runs."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import pytest
 
-from ..core.case import TestMode
+from ..core.case import Content, TestMode
 from ..core.contract import Runtime
+from ..core.criterion import Tolerance
 from ..core.errors import ConfigurationError, Crashed
-from ..core.judging import Asker
+from ..core.judging import Asker, judge
+from ..core.outcome import Verdict
 from ..runtimes.adapter import finish
 from ..runtimes.spec import UnknownRuntime, to_runtime, unknown_runtime
 from ..verdict.in_process import InProcess
@@ -19,11 +22,13 @@ from .settings import Settings
 from .shared_process import SharedProcess
 
 ISOLATED = "isolated in a worker"
+Trial = Callable[[Content, Tolerance], Verdict]
 
 
 class Subject:
     """A runtime named by a spec."""
 
+    kind = "runtime"
     definition: Definition | None = None
 
     def __init__(
@@ -32,7 +37,7 @@ class Subject:
         self.name, self.spec, self.settings = name, spec, settings
         self.worker, self.here = worker, here
         self.facts: dict[str, Any] = {}
-        self._by_spec = Shipment(spec, home=settings.spec_home)
+        self._by_spec = Shipment(spec, home=settings.homes.get("runtime"))
         self._rt: Runtime | None = None
 
     def load(self) -> None:
@@ -61,6 +66,11 @@ class Subject:
     def asker(self, request: pytest.FixtureRequest, label: str) -> Asker:
         """`label` is the runtime's name with the parameters of its fixtures."""
         return self._in_process(self.runtime(request)) if self.settings.in_process else self.worker
+
+    def trial(self, request: pytest.FixtureRequest, label: str) -> tuple[Trial, bool]:
+        """How a case is judged, and whether none of the user's code then runs in this process."""
+        asker = self.asker(request, label)
+        return lambda content, tolerance: judge(content, asker, tolerance), asker is self.worker
 
     def close(self) -> list[str]:
         """The faults that belong to no one case."""
@@ -151,23 +161,27 @@ class FixtureSubject(Subject):
         return self._in_process(rt)
 
 
-def find_subjects(
+def runtime_subjects(
     config: pytest.Config, settings: Settings, workers: list[Worker], here: SharedProcess
 ) -> list[Subject]:
-    """Raises ConfigurationError; never falls back. `workers` has one for each runtime."""
+    """Not yet loaded. `workers` has one for each."""
     specs = settings.specs or ["rt" if find_definition(config, "rt") else "c"]
-    subjects: list[Subject] = []
-    for name, spec, worker in zip(settings.names or specs, specs, workers, strict=True):
-        if definition := find_definition(config, spec):
-            subjects.append(FixtureSubject(definition, settings, worker, here))
-        else:
-            subjects.append(Subject(name, spec, settings, worker, here))
-        try:
-            subjects[-1].load()
-        except UnknownRuntime:
-            raise unknown_runtime(spec, fixture_names(config)) from None
-        except ConfigurationError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise ConfigurationError(f"runtime {spec!r} fails to load: {error!r}") from error
-    return subjects
+    return [
+        FixtureSubject(definition, settings, worker, here)
+        if (definition := find_definition(config, spec))
+        else Subject(name, spec, settings, worker, here)
+        for name, spec, worker in zip(settings.names or specs, specs, workers, strict=True)
+    ]
+
+
+def load(config: pytest.Config, subject: Subject) -> None:
+    """Raises ConfigurationError; never falls back."""
+    try:
+        subject.load()
+    except UnknownRuntime:
+        raise unknown_runtime(subject.spec, fixture_names(config)) from None
+    except ConfigurationError:
+        raise
+    except (Exception, SystemExit) as error:
+        text = f"{subject.kind} {subject.spec!r} fails to load: {error!r}"
+        raise ConfigurationError(text) from error

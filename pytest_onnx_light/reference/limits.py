@@ -1,46 +1,18 @@
 """The limits that a model is held to before anything large is built from it."""
 
 import math
-from collections.abc import Mapping, Sequence
 
 import onnx
 
 from ..core.element_types import BY_CODE, Array
 from ..core.errors import Unsupported
-from ..core.graphs import canonical_domain, inner_type, subgraphs
+from ..core.functions import MAX_NESTING
+from ..core.graphs import inner_type
 from ..core.tensors import sparse_to_array, tensor_to_array
 from .native import MAX_RANK, lib
 
-MAX_NESTING = 64  # of subgraphs and function calls together
 MAX_NODES = 2_000_000  # functions that call each other twice grow exponentially
 MAX_COUNT = 1 << 56  # as checked_count in csrc/core/value.h
-
-FunctionKey = tuple[str, str, str]
-
-
-def called(node: onnx.NodeProto) -> FunctionKey:
-    return canonical_domain(node.domain), node.op_type, node.overload
-
-
-def inlined_size(
-    graph: onnx.GraphProto, functions: Mapping[FunctionKey, onnx.FunctionProto]
-) -> int:
-    """The number of nodes once functions are inlined, in time linear in the model's own size.
-
-    Recursion, and nesting past the limit, add nothing: lowering reports them with their node.
-    """
-    sizes: dict[FunctionKey, int] = {}
-
-    def size_of(nodes: Sequence[onnx.NodeProto], depth: int) -> int:
-        size = len(nodes)
-        for node in nodes if depth < MAX_NESTING else ():
-            if (key := called(node)) in functions and key not in sizes:
-                sizes[key] = 0
-                sizes[key] = size_of(functions[key].node, depth + 1)
-            size += sizes.get(key, 0) + sum(size_of(g.node, depth + 1) for g in subgraphs(node))
-        return size
-
-    return size_of(graph.node, 0)
 
 
 def check_type_nesting(info: onnx.ValueInfoProto) -> None:

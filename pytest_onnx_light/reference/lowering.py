@@ -10,6 +10,7 @@ import onnx
 
 from ..core.element_types import Array
 from ..core.errors import Unsupported
+from ..core.functions import MAX_NESTING, FunctionKey, called, inlined_size
 from ..core.graphs import canonical_domain, opsets_of
 from ..core.pretty import node_signature
 from ..core.schemas import Schema, find_schema, newest_opset, versions
@@ -18,15 +19,7 @@ from .attributes import attribute_to_array, check_node
 from .gradient import differentiate
 from .host import HOST_KERNELS, OWN_SCHEMAS
 from .kernels import find_kernel
-from .limits import (
-    MAX_NESTING,
-    MAX_NODES,
-    FunctionKey,
-    called,
-    check_type_nesting,
-    decode_constant,
-    inlined_size,
-)
+from .limits import MAX_NODES, check_type_nesting, decode_constant
 from .ordering import in_running_order
 from .program import OMITTED, Block, Program, Step
 from .scan_outputs import complete_scan_outputs

@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator, Sequence
 
 import onnx
 
+from ..core.functions import MAX_NESTING
 from ..core.graphs import subgraphs
-from .limits import MAX_NESTING
 
 
 def _names_read(node: onnx.NodeProto, depth: int = 0) -> Iterator[str]:

@@ -1,46 +1,17 @@
 """Choosing cases, as the plugin's options and the command line's do."""
 
-import difflib
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.case import TestCase, TestMode
-from ..core.element_types import BY_NAME
 from ..core.errors import ConfigurationError
-from ..core.schemas import find_schema, operators
-from .casefiles.folders import folder_cases
+from ..core.schemas import find_schema, newest_opset
+from .casefiles.folders import DAMAGED_TAG, folder_cases
 from .lookup import all_cases
-
-_ALWAYS_KNOWN_TAGS = ("thorough", "user", "ieee", "official")
-
-
-def _words(options: Iterable[str]) -> list[str]:
-    return [word for option in options for word in re.split(r"[,\s]+", option) if word]
-
-
-def _known(what: str, words: Iterable[str], known: Collection[str]) -> set[str]:
-    """The words as `known` spells them. A typo must not silently select nothing."""
-    spelled = {name.lower(): name for name in known}
-    for word in words:
-        if word.lower() not in spelled:
-            close = difflib.get_close_matches(word.lower(), spelled, n=3)
-            choices = [spelled[name] for name in close] or sorted(known)[:60]
-            hint = "did you mean" if close else "there are"
-            raise ConfigurationError(f"no {what} is named {word!r}; {hint} {', '.join(choices)}")
-    return {name for name in known if name.lower() in {word.lower() for word in words}}
-
-
-def _opsets(words: Iterable[str]) -> set[int]:
-    opsets: set[int] = set()
-    for word in words:
-        match = re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?", word)
-        if not match or int(match[1]) > int(match[2] or match[1]):
-            raise ConfigurationError(f"an opset is a number or a range such as 13-17, not {word!r}")
-        opsets.update(range(int(match[1]), int(match[2] or match[1]) + 1))
-    return opsets
+from .names import operators_in, operators_named, opsets_named, tags_named, types_named
 
 
 def _serves(case: TestCase, opset: int) -> bool:
@@ -86,31 +57,29 @@ class Selection:
     tags: Sequence[str] = ()
     skip_tags: Sequence[str] = ()
     shard: str | None = None
+    skip_ops: Sequence[str] = ()
+    skip_dtypes: Sequence[str] = ()
 
     def apply(self, cases: list[TestCase]) -> list[TestCase]:
-        everything = cases
-        if words := _words(self.ops):
-            names = {name for _, name in operators()} | {case.op_type for case in everything}
-            ops = _known("operator", words, names - {""})
+        """A damaged case cannot say whether it is wanted, so it stays, and fails."""
+        everything, damaged = cases, [case for case in cases if DAMAGED_TAG in case.tags]
+        if ops := operators_named(self.ops, everything):
             cases = [case for case in cases if case.op_type in ops]
-        if words := _words(self.dtypes):
-            types = {BY_NAME[name].name for name in _known("element type", words, BY_NAME)}
+        if ops := operators_named(self.skip_ops, everything):
+            cases = [case for case in cases if ops.isdisjoint(operators_in(case))]
+        if types := types_named(self.dtypes):
             cases = [case for case in cases if not types.isdisjoint(case.dtypes)]
-        if opsets := _opsets(_words(self.opsets)):
-            cases = [case for case in cases if any(_serves(case, opset) for opset in opsets)]
-        if self.tags or self.skip_tags:
-            labelled = (*everything, *all_cases(TestMode.NODE))
-            known = {label for case in labelled for label in (*case.tags, case.kind)}
-            known.update(_ALWAYS_KNOWN_TAGS)
-            wanted, unwanted = (
-                _known("tag", _words(w), known) for w in (self.tags, self.skip_tags)
-            )
-            cases = [
-                case
-                for case in cases
-                if unwanted.isdisjoint(labels := (*case.tags, case.kind))
-                and (not wanted or not wanted.isdisjoint(labels))
-            ]
+        if types := types_named(self.skip_dtypes):
+            cases = [case for case in cases if types.isdisjoint(case.dtypes)]
+        if opsets := opsets_named(self.opsets):
+            known = [opset for opset in opsets if opset <= newest_opset("")]
+            cases = [c for c in cases if c.opset in opsets or any(_serves(c, n) for n in known)]
+        if tags := tags_named(self.tags, everything):
+            cases = [case for case in cases if not tags.isdisjoint((*case.tags, case.kind))]
+        if tags := tags_named(self.skip_tags, everything):
+            cases = [case for case in cases if tags.isdisjoint((*case.tags, case.kind))]
+        if damaged:
+            cases = list(dict.fromkeys([*cases, *damaged]))
         if self.shard is not None:
             index, count = parse_shard(self.shard)
             cases = [case for case in cases if shard_of(case.name, count) == index]

@@ -95,15 +95,22 @@ def get_runtime(spec: str) -> Runtime:
             return _as_runtime(entry_points(group=GROUP)[spec].load(), spec)
         if "{model}" in spec:
             raise ConfigurationError(f"a command starts with cmd:, as in {'cmd:' + spec!r}")
-        target, attribute = split_spec(spec)
-        found: Any = _load_file(Path(target)) if is_path(target) else _import(target, spec)
+        found, _ = find_named(spec)
     except ImportError as error:
         raise ConfigurationError(f"runtime {spec!r} cannot be loaded: {error}") from error
+    return _as_runtime(found, spec)
+
+
+def find_named(spec: str, what: str = "runtime") -> tuple[Any, str]:
+    """What `pkg.mod[:name]` or `file.py[:name]` names, and the file that it is in."""
+    target, attribute = split_spec(spec)
+    found: Any = _load_file(Path(target), what) if is_path(target) else _import(target, spec)
+    file = str(getattr(found, "__file__", None) or target)
     for part in filter(None, attribute.split(".")):
         if not hasattr(found, part):
-            raise ConfigurationError(f"runtime {spec!r}: {target} has no {attribute!r}")
+            raise ConfigurationError(f"{what} {spec!r}: {target} has no {attribute!r}")
         found = getattr(found, part)
-    return _as_runtime(found, spec)
+    return found, file
 
 
 def to_runtime(given: Any, name: str = "rt") -> Runtime:
@@ -176,7 +183,7 @@ def _import(name: str, spec: str) -> ModuleType:
         raise
 
 
-def _load_file(path: Path) -> ModuleType:
+def _load_file(path: Path, what: str) -> ModuleType:
     path = path.expanduser().absolute()
     for module in list(sys.modules.values()):
         if isinstance(module, ModuleType) and vars(module).get("__file__") == str(path):
@@ -184,7 +191,7 @@ def _load_file(path: Path) -> ModuleType:
     name = path.stem if path.stem not in sys.modules else f"_onnx_runtime_{len(sys.modules)}"
     spec = importlib.util.spec_from_file_location(name, path) if path.is_file() else None
     if spec is None or spec.loader is None:
-        raise ConfigurationError(f"runtime {str(path)!r} is not a Python file")
+        raise ConfigurationError(f"{what} {str(path)!r} is not a Python file")
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # for the modules beside it
     sys.modules[name] = module = importlib.util.module_from_spec(spec)

@@ -19,9 +19,8 @@ def _is_fatal(verdict: Verdict) -> bool:
 
 
 class Blame:
-    def __init__(self, worker: Worker, trial: Trial) -> None:
-        self.worker, self.trial = worker, trial
-        self._searches = 0
+    def __init__(self, worker: Worker) -> None:
+        self.worker, self._searches = worker, 0
 
     def _attempt(self, name: str, action: Callable[[], Verdict]) -> tuple[Verdict, list[str]]:
         """With the cases that its process had before it."""
@@ -35,10 +34,13 @@ class Blame:
         self.worker.kill()
         return verdict, served[:count]
 
-    def judge(self, name: str, action: Callable[[], Verdict], retry: bool = True) -> Verdict:
-        """A crash that the case does not bring about by itself becomes an incident of the run."""
+    def judge(self, name: str, action: Callable[[], Verdict], trial: Trial | None) -> Verdict:
+        """A crash that the case does not bring about by itself becomes an incident of the run.
+
+        Without a `trial`, with which to run earlier cases again, a crash is taken as it comes.
+        """
         first, earlier = self._attempt(name, action)
-        if not (earlier and retry):
+        if not (earlier and trial):
             return first
         alone, _ = self._attempt(name, action)
         if alone.cause in NOT_RUN:
@@ -46,7 +48,7 @@ class Blame:
         if _is_fatal(alone):
             note = "It does so in a fresh worker too."
             return replace(alone, details=f"{note}\n{alone.details}".strip())
-        culprit = self._culprit(earlier, name)
+        culprit = self._culprit(trial, earlier, name)
         blame = (
             f"It does so again after {culprit}, which is at fault"
             if culprit
@@ -59,17 +61,19 @@ class Blame:
             return replace(alone, message=f"passed in a fresh worker; before that, {first.message}")
         return alone
 
-    def _dies_after(self, names: list[str], victim: str, deadline: float) -> bool | None:
+    def _dies_after(
+        self, trial: Trial, names: list[str], victim: str, deadline: float
+    ) -> bool | None:
         """None if time runs out."""
         self.worker.kill()
         for name in (*names, victim):
             if time.monotonic() > deadline:
                 return None
-            if _is_fatal(self.trial(name)):
+            if _is_fatal(trial(name)):
                 return True
         return False
 
-    def _culprit(self, earlier: list[str], victim: str) -> str | None:
+    def _culprit(self, trial: Trial, earlier: list[str], victim: str) -> str | None:
         """Halves the earlier cases, while there is time."""
         self._searches += 1
         if self._searches > MOST_SEARCHES:
@@ -78,10 +82,10 @@ class Blame:
         try:
             while len(earlier) > 1:
                 first, second = earlier[: len(earlier) // 2], earlier[len(earlier) // 2 :]
-                if (dies := self._dies_after(second, victim, deadline)) is None:
+                if (dies := self._dies_after(trial, second, victim, deadline)) is None:
                     return None
                 earlier = second if dies else first
-            return earlier[0] if self._dies_after(earlier, victim, deadline + 5) else None
+            return earlier[0] if self._dies_after(trial, earlier, victim, deadline + 5) else None
         finally:
             self.worker.kill()
             del self.worker.incidents[known:]

@@ -15,6 +15,7 @@ from typing import Any
 from ..core.contract import Runtime
 from ..runtimes.adapter import Adapter
 from ..runtimes.spec import get_runtime, origin_of
+from ..runtimes.tools import Tool, get_tool
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,23 @@ class Shipment:
     pickled: bytes = b""
     modules: tuple[tuple[str, str], ...] = ()  # names and files, to import before unpickling
     home: Path | None = None  # where the spec's names and paths start, if not the working directory
+    role: str = "runtime"  # or a tool's
+
+    @property
+    def title(self) -> str:
+        return f"{self.role} {self.spec or 'rt'!r}"
 
     def facts(self, rt: Runtime) -> dict[str, Any]:
+        if isinstance(rt, Tool):
+            return {"version": rt.version, "origin": rt.origin}
         with contextlib.chdir(self.home or "."):
             return facts_of(rt) | ({"origin": origin_of(self.spec)} if self.spec else {})
 
     def unpack(self) -> Runtime:
         if self.spec is not None:
             with contextlib.chdir(self.home) if self.home else contextlib.nullcontext():
-                return get_runtime(self.spec)
+                is_runtime = self.role == "runtime"
+                return get_runtime(self.spec) if is_runtime else get_tool(self.role, self.spec)
         for name, file in self.modules:
             _import_file(name, file)
         rt: Runtime = pickle.loads(self.pickled)

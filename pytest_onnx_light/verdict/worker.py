@@ -109,7 +109,7 @@ class Worker:
         timeout = self.timeout and max(self.timeout, LEAST_LOAD_TIMEOUT)
         reply = self._exchange(("load", shipment, sys.path, folder, changes), timeout)
         if isinstance(reply, Verdict):
-            text = f"runtime {shipment.spec or 'rt'!r} fails to load: {reply.message}"
+            text = f"{shipment.title} fails to load: {reply.message}"
             reply = f"{text}\n{reply.details}".strip()
         if isinstance(reply, str):
             self.kill()

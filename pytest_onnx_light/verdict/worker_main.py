@@ -46,7 +46,7 @@ class _Server:
         if isinstance(error, ConfigurationError):
             return str(error)
         text = "".join([their_traceback(error), *traceback.format_exception_only(error)]).rstrip()
-        return f"runtime {shipment.spec or 'rt'!r} fails to load:\n{text}"
+        return f"{shipment.title} fails to load:\n{text}"
 
     def use(self, method: str, source: bytes | str | None, *arguments: Any) -> Any:
         """One of the asker's methods, which takes the model first if there is one."""

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from pytest_onnx_light import collect_test_case
 from pytest_onnx_light.core.outcome import Outcome
-from pytest_onnx_light.expectations.entries import parse_expectations, read_expectations
 from pytest_onnx_light.expectations.globs import cover
+from pytest_onnx_light.expectations.reading import parse_expectations, read_expectations
 from pytest_onnx_light.expectations.updating import (
     Observation,
     update_expectations,
@@ -63,7 +63,7 @@ def test_format_1_as_people_save_it(tmp_path, encoding, newline):
         ("[[expect]]\ncases = [1]", "list of strings"),
         ('[[tolerance]]\ncases = "a"\natol = "0,1"', "atol must be a number"),
         ('[[expect]]\ncases="a"\noutcome="wrong"\n[[expect]]\ncases="a"\noutcome="crash"', "two"),
-        ("format = 2", "upgrade"),
+        ("format = 3", "upgrade"),
         ("\n[[expect]\n", "line 2"),
         ("[[expect]]\ncases = “a”", r"line 2.*cases = .u201ca"),
     ],

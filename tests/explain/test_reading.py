@@ -129,3 +129,16 @@ def test_list_and_show(cli):
 
 def test_a_vast_empty_array_prints_at_once():
     assert pretty_value(np.empty((2**40, 0), np.float32)) == f"float32({2**40}, 0) []"
+
+
+def test_a_drawing_ends_although_its_functions_stand_for_a_trillion_nodes():
+    bodies = "".join(
+        f'<domain: "f", opset_import: ["": 17, "f": 1]> F{n} (a) => (b) '
+        + (f"{{ t = f.F{n - 1}(a) b = f.F{n - 1}(t) }}" if n else "{ b = Neg(a) }")
+        for n in range(41)
+    )
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17, "f": 1]>'
+        f"g (float[2] x) => (float[2] y) {{ y = f.F40(x) }} {bodies}"
+    )
+    assert "F40" in to_dot(model, shapes=True)

@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 from pytest_onnx_light import ReferenceEvaluator, Unsupported
-from pytest_onnx_light.reference.limits import MAX_NESTING
+from pytest_onnx_light.core.functions import MAX_NESTING
 from pytest_onnx_light.reference.native import lib
 
 HEADER = '<domain: "local", opset_import: ["": 21, "local": 1]>'

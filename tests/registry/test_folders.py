@@ -12,7 +12,8 @@ from pytest_onnx_light import collect_test_case, get_runtime, get_test_case
 from pytest_onnx_light.core import model_files
 from pytest_onnx_light.core.values import is_identical
 from pytest_onnx_light.registry.casefiles.export import write_case
-from pytest_onnx_light.registry.casefiles.folders import folder_cases, read_case
+from pytest_onnx_light.registry.casefiles.folders import folder_cases
+from pytest_onnx_light.registry.casefiles.reading import read_case
 from pytest_onnx_light.registry.forms import in_form
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -186,7 +187,7 @@ def test_data_json_as_people_save_it(foreign, encoding, settings):
         ("data.json", b"{", r"data\.json: not valid JSON"),
         ("data.json", b"", "it is empty"),
         ("data.json", b'{"atol": 1, "ATOL": 2}', "'atol' is given twice"),
-        ("data.json", b'{"format": "2"}', "upgrade"),
+        ("data.json", b'{"format": "3"}', "upgrade"),
         ("data.json", b'{"format": 1, "outputs": {"y": {}}}', "y: an output is named like"),
         ("data.json", entry(signed_zero="false"), "signed_zero must be true or false"),
         ("data.json", entry(rtoll=1), "output_0: 'rtoll' is not one of"),

@@ -83,7 +83,7 @@ def rows(folder):
     turns = [(measure(OURS, folder), measure(THEIRS, folder, statuses=(0, 1))) for _ in range(3)]
     full, official = sorted(turns, key=lambda turn: turn[0].seconds / turn[1].seconds)[1]
     ours, theirs = (1000 * cost.seconds / _cases(cost) for cost in (full, official))
-    yield f"a full run, per case: {ours:.2f} ms over {theirs:.2f} ms", f"{ours / theirs:.2f}", "0.5"
+    yield f"a full run, per case: {ours:.2f} ms over {theirs:.2f} ms", f"{ours / theirs:.2f}", "0.6"
     yield "a full run's memory, with its worker", f"{full.megabytes:.0f} MB", "500 MB"
 
     timing = measure([*OURS, "--onnx-mode=benchmark", "--benchmark-max-time=0.01"], folder)

@@ -1,6 +1,5 @@
 """data.json, and the files beside an output that say how it is judged."""
 
-import difflib
 import inspect
 import json
 import math
@@ -21,8 +20,9 @@ from ...core.tensors import array_to_tensor
 from ...core.values import Value
 from .value_files import decode_value
 
-FORMAT = 1
+FORMAT = 2  # which adds the files that override initializers, and is written only for those
 DEFAULT_ATOL, DEFAULT_RTOL = 1e-7, 1e-3  # those of ONNX's own runner
+_KEYS = ("format", "atol", "rtol", "tags", "outputs", "model_name", "url")  # the last are ONNX's
 _ARRAYS = ("atol", "judged", "alternative")
 _FLAGS = ("signed_zero", "any_shape")
 _ENTRY_KEYS = ("atol", "rtol", "arrays", *_FLAGS, "property", "arguments")
@@ -35,6 +35,7 @@ class Settings:
     # By "test_data_set_0/output_0": the criterion, and which of its fields are in files.
     outputs: dict[str, tuple[Criterion, list[str]]] = field(default_factory=dict)
     is_export: bool = False
+    ignored: tuple[str, ...] = ()  # keys that mean nothing here
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -88,31 +89,38 @@ def _entry(entry: Any, default: Criterion) -> tuple[Criterion, list[str]]:
     return Criterion(atol, rtol, property=name, arguments=arguments, **flags), arrays
 
 
+def _is_typo(key: str, of: str) -> bool:
+    """One letter too many, too few or wrong, or two that have changed places."""
+    shorter = [{word[:i] + word[i + 1 :] for i in range(len(word))} for word in (key, of)]
+    return of in shorter[0] or key in shorter[1] or bool(shorter[0] & shorter[1])
+
+
 def _settings(data: Any) -> Settings:
-    """Other producers have keys of their own, which are left alone unless they look like typos."""
+    """Other producers have keys of their own, which are ignored unless they are plainly typos."""
     if not isinstance(data, dict):
         raise ValueError('it must be an object, such as {"atol": 1e-7, "rtol": 1e-3}')
     is_export = str(data.get("format"))[:1].isdigit()
     if is_export and _number(data, "format", FORMAT) > FORMAT:
         raise ValueError(f"its format is {data['format']}: upgrade pytest-onnx-light to read it")
-    for key in data.keys() - {"atol", "rtol"}:
-        if close := difflib.get_close_matches(key, ("atol", "rtol"), 1, 0.7):
-            raise ValueError(f"{key!r} is not a setting; did you mean {close[0]!r}?")
+    ignored = tuple(key for key in data if key not in _KEYS)
+    for key, meant in ((key, meant) for key in ignored for meant in ("atol", "rtol")):
+        if meant not in data and _is_typo(key, meant) and not isinstance(data[key], dict | list):
+            raise ValueError(f"{key!r} is not a setting; did you mean {meant!r}?")
     default = Criterion(_number(data, "atol", DEFAULT_ATOL), _number(data, "rtol", DEFAULT_RTOL))
     entries, outputs = data.get("outputs") or {}, {}
     if not is_export:
         keys = entries if isinstance(entries, dict) else ()
-        entries = {key: entries[key] for key in keys if key.startswith("test_data_set_")}
+        entries = {key: entries[key] for key in keys if key.startswith("test_data_set")}
     for key, entry in dict(entries).items():
         try:
-            if not re.fullmatch(r"test_data_set_\d+/output_\d+", key):
+            if not re.fullmatch(r"test_data_set_?\d+/output_\d+", key):
                 raise ValueError("an output is named like test_data_set_0/output_0")
             outputs[key] = _entry(entry, default)
         except (ValueError, TypeError) as error:
             raise ValueError(f"{key}: {error}") from None
     has_tags = is_export or not isinstance(data.get("tags"), dict)
     tags = frozenset(_words(data, "tags") if has_tags else ())
-    return Settings(default, tags, outputs, is_export)
+    return Settings(default, tags, outputs, is_export, ignored)
 
 
 def read_settings(path: Path) -> Settings:
@@ -173,5 +181,10 @@ def criteria_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
                 **{key: value for key, value in extras.items() if value},
             }
     loosest = {key: max((e[key] for e in outputs.values()), default=0) for key in ("atol", "rtol")}
-    data = {"format": FORMAT, **loosest, "tags": sorted(tags), "outputs": outputs}
+    data = {
+        "format": FORMAT if content.overrides else 1,
+        **loosest,
+        "tags": sorted(tags),
+        "outputs": outputs,
+    }
     return files | {"data.json": f"{json.dumps(data, indent=1)}\n".encode()}

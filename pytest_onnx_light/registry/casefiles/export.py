@@ -19,7 +19,13 @@ def data_files(content: Content, tags: frozenset[str]) -> dict[str, bytes]:
     """All of a case but its model."""
     graph, files = content.model.graph, {}
     for number, data in enumerate(content.data_sets):
-        sides = ("input", data.inputs, fed_inputs(graph)), ("output", data.outputs, graph.output)
+        overrides = content.overrides_of(number)
+        overridden = [info for info in graph.input if info.name in overrides]
+        inputs = [*data.inputs, *(overrides[info.name] for info in overridden)]
+        sides = (
+            ("input", inputs, [*fed_inputs(graph), *overridden]),
+            ("output", data.outputs, graph.output),
+        )
         for role, values, infos in sides:
             for position, (value, info) in enumerate(zip(values, infos, strict=True)):
                 files[f"test_data_set_{number}/{role}_{position}.pb"] = encode_value(value, info)

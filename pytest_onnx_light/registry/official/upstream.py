@@ -25,7 +25,7 @@ from ...core.loading import load_model
 from ...core.tensors import tensor_to_array
 from ...core.values import normalise
 from ..casefiles.facts import model_facts
-from ..casefiles.folders import read_case
+from ..casefiles.reading import read_case
 from .archive import pack_archive, write_record
 from .errata import EXPANDED
 
@@ -57,7 +57,7 @@ def _content(case: Any, model: onnx.ModelProto) -> Content:
     if case.model:
         data_sets = [DataSet(normalise(list(i)), normalise(list(o))) for i, o in case.data_sets]
     elif case.model_dir:
-        data_sets = read_case(Path(case.model_dir)).data_sets
+        data_sets = read_case(Path(case.model_dir), is_official=True).data_sets
     else:
         path = _light_model(case)
         outputs = [

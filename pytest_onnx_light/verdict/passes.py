@@ -1,0 +1,104 @@
+"""Judging a graph pass: its result must be valid, fit in the model's place, and give its values."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import onnx
+
+from ..core.case import Content
+from ..core.contract import copy_model
+from ..core.criterion import OWN_TOLERANCE, Tolerance
+from ..core.graphs import model_nodes, opsets_of, subgraphs
+from ..core.judging import Asker, judge
+from ..core.outcome import FAILURES, NOT_RUN, PASSED, Outcome, Verdict
+from ..runtimes.tools import invalidity
+from .interface import interface_change
+from .shapes import false_statement, measure
+
+_NOTES = ("name", "doc_string", "metadata_props")
+
+
+def _computation(model: onnx.ModelProto) -> tuple[object, ...]:
+    """Without what tools rewrite merely by loading and saving a model: names, notes and shapes."""
+    model = copy_model(model)
+    nodes = list(model_nodes(model))
+    for graph in (model.graph, *(graph for node in nodes for graph in subgraphs(node))):
+        for name in (*_NOTES, "value_info"):
+            graph.ClearField(name)
+        for info in (*graph.input, *graph.output):
+            info.ClearField("type")
+    for node in nodes:
+        for name in _NOTES:
+            node.ClearField(name)
+        node.domain = node.domain  # an empty field and an absent one are alike
+        node.attribute.sort(key=lambda attribute: attribute.name)
+    parts = (part.SerializeToString(deterministic=True) for part in (model.graph, *model.functions))
+    return opsets_of(model).get(""), *parts
+
+
+def _excused(why: str, verdict: Verdict) -> Verdict:
+    return Verdict(Outcome.UNSUPPORTED, "runtime", f"{why} ({verdict.outcome}: {verdict.message})")
+
+
+def _values(
+    before: Content, after: Content, runtime: Asker, arbiter: Callable[[], Asker], limit: Tolerance
+) -> Verdict:
+    verdict = judge(after, runtime, limit)
+    if verdict is PASSED or verdict.cause in NOT_RUN:
+        return verdict
+    if (without := judge(before, runtime, limit)) is not PASSED:
+        return (
+            without
+            if without.cause in NOT_RUN
+            else _excused("the runtime cannot do this case even without the pass", without)
+        )
+    if verdict.outcome not in FAILURES:
+        return _excused("the runtime declines the pass's result", verdict)
+    if judge(after, arbiter(), limit) is PASSED:
+        return _excused("the result is right on the C runtime, but not on this one", verdict)
+    if verdict.outcome is Outcome.WRONG:
+        return replace(verdict, cause="values", message=f"the values changed: {verdict.message}")
+    message = f"the result is invalid: it does not run ({verdict.outcome}: {verdict.message})"
+    return Verdict(Outcome.WRONG, "invalid", message, verdict.details, run=verdict.run)
+
+
+def _false_output_shape(before: Content, after: Content) -> str | None:
+    for data, criteria in zip(before.data_sets, before.criteria, strict=True):
+        outputs = zip(after.model.graph.output, data.outputs, criteria, strict=True)
+        real = {info.name: measure(y) for info, y, criterion in outputs if not criterion.any_shape}
+        if not false_statement(before.model.graph.output, real) and (
+            found := false_statement(after.model.graph.output, real)
+        ):
+            return found
+    return None
+
+
+def judge_pass(
+    content: Content,
+    tool: Asker,
+    runtime: Asker,
+    arbiter: Callable[[], Asker],
+    tolerance: Tolerance = OWN_TOLERANCE,
+) -> Verdict:
+    """`arbiter` gives the C runtime, which clears a pass whose result only `runtime` gets wrong."""
+    answer = tool.ask(content.model, [])
+    if isinstance(answer, Verdict):
+        if answer.outcome is Outcome.ERROR and (complaint := invalidity(content.model)):
+            return Verdict(Outcome.UNSUPPORTED, "invalid case", f"the case is invalid: {complaint}")
+        return answer
+    data, complaint = answer.outputs
+    after = replace(content, model=onnx.ModelProto.FromString(data))
+    if after.model == content.model:
+        return replace(PASSED, changed=False)
+    if change := interface_change(content.model, after.model):
+        verdict = Verdict(Outcome.WRONG, "interface", f"the interface changed: {change}")
+    elif complaint and not invalidity(content.model):
+        verdict = Verdict(Outcome.WRONG, "invalid", f"the result is invalid: {complaint[:2000]}")
+    else:
+        verdict = _values(content, after, runtime, arbiter, tolerance)
+        if verdict is PASSED and (untrue := _false_output_shape(content, after)):
+            verdict = Verdict(Outcome.WRONG, "interface", f"the interface changed: {untrue}")
+    if verdict.outcome is Outcome.WRONG:
+        shown = f"{verdict.details}\n\nafter the pass:\n{after.model_text()}\n\nbefore it:"
+        verdict = replace(verdict, details=shown.strip())
+    return replace(verdict, changed=_computation(after.model) != _computation(content.model))
