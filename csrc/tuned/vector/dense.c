@@ -15,28 +15,28 @@ INLINE int tallest(Method method) {
     return method == AS_FLOATS || method == BY_VNNI ? TILE_ROWS : 4;
 }
 
+/* On x86 the instructions are spelled out, since a tile leaves no register to spare, and compilers
+ * would move sums from one to another. VNNI's intrinsic would also let them use it everywhere. */
 INLINE Bits add_products(Method method, Bits a, Bits b, Bits sum) {
-    if (method == AS_FLOATS)
-        return (Bits)multiply_add((Floats)a, (Floats)b, (Floats)sum);
-#if defined(__AVX512F__)
-    if (method == BY_VNNI) {
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-        return sum;
-    }
-    if (method == BY_BYTE_PAIRS)
-        sum +=
-            multiply_pairs((Bits)_mm512_maddubs_epi16((__m512i)a, (__m512i)b), (Bits){0} + 0x10001);
-#elif defined(__AVX2__)
-    if (method == BY_BYTE_PAIRS)
-        sum +=
-            multiply_pairs((Bits)_mm256_maddubs_epi16((__m256i)a, (__m256i)b), (Bits){0} + 0x10001);
-#endif
     if (method == BY_SHORTS) { /* the even bytes, and then the odd ones */
         sum += multiply_pairs(a & 0xFF00FF, (Bits)((Shorts)((UnsignedShorts)b << 8) >> 8));
         sum += multiply_pairs((Bits)((UnsignedShorts)a >> 8), (Bits)((Shorts)b >> 8));
     }
 #ifdef __AVX2__
-    __asm__("" : "+v"(sum)); /* or the compiler regroups the additions, and runs out of registers */
+    Bits pairs, ones = (Bits){0} + 0x10001;
+    if (method == AS_FLOATS)
+        __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    else if (method == BY_VNNI)
+        __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    else if (method == BY_BYTE_PAIRS)
+        __asm__ volatile("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
+                         : "+v"(sum), "=&v"(pairs)
+                         : "v"(a), "v"(b), "v"(ones));
+    else
+        __asm__ volatile("" : "+v"(sum));
+#else
+    if (method == AS_FLOATS)
+        sum = (Bits)multiply_add((Floats)a, (Floats)b, (Floats)sum);
 #endif
     return sum;
 }
@@ -125,10 +125,12 @@ INLINE void add_step(Method method, int rows, int vectors, const char *const *a,
 }
 
 /* The micro-kernel. The counts of rows and vectors are constants. */
-INLINE void multiply_tile(const DenseStrip *s, Method method, int rows, int vectors, Tile t) {
+INLINE void multiply_tile(const DenseStrip *restrict s, Method method, int rows, int vectors,
+                          Tile t) {
     const bool whole = true, codes = method != AS_FLOATS;
     Sums sums;
     const char *a[TILE_ROWS];
+    uintptr_t ahead = t.ahead;
     int64_t panel_step = s->panel_step;
     const float *b = s->b + t.j / PANEL * panel_step + t.j % PANEL;
     UNROLLED for (int i = 0; i < rows; i++) { a[i] = s->a + s->rows[t.i + i]; }
@@ -144,11 +146,12 @@ INLINE void multiply_tile(const DenseStrip *s, Method method, int rows, int vect
     for (const Segment *segment = s->segments; segment < s->segments + s->segment_count;
          segment++) {
         int64_t at = segment->start, end = at + 4 * segment->words;
-        for (; at + 4 * STEPS <= end; at += 4 * STEPS, b += STEPS * PANEL) {
-            __builtin_prefetch((const void *)t.ahead, 0, 2); // NOLINT(*-int-to-ptr)
-            t.ahead += (uintptr_t)t.ahead_step;
-            UNROLLED for (int64_t l = 0; l < STEPS; l++) {
-                add_step(method, rows, vectors, a, at + 4 * l, b + l * PANEL, panel_step, sums);
+        for (int64_t last = end - 4 * (int64_t)STEPS; at <= last; at += 4 * (int64_t)STEPS) {
+            __asm__("" : "+r"(at), "+r"(b)); /* so that the compiler makes no counters of its own */
+            __builtin_prefetch((const void *)ahead, 0, 2); // NOLINT(*-int-to-ptr)
+            ahead += (uintptr_t)t.ahead_step;
+            UNROLLED for (int64_t l = 0; l < STEPS; l++, b += PANEL) {
+                add_step(method, rows, vectors, a, at + 4 * l, b, panel_step, sums);
             }
         }
 #pragma GCC unroll 1
@@ -189,72 +192,81 @@ INLINE void aim_ahead(const DenseStrip *s, Fetching fetching, int64_t tile, Tile
                        : (uintptr_t)s->b;
 }
 
-/* Tiles of the two greatest heights cover most counts of rows. */
-INLINE int next_height(int64_t left, int most) {
-    int64_t short_by = (most - left % most) % most;
-    if (left >= most && short_by * (most - 1) != left)
-        return most;
-    return left >= most - 1 ? most - 1 : left >= 2 ? 2 : 1;
-}
+/* Each size of tile is a function of its own, which has all the registers to itself. */
+typedef void (*TileKernel)(const DenseStrip *s, const Tile *t);
 
-INLINE void multiply_columns(const DenseStrip *s, Method method, int vectors, Tile t,
-                             Fetching fetching, int64_t *tile) {
-    const int most = tallest(method);
-    for (int rows; t.i < s->m; t.i += rows) {
-        rows = next_height(s->m - t.i, most);
-        aim_ahead(s, fetching, (*tile)++, &t);
-        if (rows == most)
-            multiply_tile(s, method, most, vectors, t);
-        else if (rows == most - 1)
-            multiply_tile(s, method, most - 1, vectors, t);
-        else if (rows == 2)
-            multiply_tile(s, method, 2, vectors, t);
-        else
-            multiply_tile(s, method, 1, vectors, t);
+enum { TALLEST, SHORTER, TWO_ROWS, ONE_ROW, HEIGHTS };
+
+typedef struct {
+    Method method;
+    TileKernel wide_row, tiles[VECTORS][HEIGHTS];
+} TileKernels;
+
+#define TILE(name, method, rows, vectors)                                                          \
+    static void name(const DenseStrip *s, const Tile *t) {                                         \
+        multiply_tile(s, method, rows, vectors, *t);                                               \
     }
-}
+#define TILES(method, vectors)                                                                     \
+    TILE(tallest_##method##vectors, method, tallest(method), vectors)                              \
+    TILE(shorter_##method##vectors, method, tallest(method) - 1, vectors)                          \
+    TILE(two_##method##vectors, method, 2, vectors)                                                \
+    TILE(one_##method##vectors, method, 1, vectors)
+#define TILE_NAMES(method, vectors)                                                                \
+    {tallest_##method##vectors, shorter_##method##vectors, two_##method##vectors,                  \
+     one_##method##vectors},
+#ifdef __AVX512F__
+#define EACH_WIDTH(DO, method) DO(method, 1) DO(method, 2) DO(method, 3) DO(method, 4)
+#else
+#define EACH_WIDTH(DO, method) DO(method, 1) DO(method, 2)
+#endif
+#define TILE_KERNELS(name, method)                                                                 \
+    EACH_WIDTH(TILES, method)                                                                      \
+    TILE(wide_##method, method, 1, ROW_VECTORS)                                                    \
+    static const TileKernels name = {method, wide_##method, {EACH_WIDTH(TILE_NAMES, method)}};
 
-INLINE void multiply_by(const DenseStrip *strip, Method method) {
-    DenseStrip s = *strip; /* a copy, which stores to y cannot alias */
-    const int64_t width = VECTORS * (int64_t)LANES, wide = ROW_VECTORS * (int64_t)LANES;
-    int64_t j = 0, tile = 0;
-    Fetching fetching = plan_fetching(&s, (s.m + tallest(method) - 1) / tallest(method) *
-                                              ((s.n + width - 1) / width));
-    for (; s.m == 1 && wide > width && j + wide <= s.n; j += wide)
-        multiply_tile(&s, method, 1, ROW_VECTORS, (Tile){0, j, wide, (uintptr_t)s.b});
-    for (; j < s.n; j += width) {
-        Tile t = {0, j, s.n - j < width ? s.n - j : width};
-        UNROLLED for (int vectors = VECTORS; vectors > 0; vectors--) {
-            if ((t.columns + LANES - 1) / LANES == vectors)
-                multiply_columns(&s, method, vectors, t, fetching, &tile);
-        }
-    }
-}
-
-#define NOT_INLINED static __attribute__((noinline))
-
-NOT_INLINED void multiply_floats(const DenseStrip *s) { multiply_by(s, AS_FLOATS); }
-NOT_INLINED void multiply_by_shorts(const DenseStrip *s) { multiply_by(s, BY_SHORTS); }
+TILE_KERNELS(FOR_FLOATS, AS_FLOATS)
+TILE_KERNELS(FOR_SHORTS, BY_SHORTS)
 #ifdef __AVX2__
-NOT_INLINED void multiply_by_byte_pairs(const DenseStrip *s) { multiply_by(s, BY_BYTE_PAIRS); }
+TILE_KERNELS(FOR_BYTE_PAIRS, BY_BYTE_PAIRS)
 #endif
 #ifdef __AVX512F__
-NOT_INLINED void multiply_by_vnni(const DenseStrip *s) { multiply_by(s, BY_VNNI); }
+TILE_KERNELS(FOR_VNNI, BY_VNNI)
 #endif
+
+static const TileKernels *kernels_for(Words words) {
+    if (words == FLOAT_WORDS)
+        return &FOR_FLOATS;
+#ifdef __AVX512F__
+    if (__builtin_cpu_supports("avx512vnni"))
+        return &FOR_VNNI;
+#endif
+#ifdef __AVX2__
+    if (words == SMALL_CODE_WORDS)
+        return &FOR_BYTE_PAIRS;
+#endif
+    return &FOR_SHORTS;
+}
 
 static void multiply(const DenseStrip *s) {
-    if (s->words == FLOAT_WORDS)
-        multiply_floats(s);
-#ifdef __AVX512F__
-    else if (__builtin_cpu_supports("avx512vnni"))
-        multiply_by_vnni(s);
-#endif
-#ifdef __AVX2__
-    else if (s->words == SMALL_CODE_WORDS)
-        multiply_by_byte_pairs(s);
-#endif
-    else
-        multiply_by_shorts(s);
+    const TileKernels *kernels = kernels_for(s->words);
+    const int64_t width = VECTORS * (int64_t)LANES, wide = ROW_VECTORS * (int64_t)LANES;
+    const int64_t most = tallest(kernels->method), row_tiles = (s->m + most - 1) / most;
+    const int64_t heights[HEIGHTS] = {most, most - 1, 2, 1};
+    /* Tiles of the two greatest heights cover most counts of rows. */
+    int64_t in_shorter = (row_tiles * most - s->m) * (most - 1), j = 0, tile = 0;
+    Fetching fetching = plan_fetching(s, row_tiles * ((s->n + width - 1) / width));
+    for (; s->m == 1 && j + wide <= s->n; j += wide)
+        kernels->wide_row(s, &(Tile){0, j, wide, (uintptr_t)s->b});
+    for (; j < s->n; j += width) {
+        Tile t = {0, j, s->n - j < width ? s->n - j : width};
+        const TileKernel *of_height = kernels->tiles[(t.columns - 1) / LANES];
+        for (int height = TALLEST; t.i < s->m; t.i += heights[height]) {
+            while (heights[height] > s->m - t.i || (height == TALLEST && s->m - t.i == in_shorter))
+                height++;
+            aim_ahead(s, fetching, tile++, &t);
+            of_height[height](s, &t);
+        }
+    }
 }
 
 static void dequantize(const int8_t *codes, const float *scale, const float *zero_point,
