@@ -14,6 +14,7 @@ from .marshal import tensor_to_c
 from .native import MAX_RANK, ffi, lib
 from .program import OMITTED, Block, Program, Step
 
+_FEW = 8
 _FORMS = (  # for each ol_kind but the last
     (TENSOR, "optional(tensor({}))"),
     ("seq(tensor({}))", "optional(seq(tensor({})))"),
@@ -64,6 +65,9 @@ class Assembly:
         self._nodes: list[Any] = []
         self._values: list[Any] = []
         self._keep: list[Any] = []
+        # Nodes repeat the same few attributes, which are made once.
+        self._names: dict[str, Any] = {}
+        self._small_values: dict[tuple[Any, ...], Any] = {}
         # Not at exit, when a daemon thread may still be running the graph.
         weakref.finalize(self, _release, self._nodes, self._values, self._keep).atexit = False
         self._slot_count = len(program.slot_names)
@@ -113,10 +117,15 @@ class Assembly:
         return self._new("ol_graph *", (len(nodes), array, *lists, declared))
 
     def _attribute(self, name: str, value: Array | Block) -> tuple[Any, ...]:
-        text = self._new("char[]", name.encode())
+        if name not in self._names:
+            self._names[name] = self._new("char[]", name.encode())
         if isinstance(value, Block):
-            return text, ffi.NULL, self._block(value)
-        return text, self._constant(value), ffi.NULL
+            return self._names[name], ffi.NULL, self._block(value)
+        if value.size > _FEW or value.dtype == object:
+            return self._names[name], self._constant(value), ffi.NULL
+        if (key := (value.dtype, value.shape, value.tobytes())) not in self._small_values:
+            self._small_values[key] = self._constant(value)
+        return self._names[name], self._small_values[key], ffi.NULL
 
     def _node(self, step: Step, dead: list[int]) -> tuple[Any, ...]:
         inputs = []

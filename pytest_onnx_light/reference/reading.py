@@ -25,6 +25,7 @@ from .native import MAX_RANK
 
 _LARGE = 4 << 10  # bytes. Shape inference reads the values of smaller tensors.
 _SMALL_MODEL = 1 << 20
+_LONGEST_NUMBER = 10  # bytes
 _GRAPH = onnx.ModelProto.GRAPH_FIELD_NUMBER
 _INITIALIZER = onnx.GraphProto.INITIALIZER_FIELD_NUMBER
 _RAW_DATA = onnx.TensorProto.RAW_DATA_FIELD_NUMBER
@@ -37,10 +38,20 @@ class Loaded(NamedTuple):
 
 
 class _Field(NamedTuple):
-    number: int  # 0 unless it is a large one of variable size
+    number: int
     start: int
     content: int
     end: int
+
+
+def _varint(data: bytes, start: int) -> tuple[int, int]:
+    """A number, and where it ends."""
+    value = 0
+    for count, byte in enumerate(data[start : start + _LONGEST_NUMBER]):
+        value |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return value, start + count + 1
+    raise ValueError("a number has no end")
 
 
 class _Reader:
@@ -48,31 +59,27 @@ class _Reader:
         self.file = file
         self.loaded = Loaded(onnx.ModelProto(), {})
 
-    def varint(self) -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            [byte] = bytes(self.file.read(1))
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return value
-        raise ValueError("a number has no end")
-
-    def fields(self, start: int, end: int) -> Iterator[_Field]:
+    def large_fields(self, start: int, end: int) -> Iterator[_Field]:
         while start < end:
-            self.file.seek(start)
-            number, kind = divmod(self.varint(), 8)
-            value = self.varint() if kind in (_VARINT, _SIZED) else _FIXED_SIZES[kind]
-            content, size = self.file.tell(), 0 if kind == _VARINT else value
-            if content + size > end:
+            head = self.read(start, start + 2 * _LONGEST_NUMBER)
+            tag, used = _varint(head, 0)
+            number, kind = divmod(tag, 8)
+            if kind in _FIXED_SIZES:
+                size = _FIXED_SIZES[kind]
+            elif kind in (_VARINT, _SIZED):
+                value, used = _varint(head, used)
+                size = value if kind == _SIZED else 0
+            else:
+                raise ValueError("ONNX has no groups")
+            if (stop := start + used + size) > end:
                 raise ValueError("a field is cut off")
-            yield _Field(
-                number if kind == _SIZED and size >= _LARGE else 0, start, content, content + size
-            )
-            start = content + size
+            if size >= _LARGE:
+                yield _Field(number, start, start + used, stop)
+            start = stop
 
     def merge(self, message: Any, start: int, end: int, number: int) -> Iterator[_Field]:
         """Parses the bytes into the message, but yields its large fields of that number instead."""
-        for field in self.fields(start, end):
+        for field in self.large_fields(start, end):
             if field.number == number:
                 message.MergeFromString(self.read(start, field.start))
                 yield field
@@ -116,7 +123,7 @@ def _holds_numbers(tensor: onnx.TensorProto, size: int) -> bool:
 
 
 def _read_apart(file: Any) -> Loaded | None:
-    with suppress(DecodeError, KeyError, ValueError):
+    with suppress(DecodeError, ValueError):
         if (loaded := _Reader(file).model()).model.HasField("graph"):
             return loaded
     return None
