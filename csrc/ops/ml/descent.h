@@ -51,5 +51,6 @@ static inline void count_votes(const Scoring *job, int64_t sample, int64_t leaf)
     }
 }
 
+OFFER(forest_layout, Forest *forest);
 /* Counts the votes of `count` samples, for each in the order of the trees. */
 OFFER(forest_scoring, Scoring *job, int64_t count);

@@ -2,8 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { IF_MISSING = 1, IF_LESS = 2, IF_GREATER = 4, IF_EQUAL = 8 };
-
 /* ---- Building ---- */
 
 int64_t target_count(Call *call) {
@@ -91,6 +89,7 @@ const Value *finish_forest(Call *call, Forest *forest, int64_t targets) {
         forest->highest_target = max_int(forest->highest_target, vote.target);
         forest->has_negative_vote |= vote.weight < 0;
     }
+    (void)TAKEN(forest_layout, call, forest);
     return forest->parts;
 }
 

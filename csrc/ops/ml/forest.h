@@ -9,6 +9,8 @@ typedef enum { AVERAGE, SUM, MINIMUM, MAXIMUM } Aggregate;
 /* A branch's index, or the complement (~) of a leaf's. */
 typedef int32_t Link;
 
+enum { IF_MISSING = 1, IF_LESS = 2, IF_GREATER = 4, IF_EQUAL = 8 };
+
 typedef struct {
     union {
         double threshold;
@@ -39,6 +41,7 @@ typedef struct {
     int64_t features; /* how many it reads */
     int64_t highest_target;
     bool has_negative_vote;
+    const void *layout; /* whatever the taker of forest_layout has added to the parts, or NULL */
 } Forest;
 
 /* The attributes n_targets and, as zeros if it is absent, nodes_missing_value_tracks_true. */

@@ -24,6 +24,96 @@ static inline void descend(const Forest *forest, const double *x, int64_t step, 
     }
 }
 
+/* ---- Forests whose tests are all "greater" or "not greater", on samples without NaN ---- */
+
+/* Leads to node first + (x > threshold). A leaf leads to itself, so no descent needs an end. */
+typedef struct {
+    double threshold;
+    int32_t feature, first;
+} Fork;
+
+/* The roots come first, and then the two children of each branch. After all the forks comes the
+ * link that each was made from. */
+static int64_t fork_count(const Forest *forest) {
+    return forest->tree_count + 2 * forest->branch_count;
+}
+
+static bool is_ordering(const Branch *branch) {
+    bool less = branch->outcomes & IF_LESS, greater = branch->outcomes & IF_GREATER;
+    return !branch->is_set && less != greater && isfinite(branch->threshold);
+}
+
+static Fork fork_at(const Forest *forest, int64_t position, Link link) {
+    if (link < 0)
+        return (Fork){INFINITY, 0, (int32_t)position};
+    const Branch *branch = &forest->branches[link];
+    bool equal_is_less = !(branch->outcomes & IF_EQUAL) == !(branch->outcomes & IF_LESS);
+    return (Fork){equal_is_less ? branch->threshold : nextafter(branch->threshold, -INFINITY),
+                  branch->feature, (int32_t)(forest->tree_count + 2 * (int64_t)link)};
+}
+
+static bool take_layout(Call *call, Forest *forest) {
+    int64_t count = fork_count(forest), trees = forest->tree_count;
+    for (int64_t i = 0; i < forest->branch_count; i++)
+        if (!is_ordering(&forest->branches[i]))
+            return false;
+    if (forest->branch_count == 0 || count > INT32_MAX)
+        return false;
+    Tensor *layout = new_tensor(call, TYPE_UINT8, SHAPE(count, sizeof(Fork) + sizeof(Link)));
+    Fork *forks = layout->data;
+    Link *links = (Link *)(forks + count);
+    for (int64_t i = 0; i < trees; i++)
+        links[i] = forest->roots[i];
+    for (int64_t i = 0; i < forest->branch_count; i++) {
+        const Branch *branch = &forest->branches[i];
+        links[trees + 2 * i] = branch->next[(branch->outcomes & IF_LESS) != 0];
+        links[trees + 2 * i + 1] = branch->next[(branch->outcomes & IF_GREATER) != 0];
+    }
+    for (int64_t i = 0; i < count; i++)
+        forks[i] = fork_at(forest, i, links[i]);
+    append(call, forest->parts, layout);
+    forest->layout = forks;
+    return true;
+}
+
+static bool has_nan(const double *x, int64_t count) {
+    bool found = false;
+    for (int64_t i = 0; i < count; i++)
+        found |= isnan(x[i]);
+    return found;
+}
+
+#define EACH_TREE _Pragma("GCC unroll 8") for (int i = 0; i < TREES; i++)
+
+static inline const Fork *step_down(const Fork *forks, const Fork *at, const double *x) {
+    return &forks[(uint32_t)at->first + (x[at->feature] > at->threshold)];
+}
+
+/* One sample goes down as many trees as there are registers for, until the deepest has ended. */
+static void score_by_forks(const Scoring *job, int64_t sample) {
+    enum { TREES = 8 };
+    const Forest *forest = job->forest;
+    const Fork *forks = forest->layout;
+    const Link *links = (const Link *)(forks + fork_count(forest));
+    const double *x = job->x + sample * job->features;
+    for (int64_t first = 0; first < forest->tree_count; first += TREES) {
+        int64_t count = min_int(TREES, forest->tree_count - first);
+        const Fork *at[TREES], *leaves[TREES];
+        EACH_TREE at[i] = &forks[first + (i < count ? i : 0)];
+        for (bool ended = false; !ended;) {
+            EACH_TREE at[i] = step_down(forks, at[i], x);
+            EACH_TREE at[i] = step_down(forks, at[i], x);
+            ended = true;
+            EACH_TREE ended = ended && at[i]->threshold == INFINITY;
+        }
+        EACH_TREE leaves[i] = at[i];
+        for (int64_t i = 0; i < count; i++)
+            count_votes(job, sample, ~links[leaves[i] - forks]);
+    }
+}
+
+/* ---- Any forest ---- */
+
 /* One sample goes down a group of trees. */
 static void score_by_trees(const Scoring *job, int64_t sample) {
     const Forest *forest = job->forest;
@@ -53,8 +143,12 @@ static void score_by_samples(const Scoring *job, int64_t first, int count) {
 static void score_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     for (; end - begin >= FEW_SAMPLES; begin += min_int(GROUP, end - begin))
         score_by_samples(context, begin, (int)min_int(GROUP, end - begin));
+    const Scoring *job = context;
     for (; begin < end; begin++)
-        score_by_trees(context, begin);
+        if (job->forest->layout && !has_nan(job->x + begin * job->features, job->forest->features))
+            score_by_forks(job, begin);
+        else
+            score_by_trees(job, begin);
 }
 
 static bool take_scoring(Call *call, Scoring *job, int64_t count) {
@@ -62,4 +156,5 @@ static bool take_scoring(Call *call, Scoring *job, int64_t count) {
     return true;
 }
 
+TAKES(forest_layout, take_layout)
 TAKES(forest_scoring, take_scoring)
