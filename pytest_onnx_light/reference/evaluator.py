@@ -4,6 +4,7 @@ import difflib
 import operator
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, overload
 
@@ -12,10 +13,10 @@ import onnx
 from ..core.errors import Unsupported
 from ..core.graphs import declared_shape, fed_inputs
 from ..core.loading import ModelSource
-from ..core.values import Value, copy_value
+from ..core.values import Value
 from .assembly import Assembly, Plan
 from .execution import execute
-from .feeds import feed_check
+from .feeds import Check, feed_check
 from .hooks import Hooks
 from .lowering import lower
 from .native import lib
@@ -24,7 +25,8 @@ from .reading import read_model
 from .trace import Trace
 from .tuned.planner import rewrite
 
-_KEPT_PLANS = 32
+_KEPT_REQUESTS = 32
+_MAPPINGS = dict, Mapping  # the first is far quicker to test for
 
 
 def _unknown(what: str, name: object, known: Sequence[str]) -> ValueError:
@@ -44,6 +46,17 @@ def _fixed_shapes(graph: onnx.GraphProto, program: Program) -> dict[int, tuple[i
     return shapes
 
 
+@dataclass(slots=True)
+class _Request:
+    """What runs with the same names for their feeds and their results have in common."""
+
+    checks: list[Check]
+    feeds: list[int]
+    results: list[int]
+    rewritten: Plan | None
+    as_written: Plan | None = None  # made on demand, since it may need the weights unpacked
+
+
 class ReferenceEvaluator:
     """Runs a model, given as a ModelProto, its bytes or its path. Threads may share one.
 
@@ -58,16 +71,13 @@ class ReferenceEvaluator:
         self.input_names = [info.name for info in fed_inputs(proto.graph)]
         self.output_names = [info.name for info in proto.graph.output]
         self._checks = {info.name: feed_check(info) for info in proto.graph.input}
-        self._usual_checks = [self._checks[name] for name in self.input_names]
-        self._usual_feeds = set(self.input_names)
         self._hooks = Hooks(program)
-        self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], Plan] = {}
-        self._usual_slots = [program.named[name] for name in self.input_names], program.main.outputs
         self._rewritten = None
         if lib.ol_get_isa() != lib.OL_PLAIN:
             self._rewritten = rewrite(program, _fixed_shapes(proto.graph, program))
-        assembly = Assembly(self._rewritten.program) if self._rewritten else self._assembly
-        self._tuned_plan = assembly.plan(*self._usual_slots)
+        self._fastest = Assembly(self._rewritten.program if self._rewritten else program)
+        self._requests: dict[tuple[tuple[str, ...], tuple[str, ...]], _Request] = {}
+        self._usual = self._request(tuple(self.input_names), tuple(self.output_names))
 
     @cached_property
     def program(self) -> Program:
@@ -78,11 +88,7 @@ class ReferenceEvaluator:
 
     @cached_property
     def _assembly(self) -> Assembly:
-        return Assembly(self.program)
-
-    @cached_property
-    def _usual_plan(self) -> Plan:
-        return self._assembly.plan(*self._usual_slots)
+        return Assembly(self.program) if self._rewritten else self._fastest
 
     @overload
     def run(
@@ -110,52 +116,41 @@ class ReferenceEvaluator:
 
         With `intermediate`, a dict of all the main graph's values instead.
         """
-        if not isinstance(feeds, Mapping) or isinstance(output_names, str):
+        if not isinstance(feeds, _MAPPINGS) or isinstance(output_names, str):
             raise TypeError("run takes a list of output names, or None, and a dict of inputs")
-        is_usual = not intermediate and self.verbose < 2 and feeds.keys() == self._usual_feeds
-        if is_usual and output_names is None:
-            return self.run_in_order(*map(feeds.__getitem__, self.input_names))
         names = tuple(self.output_names if output_names is None else output_names)
-        if is_usual and self._rewritten and set(names) <= set(self.output_names):
-            values = [self._checks[name](feeds[name]) for name in self.input_names]
-            if (results := self._run_rewritten(values)) is not None:
-                made = dict(zip(self.output_names, results, strict=True))
-                return [
-                    copy_value(made[n]) if n in names[:i] else made[n] for i, n in enumerate(names)
-                ]
-        plan = self._plan(tuple(feeds), names)
+        request = self._request(tuple(feeds), names)
         if intermediate:
-            names = tuple(self.program.named)
-            plan = self._plan(tuple(feeds), names)
-        values = [self._checks[name](value) for name, value in feeds.items()]
-        hooks = self._hooks
+            names = tuple(self._program.named)
+            request = self._request(tuple(feeds), names)
+        values = list(map(operator.call, request.checks, feeds.values()))
+        hooks = None
         if self.verbose >= 2:
             hooks = Hooks(self.program, Trace(self.program, feeds, self.verbose))
-        results = execute(self._program, plan, values, hooks)
+        results = self._execute(request, values, hooks)
         return dict(zip(names, results, strict=True)) if intermediate else results
 
     def run_in_order(self, *inputs: Value, hooks: Hooks | None = None) -> list[Value]:
         """The outputs, for inputs in the order of `input_names`."""
-        if len(inputs) != len(self._usual_checks):
+        if len(inputs) != len(checks := self._usual.checks):
             raise ValueError(
                 f"the model takes the inputs {self.input_names}, but got {len(inputs)}"
             )
-        values = list(map(operator.call, self._usual_checks, inputs))
-        if self._rewritten and not hooks and (results := self._run_rewritten(values)) is not None:
-            return results
-        return execute(self._program, self._usual_plan, values, hooks or self._hooks)
+        return self._execute(self._usual, list(map(operator.call, checks, inputs)), hooks)
 
-    def _run_rewritten(self, values: list[Value]) -> list[Value] | None:
-        """None leaves the run to the model as it was written. So a fused node may refuse shapes
-        that it was not made for, and every error names a node of the user's."""
-        if lib.ol_get_isa() != lib.OL_PLAIN:
+    def _execute(self, request: _Request, values: list[Value], hooks: Hooks | None) -> list[Value]:
+        if request.rewritten and not hooks and lib.ol_get_isa() != lib.OL_PLAIN:
+            # If this fails, the model runs as it was written. So a fused node may refuse shapes
+            # that it was not made for, and every error names a node of the user's.
             with suppress(ValueError, Unsupported, MemoryError):
-                return execute(self._program, self._tuned_plan, values, self._hooks)
-        return None
+                return execute(self._program, request.rewritten, values, self._hooks)
+        if not request.as_written:
+            request.as_written = self._assembly.plan(request.feeds, request.results)
+        return execute(self._program, request.as_written, values, hooks or self._hooks)
 
-    def _plan(self, fed: tuple[str, ...], wanted: tuple[str, ...]) -> Plan:
-        if plan := self._plans.get((fed, wanted)):
-            return plan
+    def _request(self, fed: tuple[str, ...], wanted: tuple[str, ...]) -> _Request:
+        if request := self._requests.get((fed, wanted)):
+            return request
         named = self._program.named
         for name in fed:
             if name not in self._checks:
@@ -167,8 +162,11 @@ class ReferenceEvaluator:
         for name in wanted:
             if name not in named:
                 raise _unknown("value", name, list(named))
-        if len(self._plans) >= _KEPT_PLANS:
-            self._plans.clear()
-        plan = self._assembly.plan([named[n] for n in fed], [named[n] for n in wanted])
-        self._plans[fed, wanted] = plan
-        return plan
+        if len(self._requests) >= _KEPT_REQUESTS:
+            self._requests.clear()
+        feeds, results = [named[name] for name in fed], [named[name] for name in wanted]
+        is_usual = len(fed) == len(self.input_names) and set(wanted) <= set(self.output_names)
+        plan = self._fastest.plan(feeds, results) if self._rewritten and is_usual else None
+        request = _Request([self._checks[name] for name in fed], feeds, results, plan)
+        self._requests[fed, wanted] = request
+        return request

@@ -46,7 +46,7 @@ def _planned(nodes, feeds, constants, share=0, refused=False, **options):
             native.set_threads(3)
             assert is_identical(evaluator.run(None, feeds), actual), name
         rewritten = evaluator._rewritten
-        assert not rewritten or (evaluator._run_rewritten(list(feeds.values())) is None) == refused
+        assert not rewritten or bool(evaluator._usual.as_written) == refused
         for name, value in constants.items():
             assert is_identical(evaluator.run([name], feeds), [np.asarray(value)]), name
     finally:
