@@ -26,10 +26,12 @@ from ..explain.seeded import seeded_inputs
 from ..explain.shrinking import Failure, shrink
 from ..explain.survey import Gaps
 from ..registry.casefiles.export import refuse_unless_export
+from ..registry.evaluated import case_from_model
 from ..registry.forms import in_form
 from ..verdict.shipping import Shipment
 from ..verdict.worker import Worker, checked_timeout
 from .arguments import add_sources, named_case
+from .explain_pass import explain_pass
 
 INCOMPLETE = 2  # no fault was found, but not all was judged
 Subject = tuple[Content | None, onnx.ModelProto, list[list[Value]]]
@@ -49,7 +51,13 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "target", metavar="CASE_OR_MODEL", help="a case's name or folder, or a model"
     )
-    parser.add_argument("--runtime", required=True, metavar="SPEC")
+    parser.add_argument("--runtime", metavar="SPEC", help="required, unless a pass is given")
+    parser.add_argument(
+        "--pass",
+        dest="graph_pass",
+        metavar="SPEC",
+        help="judge this graph pass, whose result runs on --runtime or else on c",
+    )
     parser.add_argument(
         "--save",
         type=Path,
@@ -182,9 +190,16 @@ def _save(
 def explain(options: argparse.Namespace) -> int:
     if not 0 <= options.time_limit < math.inf:
         raise ValueError(f"the time limit must be 0 or more seconds, not {options.time_limit}")
+    if not (options.runtime or options.graph_pass):
+        raise ValueError("name a runtime with --runtime, or a graph pass with --pass")
     if options.save:
         refuse_unless_export(options.save)
     effort = Effort(options.time_limit, lambda text: print(text, file=sys.stderr, flush=True))
+    if options.graph_pass:
+        content, model, input_sets = _subject(options)
+        content = content or case_from_model(model, *input_sets[0]).load()
+        outcome = explain_pass(options, content, effort).outcome
+        return {Outcome.PASS: 0, Outcome.UNSUPPORTED: INCOMPLETE}.get(outcome, 1)
     with Worker(checked_timeout(options.timeout)) as worker:
         worker.start()
         subject = _subject(options)

@@ -188,7 +188,8 @@ def _function(finding: str, content: Content) -> str:
     return finding + _FUNCTION.format(prepared=prepared, body=body)
 
 
-def _users_own(spec: str) -> str:
+def finding_code(spec: str, name: str = "rt") -> str:
+    """Gives that name to what the user's own spec names."""
     target, attribute = split_spec(
         entry_points(group=GROUP)[spec].value if is_entry_point(spec) else spec
     )
@@ -202,12 +203,12 @@ def _users_own(spec: str) -> str:
     else:
         lines = ["import importlib\n", f"sys.path.append({str(Path.cwd())!r})"]
         found = f"importlib.import_module({target!r})"
-    return "\n".join([*lines, f"rt = {found}{'.' * bool(attribute)}{attribute}\n"])
+    return "\n".join([*lines, f"{name} = {found}{'.' * bool(attribute)}{attribute}\n"])
 
 
 def calling_code(spec: str, content: Content) -> str:
     if not is_built_in(spec):
-        return _function(_users_own(spec), content)
+        return _function(finding_code(spec), content)
     kind, _, rest = spec.partition(":")
     if kind in ("cmd", "serve"):
         return _program(kind, rest)

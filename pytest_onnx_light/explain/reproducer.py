@@ -39,11 +39,11 @@ import numpy as np
 import onnx
 '''
 _WHAT = {
-    Outcome.WRONG: "The runtime gives a wrong answer for this model.",
-    Outcome.CRASH: "The runtime crashes on this model.",
-    Outcome.TIMEOUT: "The runtime hangs on this model.",
-    Outcome.ERROR: "The runtime raises an error for this valid model.",
-    Outcome.UNSUPPORTED: "The runtime declines this valid model.",
+    Outcome.WRONG: "The {} gives a wrong answer for this model.",
+    Outcome.CRASH: "The {} crashes on this model.",
+    Outcome.TIMEOUT: "The {} hangs on this model.",
+    Outcome.ERROR: "The {} raises an error for this valid model.",
+    Outcome.UNSUPPORTED: "The {} declines this valid model.",
 }
 _IN_A_CHILD = """
 if sys.argv[1:] != ["--in-this-process"]:  # so that a crash is an exit code of 1
@@ -287,7 +287,7 @@ def reproducer(failure: Failure, calling: str, timeout: float | None) -> str | N
         return None
     model, runs = _model_code(content.model), _runs_code(content)
     reads_files = "stored(" in runs
-    head = _HEAD.format(what=_WHAT[outcome])
+    head = _HEAD.format(what=_WHAT[outcome].format(failure.culprit))
     if reads_files or model.startswith("model = onnx.load"):
         head = head.replace("import sys\n", "import sys\nfrom pathlib import Path\n")
     copies = "{name: refilled(name, x) for name, x in inputs.items()}"

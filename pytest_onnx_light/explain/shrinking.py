@@ -31,6 +31,7 @@ class Failure:
     content: Content
     verdict: Verdict
     ground: str  # a key of `expecting.GROUNDS`
+    culprit: str = "runtime"
 
 
 def _is_valid(model: onnx.ModelProto) -> bool:

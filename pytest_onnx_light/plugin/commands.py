@@ -35,6 +35,9 @@ def commands(
     yield f"reproduce: {shlex.join(words)}"
     if settings.explain or not content or len(content.model.graph.node) < 2:
         return
+    if subject.kind == "pass" and not needs_pytest:
+        words = ["python", "-m", "pytest_onnx_light", "explain", case.name, "--save=smallest"]
+        yield f"shrink it: {shlex.join([*words, *(f'--{option}' for option in shared)])}"
     if subject.kind != "runtime":
         return
     if needs_pytest:

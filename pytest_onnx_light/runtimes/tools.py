@@ -1,6 +1,7 @@
 """Graph passes and shape inferences: from a spec to a function of a model."""
 
 import difflib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -11,10 +12,16 @@ import onnx
 from ..core.errors import ConfigurationError, Unsupported, import_extra
 from ..core.graphs import opsets_of
 from ..core.schemas import newest_opset
+from .refusals import is_refusal
 from .spec import UnknownRuntime, find_named
 
 Function = Callable[[onnx.ModelProto], Any]
 PASS, SHAPES = "pass", "shapes"
+# How the built-in passes state a limit. The last two mean that the target opset lacks the type.
+_DECLINES = re.compile(
+    r"No Adapter|not supported|no supported data type"
+    r"|assertAllowed|for target opset.*unsupported type"
+)
 
 
 def _inliner(_: str) -> Function:
@@ -32,14 +39,21 @@ def _version_converter(argument: str) -> Function:
     def convert(model: onnx.ModelProto) -> onnx.ModelProto:
         if "" not in opsets_of(model):
             return model
+        return onnx.version_converter.convert_version(model, int(argument or newest_opset("")))
+
+    return convert
+
+
+def _declining(function: Function) -> Function:
+    def transform(model: onnx.ModelProto) -> Any:
         try:
-            return onnx.version_converter.convert_version(model, int(argument or newest_opset("")))
-        except RuntimeError as error:
-            if "No Adapter" in str(error):
+            return function(model)
+        except Exception as error:
+            if is_refusal(_DECLINES, str(error), model):
                 raise Unsupported(str(error)) from None
             raise
 
-    return convert
+    return transform
 
 
 def _onnx_inference(_: str) -> Function:
@@ -100,7 +114,8 @@ def get_tool(role: str, spec: str) -> Tool:
     try:
         if spec in built_in or (name in built_in and name == "onnx-version-converter"):
             package, make = built_in[name]
-            return Tool(make(argument), role == PASS, "built in", version(package))
+            function = _declining(make(argument)) if role == PASS else make(argument)
+            return Tool(function, role == PASS, "built in", version(package))
         found, origin = find_named(spec, f"--onnx-{role}")
     except ImportError as error:
         raise ConfigurationError(f"--onnx-{role} {spec!r} cannot be loaded: {error}") from error

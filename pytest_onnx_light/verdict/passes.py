@@ -36,6 +36,13 @@ def _computation(model: onnx.ModelProto) -> tuple[object, ...]:
     return opsets_of(model).get(""), *parts
 
 
+def _lost_function(before: onnx.ModelProto, after: onnx.ModelProto) -> str:
+    """onnx's checker takes a call of one for a custom operator."""
+    old, new = ({(f.domain, f.name) for f in model.functions} for model in (before, after))
+    calls = (node for node in model_nodes(after) if (node.domain, node.op_type) in old - new)
+    return next((f"it calls the function {n.op_type!r}, which it has dropped" for n in calls), "")
+
+
 def _excused(why: str, verdict: Verdict) -> Verdict:
     return Verdict(Outcome.UNSUPPORTED, "runtime", f"{why} ({verdict.outcome}: {verdict.message})")
 
@@ -57,7 +64,7 @@ def _values(
     if judge(after, arbiter(), limit) is PASSED:
         return _excused("the result is right on the C runtime, but not on this one", verdict)
     if verdict.outcome is Outcome.WRONG:
-        return replace(verdict, cause="values", message=f"the values changed: {verdict.message}")
+        return replace(verdict, cause="value", message=f"the values changed: {verdict.message}")
     message = f"the result is invalid: it does not run ({verdict.outcome}: {verdict.message})"
     return Verdict(Outcome.WRONG, "invalid", message, verdict.details, run=verdict.run)
 
@@ -90,6 +97,7 @@ def judge_pass(
     after = replace(content, model=onnx.ModelProto.FromString(data))
     if after.model == content.model:
         return replace(PASSED, changed=False)
+    complaint = complaint or _lost_function(content.model, after.model)
     if change := interface_change(content.model, after.model):
         verdict = Verdict(Outcome.WRONG, "interface", f"the interface changed: {change}")
     elif complaint and not invalidity(content.model):

@@ -1,7 +1,9 @@
 """Graph passes and shape inferences as subjects."""
 
 import shlex
+from pathlib import Path
 
+import onnx
 import pytest
 
 CASE = "test_softmax_example_expanded"
@@ -17,8 +19,8 @@ def harmless(model):
     last.output[0] = "inner"
     return model
 def drops_a_node(model):
-    node = next(node for node in model.graph.node if node.op_type == "Exp")
-    node.op_type = "Identity"
+    node = next((node for node in model.graph.node if node.op_type == "Exp"), None)
+    if node: node.op_type = "Identity"
 def renames(model): model.graph.node[-1].output[0] = model.graph.output[0].name = "renamed"
 def narrows(model): model.graph.input[0].type.tensor_type.elem_type = 10
 def dangles(model): del model.graph.node[0]
@@ -55,7 +57,7 @@ def test_what_a_pass_can_do_wrong(suite, pytester):
     wanted = {
         "untouched": ("pass", "", False),
         "harmless": ("pass", "", True),
-        "drops_a_node": ("wrong", "values", True),
+        "drops_a_node": ("wrong", "value", True),
         "renames": ("wrong", "interface", True),
         "narrows": ("wrong", "interface", False),
         "dangles": ("wrong", "invalid", True),
@@ -139,3 +141,24 @@ def test_symbolic_sizes_must_hold_in_every_run(suite, pytester):
     assert found["freezes"]["message"].startswith("run 2 of 4")
     assert "size0 is 3 in 'X'" in found["confuses"]["message"]
     assert (found[""]["outcome"], found[""]["complete"]) == ("pass", True)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["drops_a_node", *(pytest.param(f, marks=pytest.mark.slow) for f in ("renames", "aborts"))],
+)
+def test_a_failure_shrinks_to_a_reproducer(pytester, cli, fault):
+    pytester.makepyfile(passes=PASSES)
+    status, printed, _ = cli("explain", CASE, f"--pass=passes:{fault}", "--save=small")
+    assert status == 1, printed
+    assert len(onnx.load("small/model.onnx").graph.node) == 1
+    assert pytester.runpython(Path("small/repro.py")).ret == 1
+    pytester.makepyfile(passes=f"def {fault}(model): pass")
+    assert pytester.runpython(Path("small/repro.py")).ret == 0
+
+
+def test_dropping_a_function_that_is_still_called_is_invalid(suite, pytester):
+    pytester.makepyfile(passes="def forgets(model): del model.functions[:]")
+    case = "test_cc_model_function_with_two_outputs"
+    result = suite(f"onnx::test_node[{case}]", "--onnx-pass=passes:forgets", "--onnx-in-process")
+    assert (result.outcomes[case], result.by_case[case]["cause"]) == ("wrong", "invalid")
