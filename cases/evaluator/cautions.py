@@ -130,9 +130,11 @@ def _scores(call: Call) -> list[Result]:
 
 
 def _regex(call: Call) -> list[Result]:
-    """Python's re lacks some of RE2's syntax, and reads [[:alpha:]] as something else."""
+    """Python's re lacks some of RE2's syntax, misreads [[:alpha:]], and folds only ASCII."""
+    pattern = call.keywords["pattern"]
+    all_ascii = all(text.isascii() for text in (pattern, *call.inputs[0].value.flat))
     with suppress(re.error):
-        if "[:" not in call.keywords["pattern"]:
+        if "[:" not in pattern and (all_ascii or not re.search(r"\(\?[a-z]*i", pattern)):
             return call.results()
     raise NoOracle(f"{describe_node(call.node)}: the oracle cannot read its pattern")
 

@@ -1,7 +1,7 @@
 """What is known of a value: what it should be, and how far an honest runtime may stray."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -99,6 +99,15 @@ def known(value: Value, type_: ElementType | None = None) -> Known:
         return None
     array = np.asarray(value)
     return exactly(widen(array), type_of(array), given=True)
+
+
+def as_shown(x: Known) -> Known:
+    """An intermediate that a runtime gives out: it may have gone on with more of its digits."""
+    if not (isinstance(x, Estimate) and x.type.is_float and x.type.bits >= 16):
+        return x
+    error = x.type.epsilon * np.where(np.isfinite(x.value), abs(x.value), 0) + x.type.least_positive
+    low, high = np.asarray(x.value - error), np.asarray(x.value + error)
+    return replace(x, low=low, high=high, given=False)
 
 
 def estimates_in(value: Known) -> Iterator[Estimate]:

@@ -76,26 +76,36 @@ def _resolved(node: onnx.NodeProto, given: Mapping[str, onnx.AttributeProto]) ->
     return result
 
 
-class Constants(Mapping[str, Known]):
-    """A graph's initializers, decoded whenever they are read: widened, they can be large."""
+class Initializers(Mapping[str, Value]):
+    """A graph's, decoded whenever they are read, since they can be large."""
 
     def __init__(self, graph: onnx.GraphProto) -> None:
-        self._tensors: dict[str, Any] = {tensor.name: tensor for tensor in graph.initializer}
-        self._tensors |= {sparse.values.name: sparse for sparse in graph.sparse_initializer}
+        self._dense = {tensor.name: tensor for tensor in graph.initializer}
+        self._sparse = {sparse.values.name: sparse for sparse in graph.sparse_initializer}
 
-    def __getitem__(self, name: str) -> Known:
-        tensor = self._tensors[name]
-        dense = isinstance(tensor, onnx.TensorProto)
-        return known(tensor_to_array(tensor) if dense else sparse_to_array(tensor))
+    def __getitem__(self, name: str) -> Value:
+        if name in self._sparse:
+            return sparse_to_array(self._sparse[name])
+        return tensor_to_array(self._dense[name])
 
     def __contains__(self, name: object) -> bool:
-        return name in self._tensors
+        return name in self._dense or name in self._sparse
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._tensors)
+        return iter([*self._dense, *self._sparse])
 
     def __len__(self) -> int:
-        return len(self._tensors)
+        return len(self._dense) + len(self._sparse)
+
+
+class Constants(Initializers):
+    def __getitem__(self, name: str) -> Known:
+        return known(super().__getitem__(name))
+
+
+def fed_values(graph: onnx.GraphProto, inputs: Sequence[Value]) -> dict[str, Known]:
+    fed = zip(fed_inputs(graph), inputs, strict=True)
+    return {info.name: known(x, declared_element_type(info.type)) for info, x in fed}
 
 
 class Evaluator:
@@ -161,9 +171,9 @@ class Evaluator:
         overrides: Mapping[str, Value] | None = None,
     ) -> list[Known]:
         """The outputs for what a runtime is fed, and for initializers that a session replaces."""
-        fed = zip(fed_inputs(graph), inputs, strict=True)
-        values = {info.name: known(x, declared_element_type(info.type)) for info, x in fed}
-        values |= {name: known(x) for name, x in (overrides or {}).items()}
+        values = fed_values(graph, inputs) | {
+            name: known(x) for name, x in (overrides or {}).items()
+        }
         return self._body(graph.node, [o.name for o in graph.output], values, Constants(graph))
 
     def _body(

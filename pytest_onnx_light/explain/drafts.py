@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from ..cases.evaluator import Evaluator, expecting, known, needed_nodes, plain
+from ..cases.evaluator import Evaluator, Initializers, expecting, known, needed_nodes, plain
 from ..core.case import Content
 from ..core.contract import copy_model
 from ..core.graphs import (
@@ -24,7 +24,6 @@ from ..core.tensors import array_to_tensor
 from ..core.values import normalise
 from .expecting import SMALL, Expectation
 from .pieces import Values, fitting_type
-from .survey import Initializers
 
 MOST_TRIPS = 2000  # a changed number can make a Loop endless
 

@@ -10,13 +10,13 @@ import onnx
 import onnx.inliner
 from onnx import helper
 
+from ..cases.evaluator import Initializers
 from ..core.element_types import Array, type_of, widen
 from ..core.graphs import names_read, subgraphs
 from ..core.rounding import narrow
 from ..core.values import is_identical
 from .drafts import Draft
 from .pieces import Values, fitting_type
-from .survey import Initializers
 
 Axis = tuple[str, int]
 MOST_AXES_IN_PAIRS = 12

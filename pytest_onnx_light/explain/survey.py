@@ -3,17 +3,15 @@
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-
-import numpy as np
-import onnx
+from dataclasses import dataclass, field
 
 from ..cases.evaluator import (
-    Estimate,
     Evaluator,
+    Initializers,
     Known,
     NoOracle,
     Unjudgeable,
+    as_shown,
     criterion_for,
     describe_node,
     known,
@@ -22,7 +20,6 @@ from ..cases.evaluator import (
 from ..core.compare import compare_value
 from ..core.criterion import Criterion
 from ..core.graphs import declared_element_type, fed_inputs
-from ..core.tensors import sparse_to_array, tensor_to_array
 from ..core.values import Value, normalise
 from .expecting import by_c_runtime
 from .limits import Effort
@@ -50,37 +47,6 @@ class Gaps:
         return lines
 
 
-class Initializers(Mapping[str, Value]):
-    def __init__(self, graph: onnx.GraphProto) -> None:
-        self._dense = {tensor.name: tensor for tensor in graph.initializer}
-        self._sparse = {sparse.values.name: sparse for sparse in graph.sparse_initializer}
-
-    def __getitem__(self, name: str) -> Value:
-        if name in self._sparse:
-            return sparse_to_array(self._sparse[name])
-        return tensor_to_array(self._dense[name])
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._dense or name in self._sparse
-
-    def __iter__(self) -> Iterator[str]:
-        return iter([*self._dense, *self._sparse])
-
-    def __len__(self) -> int:
-        return len(self._dense) + len(self._sparse)
-
-
-def _blurred(x: Known) -> Known:
-    """A runtime may show a value rounded, and go on with more of its digits."""
-    if not (isinstance(x, Estimate) and x.type.is_float):
-        return x
-    size = np.where(np.isfinite(x.value), abs(x.value), 0)
-    error = x.type.epsilon * size + x.type.least_positive
-    return replace(
-        x, low=np.asarray(x.value - error), high=np.asarray(x.value + error), given=False
-    )
-
-
 class Survey:
     """`values` fills as the nodes are visited: with the runtime's own, where those are right."""
 
@@ -102,7 +68,7 @@ class Survey:
         parts = self.parts
         inputs = {name: self.known(name) for name in parts.reads[position]}
         if blur:
-            inputs = {n: _blurred(x) if n in parts.makers else x for n, x in inputs.items()}
+            inputs = {n: as_shown(x) if n in parts.makers else x for n, x in inputs.items()}
         node = parts.nodes[position]
         others = {n: self.known(n) for n in self.values} if node.op_type == "Gradient" else {}
         found = self.evaluator.node(node, others | inputs, parts.nodes)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 
-from ..cases.evaluator import Unjudgeable, content_for, power_of
+from ..cases.evaluator import Evaluated, Unjudgeable, content_for, cuts, in_pieces, power_of
+from ..core.arithmetic import ieee_arithmetic
 from ..core.case import TestCase
 from ..core.contract import copy_model
 from ..core.element_types import type_of
@@ -16,6 +17,8 @@ from ..core.values import Value, describe, normalise
 from .casefiles.facts import model_facts
 
 WEAK = 0.5  # an output is weakly judged if less than this part of it is held to 1%
+# With fewer cuts a model is not deep. With more, one bound through it is not worth working out.
+LEAST_CUTS, MOST_CUTS = 4, 16
 
 
 def checked_inputs(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:
@@ -40,22 +43,49 @@ def checked_inputs(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Valu
     return list(values)
 
 
+def _in_pieces(
+    model: onnx.ModelProto, inputs: list[Value], starts: list[onnx.ValueInfoProto]
+) -> Evaluated:
+    evaluated = in_pieces(model, inputs, starts)
+    added = len(evaluated.content.model.graph.output) - len(model.graph.output)
+    warnings.warn(
+        f"one bound through the whole model would be useless, so the case's model has {added} more "
+        "outputs, and is judged in pieces from the runtime's own values of those",
+        stacklevel=4,
+    )
+    return evaluated
+
+
+def _evaluated(model: onnx.ModelProto, inputs: list[Value]) -> Evaluated:
+    starts = cuts(model, inputs)
+    if len(starts) > MOST_CUTS:
+        return _in_pieces(model, inputs, starts)
+    whole = content_for(model, [inputs])
+    described = list(
+        zip(model.graph.output, whole.outputs[0], whole.content.criteria[0], strict=True)
+    )
+    powers = {info.name: 1 if c.property else power_of(y) for info, y, c in described}
+    weak = [f"{power:.0%} of {name!r}" for name, power in powers.items() if power < WEAK]
+    if weak and len(starts) >= LEAST_CUTS:
+        return _in_pieces(model, inputs, starts)
+    problem = f"the bounds hold only {', '.join(weak)} to within 1%"
+    if all(c.judged is not None and not (c.judged.any() or c.property) for *_, c in described):
+        raise Unjudgeable(problem)
+    if weak:
+        warnings.warn(f"{problem}; first_divergence judges each node on its own", stacklevel=3)
+    return whole
+
+
 def case_from_model(model: ModelSource, *inputs: Value, name: str | None = None) -> TestCase:
     """A case whose expected values, bounds and masks come from the oracles.
 
-    Raises ValueError, which names the node, if an operator has no oracle or the result is not
-    defined on these inputs.
+    Raises Unjudgeable, a ValueError that names the node, if an operator has no oracle or the
+    result is not defined on these inputs.
     """
     proto = copy_model(load_model(model))
-    content, grounds, [outputs] = content_for(proto, [checked_inputs(proto, inputs)])
-    described = zip(proto.graph.output, outputs, content.criteria[0], strict=True)
-    powers = {info.name: 1 if c.property else power_of(y) for info, y, c in described}
-    weak = [f"{power:.0%} of {name!r}" for name, power in powers.items() if power < WEAK]
-    problem = f"the bounds hold only {', '.join(weak)} to within 1%"
-    advice = "first_divergence and `explain` judge a deep model in pieces"
-    if not any(powers.values()):
-        raise Unjudgeable(f"{problem}; {advice}" if powers else "the model has no outputs")
-    if weak:
-        warnings.warn(f"{problem}; {advice}", stacklevel=2)
+    if not proto.graph.output:
+        raise Unjudgeable("the model has no outputs")
+    with ieee_arithmetic():
+        content, grounds, _ = _evaluated(proto, checked_inputs(proto, inputs))
     label = name or f"test_{proto.graph.name or 'model'}"
     return TestCase(label, lambda: content, tags=grounds | {"user"}, **model_facts(proto))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from small_models import parsed
+from honest import HONEST
+from small_models import ORDINARY, parsed, random_model
 
 import pytest_onnx_light as light
 from pytest_onnx_light.cases.sweep.records import RECORDS
@@ -78,7 +79,28 @@ def test_what_cannot_be_judged_is_refused_by_its_cause(text, message):
 
 def test_an_output_that_is_hardly_judged_gives_a_warning():
     with pytest.warns(UserWarning, match="0% of 'z'"):
-        case_of("y = Neg(x); r = RandomNormalLike(x); z = Add(x, r)", "y z", x=X)
+        case_of("y = Neg(x); z = Bernoulli(x)", "y z", x=X)
+
+
+def test_a_deep_model_is_judged_in_pieces_from_the_runtime_s_own_values():
+    model, inputs = random_model(0, 60, size=32, steps=ORDINARY[:1])
+    with pytest.warns(UserWarning, match="judged in pieces"):
+        case = light.case_from_model(model, *inputs)
+    assert case.model.graph.output[0].name == "x60"
+    for rt in (C, HONEST["outwards"], HONEST["float64"]):
+        case.assert_allclose(rt)
+
+    def off_at(layer):
+        def rt(model, *inputs):
+            weights = model.graph.initializer[layer]
+            weights.raw_data = (np.frombuffer(weights.raw_data, "f4") * np.float32(1.01)).tobytes()
+            return C(model, *inputs)
+
+        return rt
+
+    for layer in (0, 31, 59):
+        with pytest.raises(AssertionError, match="elements differ"):
+            case.assert_allclose(off_at(layer))
 
 
 @pytest.mark.parametrize(
