@@ -165,6 +165,7 @@ def _onnxruntime(providers: str, options: dict[str, str], content: Content) -> s
 def _openvino(device: str, options: dict[str, str]) -> str:
     named = {"threads": "INFERENCE_NUM_THREADS"}
     properties = {"INFERENCE_PRECISION_HINT": "f32"}
+    properties |= {"DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"} if device.upper() == "CPU" else {}
     properties |= {named.get(key, key.upper()): value for key, value in options.items()}
     head = f"import openvino as ov\n\ndevice, properties = {device.upper()!r}, {properties!r}"
     return head + _OPENVINO

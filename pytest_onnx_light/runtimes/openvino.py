@@ -20,6 +20,8 @@ from .options import count, unknown_option
 from .refusals import is_refusal
 
 LEAST_VERSION = "2025.0"
+# By default, floats that meet 8-bit weights are quantized too: a trade that no model asked for.
+_REQUANTIZING = "DYNAMIC_QUANTIZATION_GROUP_SIZE"
 # By OpenVINO's own names. Its numpy views are no guide: they label bfloat16 as float16.
 _TYPES = {
     "boolean": t.BOOL,
@@ -34,7 +36,8 @@ _TYPES = {
 }
 _DECLINES = re.compile(
     r"No conversion rule found|not (currently |yet )?(supported|implemented)|unsupported"
-    r"|(do|does) ?(not|n't) support|only supports?|supports only|(is|are) supported",
+    r"|(do|does) ?(not|n't) support|only supports?|supports only|(is|are) supported"
+    r"|Unknown activation function|Input element type must be|Bad format for f8 conversion type",
     re.IGNORECASE,
 )
 
@@ -64,15 +67,18 @@ class OpenVino(Adapter):
                 f"OpenVINO has no device {device!r} here, only {', '.join(available)}; "
                 "install that device's driver"
             )
+        offered = self._core.get_property(self._device.partition(":")[0], "SUPPORTED_PROPERTIES")
+        self._settable = [name for name, access in offered.items() if access != "RO"]
         # Without the hint, some processors compute float32 models in bfloat16.
         self._properties = {"INFERENCE_PRECISION_HINT": "f32"}
+        if _REQUANTIZING in self._settable:
+            self._properties[_REQUANTIZING] = "0"
         self.options = dict(options or {})
         if self.options:
             self._set_properties()
 
     def _set_properties(self) -> None:
-        offered = self._core.get_property(self._device.partition(":")[0], "SUPPORTED_PROPERTIES")
-        names = {name: name for name, access in offered.items() if access != "RO"}
+        names = {name: name for name in self._settable}
         names["threads"] = "INFERENCE_NUM_THREADS"
         for key, value in self.options.items():
             if not (name := names.get(key) or names.get(key.upper())):

@@ -107,6 +107,11 @@ def test_overrides(spec):
     get_test_case("test_cc_matmul_session_override").assert_allclose(rt)
 
 
+@pytest.mark.parametrize("name", ["optional", "if_optional_sequence_outputs_uint64"])
+def test_onnx_references_own_form_of_an_optional_is_no_fault(name):
+    get_test_case(f"test_cc_{name}").assert_allclose(get_runtime("onnx-reference"))
+
+
 def test_a_peer_that_is_too_old_says_so(monkeypatch):
     monkeypatch.setitem(sys.modules, "tract", types.SimpleNamespace(__version__="0.22.1"))
     with pytest.raises(ValueError, match=r"needs tract 0\.23 or later, and 0\.22\.1"):
