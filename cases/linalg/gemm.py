@@ -9,6 +9,7 @@ from pytest_onnx_light.core.element_types import Array
 
 from ..sweep import (
     ACCUMULATOR,
+    CONVENTION,
     EVERY,
     FLOATS,
     INTEGERS,
@@ -136,4 +137,6 @@ operator(
         Scenario("batched", Data(16, 64, 512), initializer(512, 512), since=29, tags=ACCUMULATOR),
     ],
 )
+# alpha and beta are floats, so by the text integers may pass through floating point.
+mark("Gemm", CONVENTION, "wide_integers", "wide_c")
 mark("Gemm", TRIVIAL, "empty_inner_by_type")

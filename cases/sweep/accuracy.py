@@ -101,6 +101,8 @@ def _stored(value: Value, type_: ElementType) -> Value:
 def tolerance(
     result: Result, type_: ElementType, accuracy: Accuracy, tags: frozenset[str]
 ) -> tuple[float | Array, float]:
+    if "rough" in tags and type_.is_inexact and accuracy.wide * type_.epsilon < FLOAT32.epsilon:
+        type_ = FLOAT32
     half = type_.mantissa < FLOAT32.mantissa
     epsilons = accuracy.narrow if half else accuracy.wide
     if not (type_.is_inexact and epsilons):

@@ -12,14 +12,14 @@ from functools import partial
 from typing import Any
 
 from pytest_onnx_light.core.case import TestCase, TestMode
-from pytest_onnx_light.core.element_types import FLOAT32
+from pytest_onnx_light.core.element_types import COMPLEX128, FLOAT32, FLOAT64
 from pytest_onnx_light.core.releases import ONNX_RELEASE
 from pytest_onnx_light.core.schemas import OLDEST_OPSET, Schema, find_schema, newest_opset, versions
 
 from .binding import Binding, Fit, fit
 from .building import build
 from .operands import Operand
-from .scenario import HALVES, Record, Scenario, phrase
+from .scenario import DOUBLE, HALVES, Record, Scenario, phrase
 
 HOME_OPSET = 21
 # The newest texts that the oracles were written from. A later version may mean something else.
@@ -66,11 +66,20 @@ def _type_words(fitted: Fit, binding: Binding, usual: Binding) -> str:
     return words
 
 
+def _rounds_in_double(fitted: Fit, binding: Binding) -> bool:
+    """No text says how accurate such a result is, so more than float32's digits are `ieee`."""
+    accuracy = fitted.scenario.accuracy or fitted.record.accuracy
+    outputs = (binding.get(output.name) for output in fitted.schema.outputs)
+    return bool(accuracy.wide) and any(type_ in (FLOAT64, COMPLEX128) for type_ in outputs)
+
+
 def planned_case(
     name: str, fitted: Fit, binding: Binding, opset: int, mode: TestMode, *extra: str
 ) -> TestCase:
     record, schema = fitted.record, fitted.schema
     tags = fitted.scenario.tags_in(binding, schema.version).union(extra, (record.family,))
+    if "rough" not in tags and _rounds_in_double(fitted, binding):
+        tags = tags.union(DOUBLE)
     for position, operand in enumerate(fitted.inputs):
         if operand:
             tags |= operand.tags(operand.type or binding[schema.input_at(position).name])
@@ -203,11 +212,23 @@ def home_case(record: Record, scenario: Scenario, *tags: str) -> TestCase | None
     return None
 
 
+def _rough_case(record: Record, schemas: list[Schema]) -> Iterator[TestCase]:
+    """The first scenario in float64, held only to the accuracy of float32."""
+    fits = fits_of(record, record.scenarios[0], schemas)
+    for fitted, opset in fits:
+        for binding in fitted.swept():
+            if _rounds_in_double(fitted, binding):
+                name = _stem(record, "rough") + _type_words(fitted, binding, _usual(fits))
+                yield planned_case(name, fitted, binding, opset, TestMode.NODE, "rough")
+                return
+
+
 def cases_of(record: Record, thorough: bool) -> Iterator[TestCase]:
     schemas = schemas_in_force(record.domain, record.name)
     meanings = {schema: _meaning(record, schema) for schema in schemas}
     for scenario in record.scenarios:
         if thorough or not scenario.thorough:
             yield from _node_cases(record, scenario, meanings, thorough)
+    yield from _rough_case(record, schemas)
     for scenario in record.benchmarks:
         yield from _benchmarks(record, scenario, schemas)

@@ -31,6 +31,8 @@ IEEE = ("ieee",)
 SUBNORMAL = ("ieee", "subnormal")
 # For sums of 16-bit floats that must be as good as a float32 accumulator makes them.
 ACCUMULATOR = ("ieee", "accumulator")
+# For float64 results that must be better than float32's. The sweep tags most of them itself.
+DOUBLE = ("ieee", "double")
 # Zeros, ones or a copy of an input is the right answer, and that is the point.
 TRIVIAL = ("trivial",)
 

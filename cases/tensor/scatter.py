@@ -11,6 +11,7 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from ..sweep import (
     ACCUMULATOR,
     CONVENTION,
+    DOUBLE,
     FLOATS,
     HALVES,
     IEEE,
@@ -306,4 +307,5 @@ operator(
 )
 
 mark("Scatter ScatterElements ScatterND TensorScatter", TRIVIAL, "*no_updates")
+mark("ScatterElements ScatterND", DOUBLE, "add", "mul", "mean*", data=(t.FLOAT64, t.COMPLEX128))
 mark("TensorScatter", TRIVIAL, "fills_cache")

@@ -17,7 +17,7 @@ from pytest_onnx_light.core.element_types import Array, ElementType, widen
 from pytest_onnx_light.core.rounding import narrow
 from pytest_onnx_light.core.schemas import TENSOR
 
-from ..sweep import BROADCASTS, SUM, TRIVIAL, Result, phrase
+from ..sweep import BROADCASTS, DOUBLE, SUM, TRIVIAL, Result, phrase
 from ..sweep.accuracy import settle
 from ..sweep.modelling import declare, stamp
 from ..sweep.records import SOURCES
@@ -142,7 +142,9 @@ def cases(thorough: bool) -> Iterator[TestCase]:
         yield TestCase(
             name,
             partial(build, name, problem),
-            tags=TAGS.union(TRIVIAL if label == "sub_with_itself" else ()),
+            tags=TAGS.union(
+                TRIVIAL * (label == "sub_with_itself"), DOUBLE * (problem.type.name == "float64")
+            ),
             op_type="Gradient",
             domain=DOMAIN,
             opset=1,

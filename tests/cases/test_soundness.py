@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 from laziness import needs_subnormals, only_a_shape, triviality
@@ -36,6 +37,17 @@ TRIVIAL_MODELS = re.compile(
 )
 
 
+def needs_double(content):
+    """Has it a tolerance for float64 that a rounding to float32 would break?"""
+    rows = zip(content.data_sets[0].outputs, content.criteria[0], strict=True)
+    return any(
+        getattr(y, "dtype", None) in ("float64", "complex128")
+        and 0 < criterion.rtol < 1e-8
+        and np.any(y != y.astype(np.complex64))
+        for y, criterion in rows
+    )
+
+
 def faults_of_judging(case, content):
     """A case that a lazy answer passes says so, and so does one that needs subnormals."""
     declared = "trivial" in case.tags or TRIVIAL_MODELS.fullmatch(case.name)
@@ -46,6 +58,8 @@ def faults_of_judging(case, content):
         # A session has other data than the scenario whose tags it has.
         if declared and not reason and "session" not in case.tags:
             yield "it is tagged trivial, and no lazy answer passes"
+    if case.tags.isdisjoint(("ieee", "convention")) and needs_double(content):
+        yield "it needs the accuracy of float64, and is not tagged ieee"
     if "subnormal" not in case.tags and needs_subnormals(content, FLOATS):
         yield "it needs subnormal results, and is not tagged subnormal"
 
