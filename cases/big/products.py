@@ -69,8 +69,8 @@ def general_products(like: Enlarger) -> Iterator[Scenario]:
     design = pairs(sizes, biases, ("", "a", "b", "ab"), (True, False), scalings)
     for (m, k, n), bias, flags, constant, scaling in design:
         yield gemm(m, k, n, flags, bias, constant, **scaling)
-    for type_, tags in OTHER_TYPES.items():
-        yield gemm(131, 263, 259, "b", "row", True, types=[type_], tags=tags, **scalings[0])
+    for type_ in OTHER_TYPES:  # the product may be rounded before C is added
+        yield gemm(131, 263, 259, "b", "row", True, types=[type_], **scalings[0])
 
 
 @big("Einsum")

@@ -44,7 +44,8 @@ class Peaks(Data):
         length = math.prod(self.shape[axis] for axis in self.axes)
         rows = np.arange(math.prod(self.shape) // length)
         table = context.draws.uniform([len(rows), length], -100, -52)
-        peaks = context.draws.uniform([len(rows)], -50, -2)
+        # Within 80 of the rest, so that no exponential of a difference is near underflow.
+        peaks = context.draws.uniform([len(rows)], -50, -21)
         turns = rows if self.special is None else rows // 2
         if self.special is not None:
             peaks[::2] = self.special

@@ -74,7 +74,10 @@ def quantize_linear(
         result = Result(code(quotient), alternative=code(np.trunc(quotient)))
     else:
         inexact = (round_to(quotient, t.FLOAT32) * scale != x) & np.isfinite(quotient)
-        error = np.where(inexact & (working is not t.FLOAT64), 2 * t.FLOAT32.epsilon * quotient, 0)
+        # A kernel may round once more as it shifts the quotient into the range of the codes.
+        codes = to.highest - to.lowest if to.is_integer else 0
+        rounding = t.FLOAT32.epsilon * (2 * abs(quotient) + codes)
+        error = np.where(inexact & (working is not t.FLOAT64), rounding, 0)
         result = encode_within(quotient, error, zero, to, saturate)
     # Cast's tables changed their mind on saturating an infinity to the types without -0.
     disputed = np.isinf(x) & bool(saturate and to in FLOAT8 and "-0" not in to.specials)

@@ -31,9 +31,9 @@ def isolates(*cases):
     return note
 
 
-def session(model, **options):
+def session(model, threads=1, **options):
     settings = ort.SessionOptions()
-    settings.log_severity_level = 4
+    settings.log_severity_level, settings.intra_op_num_threads = 4, threads
     return ort.InferenceSession(model.SerializeToString(), settings, **options)
 
 
@@ -73,8 +73,12 @@ def run(op_type, *inputs, opset=21, domain="", outputs=("y",), then=None, **attr
 ml = partial(run, domain="ai.onnx.ml", opset=3)
 
 
+def parsed(graph):
+    header = '<ir_version: 10, opset_import: ["": 21, "ai.onnx.ml": 3]> experiment '
+    return onnx.parser.parse_model(header + graph)
+
+
 def run_text(graph, *calls, **feeds):
     """The answer to `feeds`, or those to several calls of one session."""
-    header = '<ir_version: 10, opset_import: ["": 21, "ai.onnx.ml": 3]> experiment '
-    started = session(onnx.parser.parse_model(header + graph))
+    started = session(parsed(graph))
     return [answer(started, call) for call in calls] if calls else answer(started, feeds)

@@ -11,7 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from experiments import f32, i32, i64, isolates, ml, needs_the_recorded_release, run, run_text
+from experiments import (
+    f32,
+    i32,
+    i64,
+    isolates,
+    ml,
+    needs_the_recorded_release,
+    parsed,
+    run,
+    run_text,
+    session,
+)
 from ml_dtypes import float8_e4m3fn, float8_e8m0fnu
 from onnx import TensorProto, helper, numpy_helper
 
@@ -418,3 +429,23 @@ def test_two_classes():
 
     assert label([7, 8, 9]) == [7]
     assert label([7, 8]) == [1]
+
+
+@isolates("test_cc_scatternd_big_add_millions_to_few_rows")
+@pytest.mark.slow
+def test_racing_updates():
+    """65,536 rows of ones are added exactly on one thread. On four, some runs lose some of them."""
+    graph = """(float[1, 64] x, int64[N, 1] rows, float[N, 64] ones) => (float[1, 64] y) {
+        y = ScatterND <reduction = "add"> (x, rows, ones) }"""
+    feeds = {
+        "x": np.zeros((1, 64), np.float32),
+        "rows": np.zeros((1 << 16, 1), np.int64),
+        "ones": np.ones((1 << 16, 64), np.float32),
+    }
+
+    def loses_updates(threads, tries):
+        started = session(parsed(graph), threads)
+        return any(started.run(None, feeds)[0].min() < 1 << 16 for _ in range(tries))
+
+    assert not loses_updates(1, 20)
+    assert loses_updates(4, 5000)
