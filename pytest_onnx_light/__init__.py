@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .registry.lookup import get_test_case as get_test_case
     from .registry.lookup import get_test_cases_for_op as get_test_cases_for_op
     from .registry.lookup import register_case as register_case
+    from .runtimes.factory import Backend as Backend
     from .runtimes.factory import BackendFactory as BackendFactory
     from .runtimes.factory import BackendType as BackendType
     from .runtimes.spec import get_runtime as get_runtime
@@ -77,6 +78,7 @@ _HOMES = {
     "get_test_case": "registry.lookup",
     "get_test_cases_for_op": "registry.lookup",
     "register_case": "registry.lookup",
+    "Backend": "runtimes.factory",
     "BackendFactory": "runtimes.factory",
     "BackendType": "runtimes.factory",
     "get_runtime": "runtimes.spec",

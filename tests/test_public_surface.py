@@ -17,10 +17,9 @@ from pytest_onnx_light.explain.profiling import Profile
 from pytest_onnx_light.registry.casefiles import criteria_files
 from pytest_onnx_light.report import results
 from pytest_onnx_light.runtimes import spec
-from pytest_onnx_light.runtimes.factory import Backend
 
 SAMPLES = Path(__file__).parent / "samples"
-RETURNED = {"Backend": Backend, "PipelineStep": PipelineStep, "Profile": Profile}
+RETURNED = {"PipelineStep": PipelineStep, "Profile": Profile}
 
 # A parameter with a default may be added after these.
 SIGNATURES = {

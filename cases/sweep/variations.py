@@ -176,8 +176,5 @@ def with_default(session: Content, name: str, overriding: int) -> Content:
     if default.shape != other.shape or np.array_equal(default, other) or not _is_new(session, 1, 0):
         raise Unfit
     model = _with_initializers(session, {name: default})
-    inputs = sorted(session.model.graph.input, key=lambda info: info.name == name)  # fed ones first
-    del model.graph.input[:]
-    model.graph.input.extend(inputs)
     overrides = [{name: other} if run == overriding else {} for run in range(len(session.criteria))]
     return replace(session, model=model, data_sets=_without(session, [name]), overrides=overrides)

@@ -46,6 +46,15 @@ class Content:
     overrides: Sequence[Overrides] = ()  # for each data set, if any has some
     refill: bool = False  # whether a session's runs may be given the same arrays
 
+    def __post_init__(self) -> None:
+        """Fed inputs come first, so that a runtime may pair them with `graph.input` by position."""
+        graph = self.model.graph
+        if len(graph.input) > 1 and (graph.initializer or graph.sparse_initializer):
+            fed = {info.name for info in fed_inputs(graph)}
+            if any(info.name not in fed for info in graph.input[: len(fed)]):
+                object.__setattr__(self, "model", copy_model(self.model))
+                self.model.graph.input.sort(key=lambda info: info.name not in fed)
+
     @classmethod
     def with_tolerance(
         cls, model: onnx.ModelProto, data_sets: list[DataSet], atol: float, rtol: float
@@ -160,7 +169,7 @@ class TestCase:
 
     @property
     def model_name(self) -> str:
-        return self.name.removeprefix("test_")
+        return self.name
 
     @property
     def model(self) -> onnx.ModelProto:

@@ -75,6 +75,11 @@ def test_the_magic(monkeypatch, tmp_path):
     shell.run_line_magic("load_ext", "pytest_onnx_light")
     assert "float32[N, 2]" not in texts(shell.run_line_magic("onnxview", "model").data)
     assert "float32[N, 2]" in texts(shell.run_line_magic("onnxview", "model --shapes").data)
+    for flags, shown in (("-a 1", True), ("-r 1 -a 0", False)):
+        drawn = shell.run_line_magic("onnxview", f"model {flags}")
+        assert ("float32[N, 2]" in texts(drawn.data)) is shown
+    with pytest.raises(ipython.core.error.UsageError, match="usage"):
+        shell.run_line_magic("onnxview", "model --size 3")
     monkeypatch.setenv("PATH", "")
     with pytest.raises(ipython.core.error.UsageError, match="install graphviz"):
         shell.run_line_magic("onnxview", "model")

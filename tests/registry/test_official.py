@@ -73,3 +73,10 @@ def test_the_cache_is_keyed_by_its_writers(cache, monkeypatch):
     monkeypatch.setattr(official, "_WRITERS", official._WRITERS[1:])
     count()
     assert len(cache) == 2
+
+
+def test_fed_inputs_come_first_and_the_models_name_is_the_cases():
+    case = collect_test_case()["test_squeezenet"]
+    constants = {tensor.name for tensor in case.model.graph.initializer}
+    assert [info.name in constants for info in case.model.graph.input[:2]] == [False, True]
+    assert case.model_name == "test_squeezenet"
