@@ -10,6 +10,7 @@ from ..core.arithmetic import ieee_arithmetic
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
 from ..core.ids import PREFIX, pasted_id
+from ..registry.casefiles.layout import holds_only_a_case
 from ..registry.opsets import at_one_of
 from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
@@ -78,7 +79,11 @@ class Collection:
         return (yield)
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        return True if self.settings.only and not collection_path.is_dir() else None
+        if not collection_path.is_dir():
+            return self.settings.only or None
+        # pytest is slow to walk thousands of case folders, and would find nothing there.
+        is_ours = any(str(collection_path).startswith(str(f)) for f in self.settings.folders)
+        return (is_ours and holds_only_a_case(collection_path)) or None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_make_collect_report(

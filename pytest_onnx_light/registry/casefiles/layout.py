@@ -35,6 +35,11 @@ def is_data(name: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in (_FOLDER, _NPZ, _FLAT))
 
 
+def holds_only_a_case(folder: Path) -> bool:
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []  # noqa: PTH208 (far quicker)
+    return bool(names) and all(is_model(n) or is_data(n) or n == "data.json" for n in names)
+
+
 def is_archive(name: str) -> str | None:
     """The name of the folder that it would unpack to."""
     match = _ARCHIVE.fullmatch(name)
