@@ -69,14 +69,16 @@ static void *remove_spare(int index) {
 
 /* Any that is not far too large will do, so that a few buffers serve a whole model. The newest is
  * the likeliest to be in cache still. */
-static void *take_spare(int64_t bytes) {
-    void *buffer = NULL;
+static Spare take_spare(int64_t bytes) {
+    Spare spare = {0};
     lock();
-    for (int i = spare_count - 1; i >= 0 && !buffer; i--)
-        if (spares[i].bytes >= bytes && spares[i].bytes <= ROOMIEST * bytes)
-            buffer = remove_spare(i);
+    for (int i = spare_count - 1; i >= 0 && !spare.buffer; i--)
+        if (spares[i].bytes >= bytes && spares[i].bytes <= ROOMIEST * bytes) {
+            spare.bytes = spares[i].bytes;
+            spare.buffer = remove_spare(i);
+        }
     unlock();
-    return buffer;
+    return spare;
 }
 
 static void *allocate(int64_t bytes) {
@@ -108,16 +110,16 @@ static void *allocate_or_evict(int64_t bytes) {
     return allocate(bytes);
 }
 
-/* A buffer that is kept starts with its size, and the elements come ALIGNMENT bytes later. */
+/* While a buffer is in use, its whole size is written after the bytes that were asked for. In front
+ * it would put the elements just past those of a numpy array within their pages, and a loop from
+ * one to the other would take its loads for ones of what it has just stored. */
 static void *take_pooled(int64_t bytes) {
-    char *buffer = take_spare(bytes);
-    if (buffer)
-        return buffer + ALIGNMENT;
-    buffer = allocate_or_evict(size_class(bytes) + ALIGNMENT);
-    if (!buffer)
-        return NULL;
-    *(int64_t *)buffer = size_class(bytes);
-    return buffer + ALIGNMENT;
+    Spare spare = take_spare(bytes);
+    if (!spare.buffer)
+        spare = (Spare){allocate_or_evict(size_class(bytes) + ALIGNMENT), size_class(bytes)};
+    if (spare.buffer)
+        memcpy((char *)spare.buffer + bytes, &spare.bytes, sizeof spare.bytes);
+    return spare.buffer;
 }
 
 void *pool_take(int64_t bytes) {
@@ -137,8 +139,8 @@ void pool_give(void *buffer, int64_t bytes) {
         free(buffer);
         return;
     }
-    int64_t *start = (int64_t *)((char *)buffer - ALIGNMENT);
-    Spare spare = {start, *start};
+    Spare spare = {buffer};
+    memcpy(&spare.bytes, (const char *)buffer + bytes, sizeof spare.bytes);
     lock();
     while (spare_count == SPARES || spare_bytes + spare.bytes > CAPACITY)
         free(remove_spare(0));
