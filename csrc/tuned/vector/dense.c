@@ -110,7 +110,10 @@ INLINE void add_step(Method method, int rows, int vectors, const char *const *a,
                      const float *b, int64_t panel_step, Sums sums) {
     Bits row[ROW_VECTORS];
     UNROLLED for (int64_t v = 0; v < vectors; v++) {
-        row[v] = load_words(b + v * LANES / PANEL * panel_step + v * LANES % PANEL);
+        const float *from = b + v * LANES / PANEL * panel_step + v * LANES % PANEL;
+        row[v] = load_words(from);
+        if (rows <= 2 && v * LANES % PANEL == 0) /* reading the weights is then the work */
+            fetch(from, 16 * (int64_t)LINE);
     }
     UNROLLED for (int i = 0; i < rows; i++) {
         uint32_t word;
@@ -195,25 +198,23 @@ INLINE void aim_ahead(const DenseStrip *s, Fetching fetching, int64_t tile, Tile
 /* Each size of tile is a function of its own, which has all the registers to itself. */
 typedef void (*TileKernel)(const DenseStrip *s, const Tile *t);
 
-enum { TALLEST, SHORTER, TWO_ROWS, ONE_ROW, HEIGHTS };
-
 typedef struct {
     Method method;
-    TileKernel wide_row, tiles[VECTORS][HEIGHTS];
+    TileKernel wide_row, tiles[VECTORS][TILE_ROWS];
 } TileKernels;
 
-#define TILE(name, method, rows, vectors)                                                          \
-    static void name(const DenseStrip *s, const Tile *t) {                                         \
-        multiply_tile(s, method, rows, vectors, *t);                                               \
+#define TILE(method, rows, vectors)                                                                \
+    static void method##_##rows##_##vectors(const DenseStrip *s, const Tile *t) {                  \
+        if ((rows) <= tallest(method))                                                             \
+            multiply_tile(s, method, rows, vectors, *t);                                           \
     }
-#define TILES(method, vectors)                                                                     \
-    TILE(tallest_##method##vectors, method, tallest(method), vectors)                              \
-    TILE(shorter_##method##vectors, method, tallest(method) - 1, vectors)                          \
-    TILE(two_##method##vectors, method, 2, vectors)                                                \
-    TILE(one_##method##vectors, method, 1, vectors)
-#define TILE_NAMES(method, vectors)                                                                \
-    {tallest_##method##vectors, shorter_##method##vectors, two_##method##vectors,                  \
-     one_##method##vectors},
+#define TILE_NAME(method, rows, vectors) method##_##rows##_##vectors,
+#define EACH_HEIGHT(DO, method, vectors)                                                           \
+    DO(method, 1, vectors)                                                                         \
+    DO(method, 2, vectors)                                                                         \
+    DO(method, 3, vectors) DO(method, 4, vectors) DO(method, 5, vectors) DO(method, 6, vectors)
+#define TILES(method, vectors) EACH_HEIGHT(TILE, method, vectors)
+#define TILE_NAMES(method, vectors) {EACH_HEIGHT(TILE_NAME, method, vectors)},
 #ifdef __AVX512F__
 #define EACH_WIDTH(DO, method) DO(method, 1) DO(method, 2) DO(method, 3) DO(method, 4)
 #else
@@ -221,8 +222,9 @@ typedef struct {
 #endif
 #define TILE_KERNELS(name, method)                                                                 \
     EACH_WIDTH(TILES, method)                                                                      \
-    TILE(wide_##method, method, 1, ROW_VECTORS)                                                    \
-    static const TileKernels name = {method, wide_##method, {EACH_WIDTH(TILE_NAMES, method)}};
+    TILE(method, 1, ROW_VECTORS)                                                                   \
+    static const TileKernels name = {                                                              \
+        method, method##_1_ROW_VECTORS, {EACH_WIDTH(TILE_NAMES, method)}};
 
 TILE_KERNELS(FOR_FLOATS, AS_FLOATS)
 TILE_KERNELS(FOR_SHORTS, BY_SHORTS)
@@ -251,20 +253,18 @@ static void multiply(const DenseStrip *s) {
     const TileKernels *kernels = kernels_for(s->words);
     const int64_t width = VECTORS * (int64_t)LANES, wide = ROW_VECTORS * (int64_t)LANES;
     const int64_t most = tallest(kernels->method), row_tiles = (s->m + most - 1) / most;
-    const int64_t heights[HEIGHTS] = {most, most - 1, 2, 1};
-    /* Tiles of the two greatest heights cover most counts of rows. */
-    int64_t in_shorter = (row_tiles * most - s->m) * (most - 1), j = 0, tile = 0;
+    /* The rows are shared evenly among the tiles. */
+    int64_t height = s->m / row_tiles, in_taller = s->m % row_tiles * (height + 1), j = 0, tile = 0;
     Fetching fetching = plan_fetching(s, row_tiles * ((s->n + width - 1) / width));
     for (; s->m == 1 && j + wide <= s->n; j += wide)
         kernels->wide_row(s, &(Tile){0, j, wide, (uintptr_t)s->b});
     for (; j < s->n; j += width) {
         Tile t = {0, j, s->n - j < width ? s->n - j : width};
         const TileKernel *of_height = kernels->tiles[(t.columns - 1) / LANES];
-        for (int height = TALLEST; t.i < s->m; t.i += heights[height]) {
-            while (heights[height] > s->m - t.i || (height == TALLEST && s->m - t.i == in_shorter))
-                height++;
+        for (int64_t rows; t.i < s->m; t.i += rows) {
+            rows = height + (t.i < in_taller);
             aim_ahead(s, fetching, tile++, &t);
-            of_height[height](s, &t);
+            of_height[rows - 1](s, &t);
         }
     }
 }

@@ -17,7 +17,7 @@ _CONVOLUTIONS = "Conv", "ConvInteger", "QLinearConv"
 _PRODUCTS = "MatMul", "Gemm", "MatMulInteger", "QLinearMatMul"
 _WINDOW = "auto_pad", "dilations", "pads", "strides"
 _SMALL = 64  # two such weights times two uint8 stay within int16
-_FEWEST_FILTERS = 4  # fewer leave most of a panel empty, and run better with channels first
+_FEWEST_FILTERS = 4  # fewer leave most of a panel empty, and the kernels of single nodes do better
 
 
 def _code_attributes(codes: Array, axes: tuple[int, ...], zero_points: Array) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Products:
 
     def _product(self, node: Node) -> None:
         found = read_operands(self.draft, node, (0, 1) if node.get("transB") else (1, 0))
-        if not found or len(found.ending.scale) == 1:  # for one column, dot products win
+        if not found or len(found.ending.scale) < _FEWEST_FILTERS:
             return
         options = self._dense_attributes(found)
         options["channels"] = self.draft.constants[found.w].shape[found.axes[1]]

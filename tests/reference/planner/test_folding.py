@@ -98,7 +98,7 @@ def test_errors_name_the_nodes_of_the_model(dense, build):
 
 def test_plain_kernels_turn_the_planner_off(build):
     """In float32, 2^24 + 1 - 2^24 is 0. The plain product sums in double."""
-    w = np.float32([[2**24, 0], [1, 0], [-(2**24), 0]])
+    w = np.float32([[2**24], [1], [-(2**24)]]).repeat(4, axis=1)
     evaluator = ReferenceEvaluator(build("p = MatMul(x, w) y = Relu(p)", ["x"], {"w": w}))
     feeds, kernels = {"x": np.ones(3, np.float32)}, native.get_kernels()
     assert evaluator.run(None, feeds)[0][0] == 0

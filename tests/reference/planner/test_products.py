@@ -10,7 +10,7 @@ from pytest_onnx_light import ReferenceEvaluator
 
 # Around the edges of a vector, a tile, a strip, a slice of the depth and a block of rows.
 SIZES = st.sampled_from([1, 2, 3, 4, 5, 6, 7, 11, 16, 17, 33, 64, 70, 130, 330])
-FILTERS = SIZES.filter(lambda n: n > 1)
+FILTERS = SIZES.filter(lambda n: n > 3)
 PRODUCT = ["fused.Product"]
 
 
