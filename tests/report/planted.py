@@ -3,7 +3,6 @@
 A fault sees a call, and gives other outputs, or raises, or gives None if it leaves the call alone.
 """
 
-import inspect
 from typing import NamedTuple
 
 import numpy as np
@@ -128,8 +127,25 @@ def float16_comes_as_float32(call):
     ]
 
 
-FAULTS = [
-    value
-    for value in list(globals().values())
-    if inspect.isfunction(value) and value.__module__ == __name__
-]
+# What the sentence of each fault's cause must say.
+WORDS = {
+    "float64_in_float32": "float32's precision",
+    "int64_in_int32": "cut to 32 bits",
+    "empty_input_crashes": "an empty input crash",
+    "rank_5_crashes": "rank 5",
+    "rank_0_becomes_1": "rank-0",
+    "keepdims_is_ignored": "keepdims=0",
+    "negative_axis": "negative axis",
+    "old_opsets": "opset",
+    "dilations": "dilations",
+    "unsigned_16": "uint16",
+    "lost_tail": "elements",
+    "nan_becomes_zero": "NaN",
+    "no_int8_kernel": "no kernel for",
+    "auto_pad_raises": "cannot parse padding",
+    "trigonometry_has_the_wrong_sign": "wrong sign",
+    "comparisons_are_inverted": "Greater",
+    "activations_are_inexact": "Sigmoid",
+    "float16_comes_as_float32": "float32 for another type",
+}
+FAULTS = [globals()[name] for name in WORDS]

@@ -39,11 +39,31 @@ def test_the_summary_of_5000_failures_is_short():
     assert "5000" in lines[2]
 
 
-def test_ieee_cases_are_counted_apart():
-    report = Report([result("a"), result("b", "wrong", tags=["ieee"])], {"rt": {}})
-    rows = [line.split() for line in summary_lines(report)]
-    assert ["ours", "1", "0", "0", "0", "0", "0"] in rows
-    assert ["ieee", "0", "1", "0", "0", "0", "0"] in rows
+def test_the_three_grounds_are_counted_apart():
+    tags = [[], ["ieee"], ["ieee", "official"], *[["convention", "ieee"]] * 3]
+    report = Report([result(f"c{i}", "wrong", tags=t) for i, t in enumerate(tags)], {"rt": {}})
+    rows = [line.split()[:3] for line in summary_lines(report)]
+    assert rows[2:5] == [["ours", "0", "1"], ["ieee", "0", "2"], ["convention", "0", "3"]]
+    for text in ("\n".join(summary_lines(report)), to_markdown(report)):
+        assert "text 1, ieee 2, convention 3" in text
+    stored = json.loads(report.to_json())
+    assert [counts["wrong"] for counts in stored["grounds"]["rt"].values()] == [1, 2, 3]
+    assert [entry["ground"] for entry in stored["results"][:4]] == [
+        *("text", "ieee", "ieee", "convention")
+    ]
+
+
+def test_speeds_are_sorted_by_ratio_and_noise_is_marked():
+    def timed(case, runtime, median, iqr=0.01, rounds=9):
+        stats = {"median": median, "iqr": iqr, "rounds": rounds}
+        return Result(case, runtime, "benchmark", "Abs", "pass", benchmark=stats)
+
+    results = [timed(case, "base", 1) for case in "abcd"]
+    results += timed("a", "rt", 0.5), timed("b", "rt", 1.1, iqr=0.4), timed("c", "rt", 2)
+    results.append(timed("d", "rt", 3, iqr=0, rounds=1))
+    lines = list(summary_lines(Report(results, {"base": {}, "rt": {}})))[-5:-1]
+    assert [line.split()[-1] for line in lines] == ["~3.00", "2.00", "~1.10", "0.50"]
+    assert "1.10 s +-18% (9 rounds)" in lines[2]
 
 
 def test_a_runtimes_text_stays_text():

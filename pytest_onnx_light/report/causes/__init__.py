@@ -10,9 +10,10 @@ from ..results import GROUNDS, Result
 from .grouping import groups_of, results_in, tables_of
 from .messages import quotations
 from .rules import common_condition, count
-from .sentences import claim, counted
+from .sentences import claim, counted, listed
 
-MAJOR = 0.01  # of the failures: a smaller cause waits for the larger ones, however grave it is
+MINOR = 0.01  # of the failures
+MOST_MAJOR = 20
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Cause:
     results: list[Result]  # the example first
     models: int = 0  # how many of them only hold an operator that fails alone
     passing: int = 0  # cases of the same operators that meet the claim's condition, yet pass
+    variants: str = ""  # what parts of it have in common
 
     @property
     def example(self) -> Result:
@@ -46,6 +48,8 @@ class Cause:
             text += f", {len(self.operators)} operators"
         if self.models:
             text += f", counting {counted(self.models, 'larger model')} with such a node"
+        if self.variants:
+            text += f"; {self.variants}"
         if self.passing:
             text += f"; {self.passing:,} like them pass{'es' * (self.passing == 1)}"
         return text
@@ -86,19 +90,23 @@ def _causes(results: Sequence[Result]) -> Iterator[Cause]:
         text = claim(own, condition, group.later, next(quotes) if group.quoted else "")
         models = sorted(results_in(group.models), key=_smallness)
         passing = count(like) if condition else 0
-        yield Cause(text, own + models, len(models), passing)
+        yield Cause(text, own + models, len(models), passing, listed(group.variants, condition))
 
 
 def find_causes(results: Iterable[Result]) -> list[Cause]:
     """The most important first. Each result that is not a pass is in exactly one."""
-    subjects, failures = defaultdict(list), Counter[str]()
+    subjects = defaultdict(list)
     for result in results:
         subjects[result.runtime, result.subject].append(result)
-        failures[result.runtime] += result.failed
-
-    def importance(cause: Cause) -> tuple[object, ...]:
-        example, size = cause.example, len(cause.results)
-        minor = size < MAJOR * failures[example.runtime]
-        return not example.failed, minor, _gravity(cause), -size, example.key
-
-    return sorted((c for found in subjects.values() for c in _causes(found)), key=importance)
+    ranked = []
+    for subject, found in subjects.items():
+        causes = list(_causes(found))
+        # A minor cause waits for the major ones, however grave it is.
+        sizes = sorted(len(cause.results) for cause in causes if cause.example.failed)
+        major = sorted(causes, key=lambda c: (not c.example.failed, -len(c.results), c.example.key))
+        for place, cause in enumerate(major):
+            size = len(cause.results)
+            minor = place >= MOST_MAJOR or size < MINOR * sum(sizes)
+            rank = not cause.example.failed, minor, _gravity(cause), -size, place, subject
+            ranked.append((rank, cause))
+    return [cause for _, cause in sorted(ranked, key=lambda pair: pair[0])]

@@ -10,9 +10,11 @@ from ..results import Result
 
 Condition = tuple[str, ...]  # phrases that follow "with"; all must hold
 
+NOT_FINITE = "NaN or infinity"
 _LIMITS = sorted({*(2**power for power in range(2, 21)), *(10**power for power in range(2, 7))})
 _NEWEST_OPSET = 40
-_OPTIONAL = ("the attribute ", "the input ")
+_ABSENCES = {"the attribute ": "the default ", "the input ": "no input "}
+_WIDE_INTEGERS = ["integers beyond 2^53", "integers beyond int32", "integers beyond 2^24"]
 # Among conditions that fit the same cases, the earlier kind makes the plainer sentence.
 _PLAINEST = ("=", "empty", "rank-0", "NaN", "infinity", "beyond", "negative", "the ", "opset")
 
@@ -28,6 +30,10 @@ def _type_phrases(name: str) -> tuple[str, ...]:
     return name, f"{width} {family}", *signs, family
 
 
+def is_not_finite(phrase: str) -> bool:
+    return phrase.startswith(("NaN ", "infinity "))
+
+
 @cache
 def _implied(trait: str) -> tuple[str, ...]:
     head, _, rank = trait.partition(" of rank ")
@@ -36,6 +42,8 @@ def _implied(trait: str) -> tuple[str, ...]:
             f"{head} of rank {least} or more" for least in range(3, min(int(rank), 64) + 1)
         )
     name, _, role = trait.partition(" ")
+    if is_not_finite(trait):
+        return trait, NOT_FINITE
     if name == "opset" and role.isdecimal():
         opset = min(int(role), _NEWEST_OPSET)
         before = (f"an opset before {later}" for later in range(opset + 1, _NEWEST_OPSET))
@@ -62,7 +70,7 @@ def phrases_of(result: Result) -> set[str]:
         found.update(_size_phrases(role, size))
     if result.traits is None and result.opset and not result.domain:
         found.update(_implied(f"opset {result.opset}"))
-    found.update(f"a {name} node" for name in result.operators if name != result.op_type)
+    found.update(f"{name} nodes" for name in result.operators if name != result.op_type)
     if result.form != "given":
         found.add(f"the {result.form} form")
     return found
@@ -75,14 +83,23 @@ def plainness(phrase: str) -> tuple[int, int, str]:
     digits = "".join(filter(str.isdecimal, phrase))
     if "elements" in phrase or "or later" in phrase or "or more" in phrase:
         return kind + 1, -int(digits or 0), phrase
-    return -1 if phrase in BY_NAME else kind, len(phrase), phrase
+    return -1 if phrase in BY_NAME else kind + 2 * (phrase == NOT_FINITE), len(phrase), phrase
 
 
 @cache
-def bits_needed(phrase: str) -> int:
-    """Limits are many, and broad phrases fit much by chance, so both need more evidence."""
+def is_broad(phrase: str) -> bool:
+    """Limits are many, and some phrases fit most cases, so both can fit failures by chance."""
     broad = ("elements", "opset", "of rank", "negative inputs", "different shapes", "float32")
-    return 18 if phrase.startswith(("floats", "no ")) or any(w in phrase for w in broad) else 8
+    vague = ("floats", "integers as", "32-bit", *_ABSENCES.values())
+    return phrase == "integers" or phrase.startswith(vague) or any(w in phrase for w in broad)
+
+
+def looser(phrase: str) -> list[str]:
+    """It, and then the phrases about the same thing that it implies."""
+    if phrase in _WIDE_INTEGERS:
+        return _WIDE_INTEGERS[_WIDE_INTEGERS.index(phrase) :]
+    name = phrase.removeprefix("to=").partition(" ")[0]
+    return [phrase, name] if name in BY_NAME else [phrase]
 
 
 def in_words(condition: Condition) -> str:
@@ -102,8 +119,9 @@ class Table:
                 self.having[phrase] |= 1 << position
         gathered = self.select(result.traits is not None for result in results)
         for phrase, members in list(self.having.items()):
-            if phrase.startswith(_OPTIONAL):
-                self.having[f"no {phrase.removeprefix('the ')}"] = gathered & ~members
+            for given, absent in _ABSENCES.items():
+                if phrase.startswith(given):
+                    self.having[phrase.replace(given, absent, 1)] = gathered & ~members
 
     @staticmethod
     def select(flags: Iterable[bool]) -> int:

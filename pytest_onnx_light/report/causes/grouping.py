@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from ...core.outcome import Outcome
 from ..results import Result
-from .conditions import Condition, Table
-from .messages import templates
-from .rules import LEAST_RATE, Search, Share, count
+from .conditions import NOT_FINITE, Condition, Table, is_broad, is_not_finite, looser
+from .messages import Template, shared_text, templates
+from .rules import LEAST_RATE, Search, Share, count, failure_rate
 
 BROKEN = 0.6  # an operator that fails so many of its cases has one fault, whatever they share
 MOSTLY = 0.6
+FOLDED = 0.03  # of all failures: a smaller group may go with others of its operator
 SEVERAL = 3  # operators: a condition that holds for so many is not about any one of them
 _NO_FAMILY = {"official", "user", "ieee", "convention", "session", "thorough", "generated"}
 
@@ -22,6 +23,7 @@ class Group:
     condition: Condition = ()
     later: bool = False  # its cases fail only after earlier runs of their session
     quoted: bool = False  # its cases have a message in common
+    variants: Counter[Condition] = field(default_factory=Counter)  # of the groups folded into it
     models: Share = field(default_factory=dict)  # which hold an operator that fails in `share`
 
     def add(self, table: Table, members: int) -> None:
@@ -105,7 +107,7 @@ def _explain_models(groups: list[Group], models: Share) -> None:
     failing, offers = dict(models), []
     for place, group in enumerate(groups):
         for lone in group.share:
-            condition = (*group.condition, f"a {lone.operator} node")
+            condition = (*group.condition, f"{lone.operator} nodes")
             like = {table: table.meeting(condition) for table in models}
             fails = count({table: like[table] & failing[table] for table in like})
             passes = count({table: like[table] & table.passing for table in like})
@@ -138,24 +140,67 @@ def _fail_alike(group: Group, wider: Group) -> bool:
     return strange < MOSTLY * len(ours) or not usual_symptom(ours)
 
 
+def _joint_condition(group: Group, wider: Group) -> Condition:
+    """One that the wider group meets, and that accounts for most of the other. Or none."""
+    if len(wider.share) < SEVERAL and wider.condition != group.condition:
+        return ()
+    options = [wider.condition]
+    if len(wider.condition) == 1:
+        own = {phrase for given in group.condition for phrase in looser(given)}
+        options += [(p,) for p in looser(wider.condition[0]) if p in own and not is_broad(p)]
+    for condition in filter(None, options):
+        meeting = {t: m & t.meeting(condition) for t, m in group.share.items()}
+        if count(meeting) < MOSTLY * count(group.share):
+            continue
+        rates = failure_rate(meeting, condition), failure_rate(wider.share, wider.condition)
+        if (min if any(map(is_broad, condition)) else max)(rates) >= LEAST_RATE:
+            return condition
+    return ()
+
+
 def _absorb(groups: list[Group], settled: Sequence[Group] = ()) -> list[Group]:
     """An operator may lack the passes that would show a condition which holds for many others."""
     kept = list(settled)
     for group in sorted(groups, key=lambda group: (-len(group.share), -count(group.share))):
         for wider in kept:
-            if not wider.condition or (
-                len(wider.share) < SEVERAL and wider.condition != group.condition
+            if (
+                group.share
+                and (joint := _joint_condition(group, wider))
+                and _fail_alike(group, wider)
             ):
-                continue
-            meeting = {t: m & t.meeting(wider.condition) for t, m in group.share.items()}
-            if count(meeting) >= MOSTLY * count(group.share) > 0 and _fail_alike(group, wider):
-                for table, members in meeting.items():
-                    if members:
+                wider.condition = joint
+                for table, members in list(group.share.items()):
+                    if members := members & table.meeting(joint):
                         group.remove(table, members)
                         wider.add(table, members)
         if group.share:
             kept.append(group)
     return kept
+
+
+def _fold(groups: list[Group], least: float) -> list[Group]:
+    """The small groups of one operator become one, and so do those of NaN and infinity."""
+    folded: dict[Hashable, list[Group]] = defaultdict(list)
+    for group in sorted(groups, key=lambda group: -count(group.share)):
+        operators = Counter(result.op_type for result in results_in(group.share))
+        [(main, number)] = operators.most_common(1)
+        size = count(group.share)
+        home: Hashable = main if number >= size / 2 else group
+        is_special = not group.condition or any(map(is_not_finite, group.condition))
+        if is_special and all(m & t.meeting((NOT_FINITE,)) == m for t, m in group.share.items()):
+            home = NOT_FINITE
+        folded[home if size < least else group].append(group)
+    for home, (first, *others) in folded.items():
+        if others:
+            for group in (first, *others):
+                first.variants[group.condition] += count(group.share)
+            first.condition = (NOT_FINITE,) if home == NOT_FINITE else ()
+        for other in others:
+            for table, members in other.share.items():
+                first.add(table, members)
+            for table, members in other.models.items():
+                first.models[table] = first.models.get(table, 0) | members
+    return [first for first, *_ in folded.values()]
 
 
 def _without_words(failures: Share) -> list[Group]:
@@ -187,15 +232,22 @@ def groups_of(tables: Sequence[Table]) -> Iterator[Group]:
     failures = [
         (t, bit, result) for t in tables for bit, result in t.each(t.everything & ~t.passing)
     ]
-    kinds: dict[Hashable, Group] = {}
+    kinds: dict[tuple[str, str, Template, bool], Group] = {}
     for (table, bit, result), words in zip(
         failures, templates(r for *_, r in failures), strict=True
     ):
         later = _fails_only_later(result)
         key = result.outcome, "" if result.outcome == Outcome.WRONG else result.cause, words, later
         kinds.setdefault(key, Group(later=later, quoted=bool(words))).add(table, bit)
-    for group in kinds.values():
-        if group.later or group.quoted:
-            yield group
-        else:
-            yield from _without_words(group.share)
+    least = FOLDED * sum(result.failed for *_, result in failures)
+    saying: dict[Hashable, Group] = {}
+    for (outcome, cause, _, later), group in kinds.items():
+        if not (later or group.quoted):
+            yield from _fold(_without_words(group.share), least)
+            continue
+        same = saying.setdefault(
+            (outcome, cause, later, shared_text(results_in(group.share))), group
+        )
+        for table, members in group.share.items():
+            same.add(table, members)
+    yield from saying.values()

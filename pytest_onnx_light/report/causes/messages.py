@@ -14,6 +14,7 @@ GAP = "…"
 LONGEST_QUOTE = 150
 COMPARED_WORDS = 40
 WORDS_AFTER_LOCATION = 4
+TELLING_WORDS = 8
 NAME_VARIANTS = 4  # so many words in one place of a message make that place a name
 
 Template = tuple[str, ...]
@@ -22,8 +23,9 @@ _RUN = re.compile(r"run \d+ of \d+ \([^)]*\): ")
 _LOCATION = re.compile(r"(?<![\w.-])[\w.-]+\.(?:[ch](?:c|pp|xx)?|cuh?|rs|go|py|[jt]s|java):\d+")
 _FOLDERS = re.compile(r"(?<![\w./-])(?:/?[\w.-]+/){2,}")
 _FRAME = re.compile(r'File "(?:[^"\n]*/)?([^"/\n]*)", line (\d+)')
-_QUOTED = re.compile(r"""(?<!\w)(['"`])[^\s'"`]*\1""")
+_QUOTED = re.compile(r"""(?<!\w)(['"`])(?:[^\s'"`]*|\w+::[^'"`]*)\1""")
 _BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
+_DUMP = re.compile(r"(?<!\S)(?:[^\s\w]*\w+(?:::|\[[\d.])\S*|->)")  # of a node or a signature
 _WORD = re.compile(r"\w+")
 _LAST_WORDS = re.compile(r"panic|assert|error|abort|terminate|invalid|corrupt|fatal|fail", re.I)
 _PYTHON_FRAMES = re.compile(r"\s*(Fatal Python error|File \"|Stack \(|Extension modules)")
@@ -59,26 +61,27 @@ def _without_lists(text: str) -> str:
     return text
 
 
-def _template(text: str, result: Result) -> Template:
-    """A place in the runtime's source says more than the words around it."""
-    place, most = [], COMPARED_WORDS
-    if locations := list(_LOCATION.finditer(text)):
-        place, most, text = [locations[-1][0]], WORDS_AFTER_LOCATION, text[locations[-1].end() :]
-    own = {result.op_type, *result.operators}
-    words = [
-        word
-        for word in _WORD.findall(_without_lists(_QUOTED.sub(" ", text)))
-        if word not in _names() and word not in own and not re.search(r"\d|^test_", word)
-    ]
-    return *place, *words[:most]
+def _words(text: str, result: Result) -> Template:
+    # An operator's name, alone or in that of a class, a function or a pass.
+    own = "|".join(map(re.escape, filter(None, (result.op_type, *result.operators)))) or r"\d"
+    name = re.compile(rf"\d|^test_|(?:{own})(?![a-z])")
+    words = _WORD.findall(_without_lists(_QUOTED.sub(" ", text)))
+    return tuple(w for w in words if w not in _names() and not name.search(w))[:COMPARED_WORDS]
 
 
 def templates(results: Iterable[Result]) -> list[Template]:
     """Equal for results that say the same. Empty for those that say nothing."""
     found = []
+    places: dict[Template, Template] = {}
     for result in results:
         text = said(result)
-        found.append(_template(text, result) or ((GAP,) if text else ()))
+        if locations := list(_LOCATION.finditer(text)):
+            # What one place in the runtime's source says may vary, and others may say it too.
+            words = _words(text[locations[-1].end() :], result)
+            place = locations[-1][0], *words[:WORDS_AFTER_LOCATION]
+            found.append(places.setdefault(place, words if words[TELLING_WORDS:] else place))
+        else:
+            found.append(_words(text, result) or ((GAP,) if text else ()))
     variants = defaultdict(list)
     for template in sorted(set(found)):
         for i in range(len(template) if len(template) > NAME_VARIANTS else 0):
@@ -88,14 +91,19 @@ def templates(results: Iterable[Result]) -> list[Template]:
     return [wider.get(template, template) for template in found]
 
 
-def _shared_text(texts: Sequence[str]) -> str:
-    """The first, with a gap for each word that another lacks."""
+def _joined_gaps(text: str) -> str:
+    return re.sub(rf"{GAP}(?:\W*{GAP})?", GAP, text)
+
+
+def shared_text(results: Sequence[Result]) -> str:
+    """What the first says, with a gap for each word that another lacks."""
+    texts = [said(result) for result in results]
     common = set.intersection(*(set(text.split()) for text in set(texts)))
     stems = set.intersection(
         *({word.strip(".,:;") for word in text.split()} for text in set(texts))
     )
     words = [w if w in common or w.strip(".,:;") in stems else GAP for w in texts[0].split()]
-    return re.sub(rf"{GAP}(?: (?:\W+ )*{GAP})+", GAP, " ".join(words))
+    return _joined_gaps(" ".join(words))
 
 
 def _clauses(text: str) -> list[str]:
@@ -104,13 +112,15 @@ def _clauses(text: str) -> list[str]:
 
 def quotations(groups: Sequence[Sequence[Result]]) -> list[str]:
     """For each group, what all its members say. A long text loses what other groups say too."""
-    texts = [_shared_text([said(result) for result in group]) for group in groups]
+    texts = [shared_text(group) for group in groups]
     usual = Counter(clause for text in texts for clause in set(_clauses(text)))
     quoted = []
     for text in texts:
+        if len(text) > LONGEST_QUOTE * 2 / 3:
+            text = _joined_gaps(_DUMP.sub(GAP, text))
         if len(text) > LONGEST_QUOTE:
             kept = [clause if usual[clause] < 3 else GAP for clause in _clauses(text)]
-            text = re.sub(rf"{GAP}(?: {GAP})+", GAP, " ".join(kept)) if set(kept) != {GAP} else text
+            text = _joined_gaps(" ".join(kept)) if set(kept) != {GAP} else text
         if len(text) > LONGEST_QUOTE:  # the particulars come last
             tail = text[-LONGEST_QUOTE:]
             text = f"{GAP} {tail.partition(' ')[2].lstrip(GAP + ' ') or tail}"

@@ -11,13 +11,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from .conditions import Condition, Table, bits_needed, plainness
+from .conditions import Condition, Table, is_broad, plainness
 
 ANYHOW = ""  # the manner of every failure; the others are a result's cause and its symptoms
 LEAST_RATE = 0.4  # of failure, among the cases that meet a condition
 LEAST_CONTRAST = 3  # between that rate and the rate among the others
 WIDEST = 0.7  # a condition that more of an operator's cases meet says little
 DECISIVE = 0.8  # a rate of failure, over all operators
+LEAST_BITS, BITS_IF_BROAD = 8, 18  # that each phrase of a condition must earn
 TELLING = 2.5  # the weight of a symptom, or of a decisive condition, against a mere correlation
 PAIRED = 0.8  # the weight of two phrases against one
 FINALISTS = 12
@@ -28,6 +29,12 @@ Candidate = tuple[str, Condition]  # a manner of failing, and when
 
 def count(share: Share) -> int:
     return sum(members.bit_count() for members in share.values())
+
+
+def failure_rate(share: Share, condition: Condition) -> float:
+    """These failures, against the passes of their operators that meet the condition."""
+    passing = count({table: table.meeting(condition) & table.passing for table in share})
+    return count(share) / (count(share) + passing or 1)
 
 
 @cache
@@ -49,7 +56,7 @@ def _bits(inside: int, passing_inside: int, outside: int, passing_outside: int) 
 
 @cache
 def _cost(condition: Condition) -> int:
-    return sum(map(bits_needed, condition))
+    return sum(BITS_IF_BROAD if is_broad(phrase) else LEAST_BITS for phrase in condition)
 
 
 def _gain(table: Table, failing: int, meeting: int) -> int | None:
@@ -117,7 +124,7 @@ class Search:
     def _trial(self, candidate: Candidate) -> tuple[float, Share]:
         """Its score, and the failures that it would take."""
         manner, condition = candidate
-        bits, taken, failing, passing = 0, {}, 0, 0
+        gains, taken, failing, passing = {}, {}, 0, 0
         for table, left in self.left.items():
             meeting = table.meeting(condition)
             passing += (meeting & table.passing).bit_count()
@@ -125,9 +132,13 @@ class Search:
                 failing += (meeting & left).bit_count()
                 gain = _gain(table, left & self._manners[table].get(manner, 0), meeting)
                 if gain is not None:
-                    bits, taken[table] = bits + gain, meeting & left
+                    gains[table], taken[table] = gain, meeting & left
         decisive = len(taken) > 2 and failing >= DECISIVE * (failing + passing)
-        return bits * self._weight(candidate, decisive), taken
+        is_vague = manner not in self._symptoms and all(map(is_broad, condition))
+        if is_vague and failure_rate(taken, condition) < DECISIVE:  # it links no two operators
+            best = max(gains, key=gains.__getitem__)
+            return gains[best], {best: taken[best]}
+        return sum(gains.values()) * self._weight(candidate, decisive), taken
 
     def _finalists(self) -> list[Candidate]:
         """The best by their totals, and by their weights, so far as those are known."""
@@ -170,9 +181,9 @@ def common_condition(share: Share, given: Condition = ()) -> Condition:
         best = min(common, key=lambda phrase: (left[phrase], plainness(phrase)))
         # By chance, a few failures share a phrase that a few passes lack.
         bits = _entropy(count(share), count(like)) - _entropy(count(share), left[best])
-        if left[best] > min(count(like) / LEAST_CONTRAST, 4 * count(share)) or bits < _cost(
-            (best,)
-        ):
+        if left[best] > min(
+            count(like) / LEAST_CONTRAST, count(share) / LEAST_RATE - count(share)
+        ) or bits < _cost((best,)):
             break
         condition += (best,)
     return condition

@@ -1,4 +1,4 @@
-"""A group in a plain sentence. Whatever it says without "mostly" holds for every member."""
+"""A group in a plain sentence. Whatever it says without a hedge holds for every member."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from .conditions import Condition, in_words
 from .grouping import usual_symptom
 
 NAMED_OPERATORS = 3
+NAMED_VARIANTS = 3
+OFTEN = 0.3
 _WRONG = {
     "value": "wrong values",
     "shape": "wrong shapes",
@@ -33,6 +35,8 @@ def _wrong(results: Sequence[Result], plural: bool) -> str:
     usual, always = usual_symptom(results), usual_symptom(results, 1)
     if usual and usual != always and not always.startswith(usual):
         return f"give{ending} {what}, mostly {usual}"
+    if not always and (often := usual_symptom(results, OFTEN)):
+        return f"give{ending} {what}, often {often}"
     return f"give{ending} {always or what}"
 
 
@@ -57,12 +61,20 @@ def claim(results: Sequence[Result], condition: Condition, later: bool, quotatio
         name or "larger models" for name in sorted(counts, key=lambda n: (not n, -counts[n], n))
     ]
     plural, when = len(names) > 1 or "" in counts, in_words(condition)
-    if names[NAMED_OPERATORS:] and (condition or later or quotation):
+    if names[NAMED_OPERATORS:] and (condition or later):
         subject = "cases"
-    elif names[NAMED_OPERATORS:]:
-        subject = f"{', '.join(names[:NAMED_OPERATORS])} and {len(names) - NAMED_OPERATORS} more"
+    elif names[NAMED_OPERATORS + 1 :]:
+        more = counted(len(counts.keys() - {""}) - NAMED_OPERATORS, "more operator")
+        subject = f"{', '.join(names[:NAMED_OPERATORS])} and {more}"
     else:
         subject = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
     words = [subject, when, _predicate(results, plural)]
     words += ["in a later run of a session"] if later else []
     return " ".join(filter(None, words)) + (f', saying "{quotation}"' if quotation else "")
+
+
+def listed(variants: Counter[Condition], condition: Condition) -> str:
+    """Each number is a least one: other members may meet that condition too."""
+    known = [(part, size) for part, size in variants.most_common() if part and part != condition]
+    parts = [f"{size} {in_words(part)}" for part, size in known[:NAMED_VARIANTS]]
+    return f"among them {', '.join(parts)}" if parts else ""

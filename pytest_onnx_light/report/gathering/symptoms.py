@@ -161,7 +161,7 @@ def symptoms_of(mismatch: Mismatch, inputs: Sequence[Value], earlier: Sequence[V
     if mismatch.cause == "shape":
         found += _shape_symptoms(actual, expected)
     if actual.size > FEW and any(is_identical(actual, value) for value in inputs):
-        found.append("an input back, unchanged")
+        found.append("a copy of an input")
     if mismatch.bad is not None:
         found += _value_symptoms(actual.reshape(expected.shape), expected, mismatch.bad)
     return found
