@@ -43,8 +43,9 @@ def _compact(data: object) -> str:
 
 def _details(result: Result) -> dict[str, Any]:
     text = result.details.rpartition("\n\n")[0] if result.commands else result.details
-    text, opening, model = f"\n\n{text}".rpartition("\n\nopset: ")
-    text, model = (text, opening + model) if opening else (model, "")
+    head, opening, model = f"\n\n{text}".rpartition("\n\nopset: ")
+    # A model that the text introduces stays with it.
+    text, model = (head, opening + model) if opening and not head.endswith(":") else (text, "")
     return {
         "text": text.strip("\n"),
         "model": model.strip("\n"),
@@ -101,6 +102,7 @@ class _Packer:
             ),
             "causes": [
                 {
+                    "claim": c.claim,
                     "summary": c.summary,
                     "example": self.name(c.example),
                     "command": c.example.command,
@@ -114,7 +116,7 @@ class _Packer:
         found: dict[str, list[tuple[str, dict[str, Any]]]] = {}
         for result in self.report.results:
             if time := Timing.of(result):
-                shown = {"text": time.text, "spread": time.spread}
+                shown = {"text": time.text, "spread": time.spread.replace("+-", "±")}
                 entry = self.name(result), {"median": time.median, "noise": time.noise} | shown
                 found.setdefault(result.runtime, []).append(entry)
         return found

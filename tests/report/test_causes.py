@@ -74,7 +74,9 @@ def planted_run(cases, faults):
 )
 def test_ten_planted_faults_are_the_first_twelve_causes(seed, operators):
     faults = random.Random(seed).sample(planted.FAULTS, 10)
-    cases = [c for c in collect_test_case().values() if not operators or c.op_type in operators]
+    cases = list(collect_test_case().values())
+    if operators:
+        cases = [case for case in cases if case.op_type in operators and "big" not in case.tags]
     results, truth = planted_run(cases, faults)
     causes = find_causes(results)
     assert sorted(r.case for cause in causes for r in cause.results) == sorted(truth)
@@ -139,8 +141,18 @@ def test_a_later_run_is_a_cause_only_if_a_fresh_session_passes():
         later("Neg", "passes in a fresh session"),
         later("Exp", "fails in a fresh session too"),
     ) == [
-        "Abs and Neg give wrong values in a later run of a session: 6 cases, 2 operators",
+        "Abs and Neg in a later run of a session give wrong values: 6 cases, 2 operators",
         "Exp gives wrong values: 3 cases",
+    ]
+
+
+def test_the_invalid_results_of_a_pass_go_by_the_checkers_complaint():
+    def invalid(op_type, complaint):
+        message = f"the result is invalid: {complaint}"
+        return results(2, op_type, "wrong", subject="pass", cause="invalid", message=message)
+
+    assert summaries(invalid("Abs", "no input 'a'"), invalid("Neg", "no input 'b'")) == [
+        'Abs and Neg give an invalid model after the pass: "no input …": 4 cases, 2 operators'
     ]
 
 
@@ -236,6 +248,29 @@ def test_all_share_one_sentence_and_known_failures_stay_in_view(suite, runtime_f
     assert f"backlog of known failures:\n   1. {cause['summary']}" in known.stdout.str()
     assert cause["summary"] in (pytester.path / "r.md").read_text()
     assert (pytester.path / "k.toml").read_text().count(f'reason = "{claim} (not yet') == 1
+
+
+def test_a_runtime_that_repeats_its_first_answer(suite, pytester):
+    pytester.makepyfile(
+        myrt="""
+        from pytest_onnx_light import get_runtime
+
+        def rt(model, *inputs):
+            return get_runtime("c")(model, *inputs)
+
+        def prepare(model):
+            first = {}
+            return lambda *inputs: first.setdefault(0, rt(model, *inputs))
+
+        rt.prepare = prepare
+        """
+    )
+    run = suite(
+        "--onnx-runtime=myrt", "--onnx-op=Neg,Add", "--onnx-tag=session", "--onnx-in-process"
+    )
+    first = run.report["causes"][0]
+    assert "in a later run of a session give the answer of an earlier run" in first["summary"]
+    assert len(first["cases"]) == list(run.outcomes.values()).count("wrong")
 
 
 def test_a_green_run_without_a_report_gathers_nothing(pytester, registry):

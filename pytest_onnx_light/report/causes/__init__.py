@@ -7,10 +7,10 @@ from typing import Any
 
 from ...core.outcome import Outcome
 from ..results import GROUNDS, Result
-from .grouping import groups_of, results_in, tables_of
+from .grouping import groups_of, results_in, tables_of, usual_symptom
 from .messages import quotations
 from .rules import common_condition, count
-from .sentences import claim, counted, listed
+from .sentences import OFTEN, claim, counted, listed
 
 MINOR = 0.01  # of the failures
 MOST_MAJOR = 20
@@ -20,7 +20,7 @@ MOST_MAJOR = 20
 class Cause:
     claim: str
     results: list[Result]  # the example first
-    models: int = 0  # how many of them only hold an operator that fails alone
+    models: int = 0  # so many, at the end, only hold an operator that fails alone
     passing: int = 0  # cases of the same operators that meet the claim's condition, yet pass
     variants: str = ""  # what parts of it have in common
 
@@ -30,7 +30,8 @@ class Cause:
 
     @property
     def operators(self) -> list[str]:
-        return sorted({result.op_type for result in self.results} - {""})
+        own = self.results[: len(self.results) - self.models]
+        return sorted({result.op_type for result in own} - {""})
 
     @property
     def grounds(self) -> dict[str, int]:
@@ -66,11 +67,16 @@ class Cause:
         }
 
 
-def _smallness(result: Result) -> tuple[object, ...]:
-    """The best example rests on the text, and has few nodes and few elements, but some."""
-    size = sum(result.sizes)
-    ground = list(GROUNDS).index(result.ground)
-    return ground, len(result.operators), not size, size, len(result.case), result.key
+def _examples_first(results: list[Result]) -> list[Result]:
+    """The best rests on the text, is typical, and has few nodes and few elements, but some."""
+    symptom = usual_symptom(results, OFTEN)
+
+    def smallness(result: Result) -> tuple[object, ...]:
+        size, ground = sum(result.sizes), list(GROUNDS).index(result.ground)
+        is_odd = bool(symptom) and symptom not in result.symptoms
+        return ground, is_odd, len(result.operators), not size, size, len(result.case), result.key
+
+    return sorted(results, key=smallness)
 
 
 def _gravity(cause: Cause) -> int:
@@ -82,13 +88,13 @@ def _gravity(cause: Cause) -> int:
 
 def _causes(results: Sequence[Result]) -> Iterator[Cause]:
     groups = list(groups_of(tables_of(results)))
-    members = [sorted(results_in(group.share), key=_smallness) for group in groups]
+    members = [_examples_first(results_in(group.share)) for group in groups]
     quotes = iter(quotations([m for group, m in zip(groups, members, strict=True) if group.quoted]))
     for group, own in zip(groups, members, strict=True):
         condition = () if group.later else common_condition(group.share, group.condition)
         like = {table: table.meeting(condition) & table.passing for table in group.share}
         text = claim(own, condition, group.later, next(quotes) if group.quoted else "")
-        models = sorted(results_in(group.models), key=_smallness)
+        models = _examples_first(results_in(group.models))
         passing = count(like) if condition else 0
         yield Cause(text, own + models, len(models), passing, listed(group.variants, condition))
 

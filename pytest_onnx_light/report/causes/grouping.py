@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...core.outcome import Outcome
+from ..gathering.symptoms import STALE
 from ..results import Result
 from .conditions import NOT_FINITE, Condition, Table, is_broad, is_not_finite, looser
 from .messages import Template, shared_text, templates
@@ -14,14 +15,13 @@ BROKEN = 0.6  # an operator that fails so many of its cases has one fault, whate
 MOSTLY = 0.6
 FOLDED = 0.03  # of all failures: a smaller group may go with others of its operator
 SEVERAL = 3  # operators: a condition that holds for so many is not about any one of them
-_NO_FAMILY = {"official", "user", "ieee", "convention", "session", "thorough", "generated"}
 
 
 @dataclass(eq=False)
 class Group:
     share: Share = field(default_factory=dict)
     condition: Condition = ()
-    later: bool = False  # its cases fail only after earlier runs of their session
+    later: bool = False  # its cases fail because of earlier runs of their session
     quoted: bool = False  # its cases have a message in common
     variants: Counter[Condition] = field(default_factory=Counter)  # of the groups folded into it
     models: Share = field(default_factory=dict)  # which hold an operator that fails in `share`
@@ -57,6 +57,12 @@ def _is_broken(table: Table, failing: int) -> bool:
     return failing.bit_count() >= BROKEN * (failing | table.passing).bit_count()
 
 
+def _family(table: Table) -> frozenset[str]:
+    """The tags that all of our own cases of the operator have."""
+    ours = [frozenset(r.tags) for r in table.results if {"official", "user"}.isdisjoint(r.tags)]
+    return frozenset.intersection(*ours) if ours else frozenset()
+
+
 def _by_operator(left: Share) -> list[Group]:
     """Operators go together if they have a symptom in common, or are kin and broken alike."""
     groups: dict[Hashable, Group] = defaultdict(Group)
@@ -66,8 +72,7 @@ def _by_operator(left: Share) -> list[Group]:
             by_cause[result.cause] |= bit
         for cause, members in by_cause.items():
             results = results_in({table: members})
-            family = min({tag for r in results for tag in r.tags} - _NO_FAMILY, default="")
-            kin = family if family and _is_broken(table, members) else table
+            kin = (_is_broken(table, members) and _family(table)) or table
             groups[cause, usual_symptom(results) or kin].add(table, members)
     found = []
     for group in groups.values():  # two operators often agree by chance
@@ -212,8 +217,9 @@ def _without_words(failures: Share) -> list[Group]:
     return _absorb(others, groups)
 
 
-def _fails_only_later(result: Result) -> bool:
-    return result.run > 0 and "in a fresh session too" not in result.message
+def _fails_later(result: Result) -> bool:
+    is_stale = STALE in result.symptoms
+    return result.run > 0 and (is_stale or "in a fresh session too" not in result.message)
 
 
 def tables_of(results: Iterable[Result]) -> list[Table]:
@@ -236,8 +242,13 @@ def groups_of(tables: Sequence[Table]) -> Iterator[Group]:
     for (table, bit, result), words in zip(
         failures, templates(r for *_, r in failures), strict=True
     ):
-        later = _fails_only_later(result)
-        key = result.outcome, "" if result.outcome == Outcome.WRONG else result.cause, words, later
+        later = _fails_later(result)
+        key = (
+            result.outcome,
+            result.cause if words or result.outcome != Outcome.WRONG else "",
+            words,
+            later,
+        )
         kinds.setdefault(key, Group(later=later, quoted=bool(words))).add(table, bit)
     least = FOLDED * sum(result.failed for *_, result in failures)
     saying: dict[Hashable, Group] = {}

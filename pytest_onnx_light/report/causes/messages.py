@@ -40,7 +40,7 @@ def said(result: Result) -> str:
     """The runtime's own words; for a crash, the first complaint in its output."""
     message = _RUN.sub("", result.message, count=1)
     if result.outcome == Outcome.CRASH:
-        lines = result.details.partition("\n\nopset: ")[0].splitlines()
+        lines = f"\n\n{result.details}".partition("\n\nopset: ")[0].splitlines()
         lines = [line for line in lines if line[:1] == " " and not _PYTHON_FRAMES.match(line)]
         first = next((i for i, line in enumerate(lines) if _LAST_WORDS.search(line)), len(lines))
         ends_in_colon = bool(lines[first:]) and lines[first].endswith((":", "'"))
@@ -49,6 +49,8 @@ def said(result: Result) -> str:
         message = message.removeprefix(result.cause).removeprefix(": ")
         if not message and (frames := _FRAME.findall(result.details)):
             message = "at {}:{}".format(*frames[-1])
+    elif result.outcome == Outcome.WRONG and result.cause in ("invalid", "interface"):
+        message = message.partition(": ")[2]  # what is amiss in the result of a pass
     elif result.outcome != Outcome.UNSUPPORTED:
         return ""
     return " ".join(_FOLDERS.sub("", message).split())

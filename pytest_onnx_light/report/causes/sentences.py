@@ -9,10 +9,16 @@ from .conditions import Condition, in_words
 from .grouping import usual_symptom
 
 NAMED_OPERATORS = 3
+MANY_OPERATORS = 8  # past this, what they share says more than their names
 NAMED_VARIANTS = 3
 OFTEN = 0.3
 _WRONG = {
     "value": "wrong values",
+    "values": "wrong values after the pass",
+    "invalid": "an invalid model after the pass",
+    "interface": "another interface after the pass",
+    "rank": "wrong ranks",
+    "size": "wrong sizes",
     "shape": "wrong shapes",
     "type": "wrong types",
     "count": "the wrong number of outputs or items",
@@ -61,16 +67,16 @@ def claim(results: Sequence[Result], condition: Condition, later: bool, quotatio
         name or "larger models" for name in sorted(counts, key=lambda n: (not n, -counts[n], n))
     ]
     plural, when = len(names) > 1 or "" in counts, in_words(condition)
-    if names[NAMED_OPERATORS:] and (condition or later):
+    if names[MANY_OPERATORS:] and (condition or later):
         subject = "cases"
     elif names[NAMED_OPERATORS + 1 :]:
         more = counted(len(counts.keys() - {""}) - NAMED_OPERATORS, "more operator")
         subject = f"{', '.join(names[:NAMED_OPERATORS])} and {more}"
     else:
         subject = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-    words = [subject, when, _predicate(results, plural)]
-    words += ["in a later run of a session"] if later else []
-    return " ".join(filter(None, words)) + (f', saying "{quotation}"' if quotation else "")
+    words = [subject, when, "in a later run of a session" * later, _predicate(results, plural)]
+    lead = ":" if results[0].outcome == Outcome.WRONG else ", saying"
+    return " ".join(filter(None, words)) + (f'{lead} "{quotation}"' if quotation else "")
 
 
 def listed(variants: Counter[Condition], condition: Condition) -> str:

@@ -90,7 +90,7 @@ def _inputs(content: Content, position: int) -> Iterator[tuple[str, str, Value]]
             continue
         try:
             yield "constant", tensor.name, tensor_to_array(tensor)
-        except (ValueError, NotImplementedError):
+        except (ValueError, TypeError, NotImplementedError):
             continue  # the model's text says that it is damaged or external
 
 

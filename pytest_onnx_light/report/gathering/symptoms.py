@@ -20,6 +20,7 @@ from ...core.values import Value, is_identical
 
 FEW = 3  # so many elements can show a pattern by chance
 SLIGHT = 0.02
+STALE = "the answer of an earlier run"
 
 
 def _fits(values: Array, type_: ElementType) -> bool:
@@ -154,7 +155,7 @@ def symptoms_of(mismatch: Mismatch, inputs: Sequence[Value], earlier: Sequence[V
     if actual is None or expected is None:
         return []
     if actual.size and any(is_identical(actual, value) for value in earlier):
-        found.append("the answer of an earlier run")
+        found.append(STALE)
     if mismatch.cause == "type":
         given = element_type(actual.dtype)
         return [f"{given} for another type"] if given not in (None, type_of(expected)) else []

@@ -10,6 +10,7 @@ import onnx
 from ...core.case import Content
 from ...core.element_types import BY_CODE, BY_DTYPE, Array
 from ...core.graphs import all_nodes, canonical_domain, fed_inputs, opsets_of
+from ...core.pretty import printable
 from ...core.schemas import find_schema
 from ...core.tensors import tensor_to_array
 from ...core.values import Value
@@ -21,7 +22,7 @@ _ATTRIBUTE = onnx.AttributeProto
 
 
 def _attribute_traits(attribute: onnx.AttributeProto) -> Iterator[str]:
-    name, kind = attribute.name, attribute.type
+    name, kind = printable(attribute.name), attribute.type
     yield f"the attribute {name}"
     if kind == _ATTRIBUTE.INT:
         is_type = name in ("to", "dtype", "output_dtype") and attribute.i in BY_CODE
@@ -134,7 +135,7 @@ def _operands(model: onnx.ModelProto, inputs: Sequence[Value]) -> dict[str, Valu
         if math.prod(tensor.dims) <= SCANNED_ELEMENTS and not tensor.external_data:
             try:
                 operands[tensor.name] = tensor_to_array(tensor)
-            except (ValueError, NotImplementedError):
+            except (ValueError, TypeError, NotImplementedError):
                 continue  # a user's damaged tensor is the runtime's to refuse
     return operands
 
@@ -171,5 +172,5 @@ def trait_fields(content: Content, position: int | None = None) -> dict[str, Any
                 traits.update(_value_traits(tensor, formals.get(name, "")))
         for tensor in outputs:
             traits.update(_output_traits(tensor.ravel()[:SCANNED_ELEMENTS]))
-    operators = sorted({node.op_type for node in nodes}) if nodes[1:] else []
+    operators = sorted({printable(node.op_type) for node in nodes}) if nodes[1:] else []
     return {"traits": sorted(traits), "sizes": sizes, "operators": operators}

@@ -31,7 +31,7 @@ function faultMap({ map, shape }) {
   const canvas = element("canvas", { width, height, role: "img", ariaLabel: "Where the wrong elements lie" });
   const pen = canvas.getContext("2d");
   map.forEach((row, y) => [...row].forEach((digit, x) => {
-    pen.fillStyle = `rgba(226, 56, 46, ${digit === "0" ? 0 : 0.4 + digit / 15})`;
+    pen.fillStyle = `rgba(226, 56, 46, ${digit === "0" ? 0 : 0.64 + digit / 25})`;
     pen.fillRect(x, y, 1, 1);
   }));
   const scale = Math.min(20, 320 / width, 120 / height);
