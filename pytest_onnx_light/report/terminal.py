@@ -1,5 +1,6 @@
 """The summary at the end of a run, which stays short however much failed or was printed."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ..core.outcome import Outcome
@@ -26,7 +27,7 @@ SHOWN_STALE = 10
 SHOWN_INCIDENTS = 5
 INCIDENT_LINES = 12
 LONGEST_LINE = 400
-_COMMANDS = ("reproduce: ", "find the node: ")  # which must stay whole
+_COMMAND = re.compile(r"[a-z ]+: (pytest|python) ")  # which must stay whole
 _HINT = "--onnx-report=r.html shows all"
 
 
@@ -38,7 +39,7 @@ def clipped(text: str, most: int) -> str:
     half = LONGEST_LINE // 2
     return "\n".join(
         f"{line[:half]} ... {line[-half:]}"
-        if len(line) > LONGEST_LINE + 5 and not line.startswith(_COMMANDS)
+        if len(line) > LONGEST_LINE + 5 and not _COMMAND.match(line)
         else line
         for line in lines
     )
