@@ -53,7 +53,16 @@ def test_convolution(planned, whole, codes, parameters, x, w, y, channels, filte
     assert ops == ["Transpose", "fused.Depthwise" if depthwise else "fused.Conv", "Transpose"]
 
 
-@given(BYTES, BYTES, BYTES, st.integers(1, 14), SIZES.filter(lambda n: n > 3), SIZES, st.booleans(), st.booleans())
+@given(
+    BYTES,
+    BYTES,
+    BYTES,
+    st.integers(1, 14),
+    SIZES.filter(lambda n: n > 3),
+    SIZES,
+    st.booleans(),
+    st.booleans(),
+)
 def test_product(planned, codes, parameters, x, w, y, m, n, k, centred, small):
     constants = parameters(x, w, y, n, centred) | {"q": codes(w, k, n, small=small)}
     feeds = {"x": codes(x, m, k)}
