@@ -17,7 +17,13 @@ from ..sweep.covering import pairs, singles
 from ..sweep.enlarging import Enlarger, big
 from .sizes import IMAGES, ODD, ODD_IMAGES
 
-ROWS = {"odd": ODD, "aligned": (2, 176, 768), "short_rows": (5801, 12), "long_rows": (3, 22_031)}
+ROWS = {
+    "odd": ODD,
+    "aligned": (2, 176, 768),
+    "short_rows": (5801, 12),
+    "long_rows": (3, 22_031),
+    "many_rows": (65_551, 5),
+}
 PLANES = {
     "odd": ODD_IMAGES,
     "aligned": IMAGES,

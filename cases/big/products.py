@@ -9,7 +9,7 @@ from ..quantization import matmul as quantized
 from ..quantization.codes import BYTES, Codes, Weights, ZeroPoint
 from ..quantization.granularity import scales
 from ..quantization.quantize import reals
-from ..sweep import ACCUMULATOR, Data, Scenario, Special, fixed, phrase
+from ..sweep import ACCUMULATOR, Data, Scenario, Special, drawn, fixed, phrase
 from ..sweep.covering import pairs, singles
 from ..sweep.enlarging import Enlarger, big
 from .sizes import IMAGES, ODD, ODD_IMAGES, PAST_2_POW_18, Peaks, summed_exactly
@@ -133,6 +133,14 @@ def granularities(like: Enlarger) -> Iterator[Scenario]:
 def roundings(like: Enlarger) -> Iterator[Scenario]:
     for source, type_ in pairs(("ties_odd_zero_point", "saturation", "special_values"), BYTES):
         yield like(source, "", ODD, types={"x": t.FLOAT32, "y_zero_point": [type_]})
+    for label, type_ in singles(list(GRANULARITIES)[1:], BYTES):  # with ties, and past both ends
+        shape, each, options = GRANULARITIES[label]
+        operands = (
+            Data(*shape, low=-80, high=80, step=0.25),
+            drawn([0.5, 1], *each),
+            ZeroPoint(*each),
+        )
+        yield Scenario(f"ties_{label}", *operands, types={"y_zero_point": [type_]}, **options)
     for source in ("next_to_ties", "ties_16_bit_input", "inexact_scale", "saturation_of_floats"):
         yield like(source, "", ODD)
 

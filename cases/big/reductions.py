@@ -40,6 +40,7 @@ ONE_AXIS: dict[str, Layout] = {
     "few_rows": ((5, 65_551), [1]),
     "few_columns": ((17_417, 4), [0]),
     "aligned_rows": ((352, 768), [1]),
+    "many_rows": ((65_551, 3), [1]),
 }
 LAYOUTS: dict[str, Layout] = ONE_AXIS | {
     "spatial": (ODD_IMAGES, [2, 3]),
@@ -57,7 +58,10 @@ def terms_of(label: str) -> int:
 
 
 def over(label: str, x: Any, keepdims: int = 0, prefix: str = "", **options: Any) -> Scenario:
-    return Scenario(prefix + label, x, axes=fixed(LAYOUTS[label][1]), keepdims=keepdims, **options)
+    """With `keepdims`, the axes are also counted from the back."""
+    shape, axes = LAYOUTS[label]
+    axes = [axis - len(shape) * keepdims for axis in axes]
+    return Scenario(prefix + label, x, axes=fixed(axes), keepdims=keepdims, **options)
 
 
 def sharp_terms(like: Enlarger, label: str) -> Data:
@@ -189,6 +193,8 @@ def shifts(like: Enlarger) -> Iterator[Scenario]:
     for label in ("rows", "few_rows", "middle"):
         shape, [axis] = ONE_AXIS[label]
         yield Scenario(f"peaks_{label}", Peaks(*shape, axes=[axis]), axis=axis, tags=IEEE)
+        towering = Peaks(*shape, axes=[axis], special=200)
+        yield Scenario(f"far_peaks_{label}", towering, axis=axis, tags=IEEE)
     yield Scenario("nan", Peaks(*ODD, special=math.nan), tags=IEEE)
     yield like("", "attention", (2, 4, 197, 197))
     yield like("heavy_ends", "", HeavyEnds(2, 131_087, peak=1, rest=-60))

@@ -73,6 +73,11 @@ def convolutions(like: Enlarger) -> Iterator[Scenario]:
     for kernel, channels, plane in pairs(DEPTHWISE, ("depthwise_64", "depthwise_67"), PLANES):
         yield scenario(*shaped(kernel, channels, plane, batch=3))
     stem = layout((131, 133), (7, 7), pads=(3,) * 4, strides=(2, 2))
+    for channels, size in pairs(("64_to_64", "35_to_67", "depthwise_64"), (32, 35)):
+        options: dict[str, Any] = {"pads": (1,) * 4, "output_padding": (1, 1)}
+        options = options if transposed else {"auto_pad": "SAME_UPPER"}
+        shape = layout((size, 34), (3, 3), strides=(2, 2)), 1, *CHANNELS[channels]
+        yield scenario(f"{list(options)[-1]}_{channels}_{size}_rows", shape, **options)
     if not transposed:
         yield scenario("7x7_stem", (stem, 1, 3, 16, 1))
         yield scenario("many_channels", (layout((7, 7), (3, 3), pads=(1,) * 4), 2, 272, 144, 1))
@@ -186,8 +191,11 @@ def resizings(like: Enlarger) -> Iterator[Scenario]:
     for mode, type_ in pairs(("nearest", "linear"), (t.FLOAT32, t.FLOAT16, t.UINT8)):
         x, scales = Data(*images["odd"], low=-100, high=200), fixed([1, 1, 2, 2])
         yield resize.scenario(f"{mode}_scales", x, scales=scales, mode=mode, types=[type_])
-    floored: dict[str, Any] = {"scales": fixed([1, 1, 2, 2]), "nearest_mode": "floor"}
-    yield resize.scenario("floor_asymmetric", Data(*images["aligned"]), "asymmetric", **floored)
+    roundings = ("floor", "ceil", "round_prefer_ceil")
+    for rounding, transformation in pairs(roundings, ("asymmetric", "half_pixel")):
+        doubled: dict[str, Any] = {"scales": fixed([1, 1, 2, 2]), "nearest_mode": rounding}
+        name = phrase(rounding, transformation)
+        yield resize.scenario(name, Data(*images["aligned"]), transformation, **doubled)
     smoothed: dict[str, Any] = {
         "sizes": fixed([2, 35, 13, 12]),
         "antialias": 1,

@@ -219,6 +219,8 @@ operator(
         Scenario("", 0, 4096, 4096 / BENCHMARK_SIZE, types=HALVES),
     ],
 )
+# Only IEEE 754 says how the elements are rounded to 16 bits.
+mark("Range", IEEE, "steps_below_precision", "stash_type_float")
 
 
 def one_hot(indices: Array, depth: Array, values: Array, axis: int) -> Array:
