@@ -1,0 +1,473 @@
+"""QuantizeLinear and DequantizeLinear around the nodes that a runtime would run on integers."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pytest_onnx_light.core import element_types as t
+from pytest_onnx_light.core.element_types import ElementType
+
+from ..drafting.sketch import Sketch, Term
+from .catalogue import pattern
+from .layers import END, SINGLE_OR_HALF, kernel, matrix, movement
+
+SINGLE = (t.FLOAT32,)
+# Two products of full-range weights overflow the 16 bits in which some instructions add them.
+REDUCED_RANGE = 63
+
+
+@dataclass(frozen=True)
+class Grid:
+    g: Sketch
+    scale: Term
+    zero: Term | None
+    axis: int | None = None
+
+    def codes(self, x: Term) -> Any:
+        return self.g.QuantizeLinear(x, self.scale, self.zero, axis=self.axis)
+
+    def values(self, codes: Term) -> Any:
+        return self.g.DequantizeLinear(codes, self.scale, self.zero, axis=self.axis)
+
+    def __call__(self, x: Term) -> Any:
+        y = self.values(self.codes(x))
+        y.shape = x.shape
+        return y
+
+
+def _code_type(g: Sketch, slot: str = "codes") -> ElementType:
+    type_: ElementType = g.form(slot, uint8=t.UINT8, int8=t.INT8, uint16=t.UINT16, int16=t.INT16)
+    g.needs(21 if type_.bits != 8 else 13 if g.type is t.FLOAT32 else 19)
+    return type_
+
+
+def calibrated(
+    g: Sketch, x: Term, type_: ElementType, stretch: float = 0.9, zero: float | None = 0.45
+) -> Grid:
+    """It spans a little less than the values. `zero` is a share of the codes' range, or omitted."""
+    span = type_.highest - type_.lowest
+
+    def scale() -> float:
+        return float(f"{max(x.known.peak, 0.01) * 2 * stretch / span:.3g}")
+
+    point = None if zero is None else g.constant(type_.lowest + round(zero * span), type_)
+    return Grid(g, g.constant(scale), point)
+
+
+def _quantized_input(g: Sketch, rank: int, least: Any = 1) -> tuple[Term, Grid]:
+    x, type_ = g.tensor(rank, least), _code_type(g)
+    grid = g.form(
+        "input",
+        shifted=lambda: calibrated(g, x, type_),
+        centred=lambda: calibrated(g, x, type_, zero=0.5),
+        no_zero_point=lambda: calibrated(g, x, t.UINT8, zero=None),
+        per_axis=lambda: _per_axis(g, x, type_, -1),
+    )
+    return grid(x), grid
+
+
+def _per_axis(g: Sketch, x: Term, type_: ElementType, axis: int) -> Grid:
+    span, middle = type_.highest - type_.lowest, (type_.lowest + type_.highest) // 2
+    scale = g.weight(lambda: x.shape[axis], low=4 / span, high=9 / span)
+    zero = g.weight(lambda: x.shape[axis], type=type_, low=middle - 5, high=middle + 5)
+    return Grid(g, scale, zero, axis)
+
+
+def _quantized_output(g: Sketch, y: Term) -> Any:
+    type_ = _code_type(g)
+    return g.form(
+        "output",
+        pair=lambda: calibrated(g, y, type_)(y),
+        codes=lambda: calibrated(g, y, type_).codes(y),
+        float=y,
+        other_type=lambda: calibrated(g, y, t.UINT8 if type_ is t.INT8 else t.INT8)(y),
+        no_zero_point=lambda: calibrated(g, y, t.UINT8, zero=None)(y),
+        per_axis=lambda: _per_axis(g, y, type_, 1)(y),
+        relu=lambda: calibrated(g, y, type_, 0.5, zero=0)(g.Relu(y)),
+        relu_above_lowest=lambda: calibrated(g, y, type_)(g.Relu(y)),
+        clip=lambda: calibrated(g, y, type_)(g.Clip(y, -0.5, 1.0)),
+        two_grids=lambda: [calibrated(g, y, type_, stretch)(y) for stretch in (0.9, 0.4)],
+    )
+
+
+def _weights(g: Sketch, shape: tuple[int, ...], axis: int, terms: int) -> tuple[Term, Any]:
+    """Dequantized, with output channels along the axis; and their scale, if it suits a bias."""
+    size = 2 / math.sqrt(terms)
+
+    def stored(
+        along: int | None = None,
+        type_: ElementType = t.INT8,
+        zero: Any = (0, 0),
+        reach: int = REDUCED_RANGE,
+        **attributes: Any,
+    ) -> tuple[Term, Any]:
+        g.needs(21 if type_.bits != 8 else 13)
+        count = () if along is None else (shape[along],)
+        if block := attributes.get("block_size"):
+            count = tuple(-(-n // block) if i == along else n for i, n in enumerate(shape))
+        middle = (type_.lowest + type_.highest + 1) // 2
+        codes = g.weight(*shape, type=type_, low=middle - reach, high=middle + reach)
+        scale = g.weight(*count, low=size / reach / 2, high=size / reach)
+        point = zero and g.weight(*count, type=type_, low=middle + zero[0], high=middle + zero[1])
+        keywords = {"axis": along} | attributes
+        suits = along is None or (along == axis and not block)
+        return g.DequantizeLinear(codes, scale, point, **keywords), scale if suits else None
+
+    def quantized_here() -> tuple[Term, Any]:
+        grid = Grid(g, g.constant(size / REDUCED_RANGE), g.constant(0, t.INT8))
+        return grid(kernel(g, *shape, terms=terms)), grid.scale
+
+    other = 1 - axis
+    result: tuple[Term, Any] = g.form(
+        "weights",
+        per_tensor=stored,
+        per_channel=lambda: stored(axis),
+        negative_axis=lambda: stored(axis, axis=axis - len(shape)),
+        default_axis=lambda: stored(1, axis=None),
+        other_axis=lambda: stored(other),
+        zero_point=lambda: stored(zero=(3, 9)),
+        zero_points=lambda: stored(axis, zero=(-9, 9)),
+        no_zero_point=lambda: stored(axis, zero=None),
+        unsigned=lambda: stored(type_=t.UINT8, zero=(-9, 9)),
+        unsigned_per_channel=lambda: stored(axis, t.UINT8, (-9, 9)),
+        int4=lambda: stored(axis, t.INT4, reach=7),
+        blocks=lambda: stored(other, block_size=2),
+        quantized_here=quantized_here,
+        float=lambda: (kernel(g, *shape, terms=terms), None),
+    )
+    return result
+
+
+def _bias(g: Sketch, count: int, grid: Grid, scale: Any) -> Any:
+    """Integer kernels add its codes to their sums, which is right at one scale only."""
+
+    def stored(factor: float, zero: int | None = 0) -> Any:
+        def product() -> Any:
+            if scale is None or grid.axis is not None:
+                return 1e-4 * factor
+            return grid.scale.known.value * scale.known.value * factor
+
+        codes = g.weight(count, type=t.INT32, low=-3000, high=3000)
+        point = None if zero is None else g.constant(lambda: np.zeros(np.shape(product())), t.INT32)
+        return g.DequantizeLinear(codes, g.constant(product), point, axis=0)
+
+    return g.form(
+        "bias",
+        product_scale=lambda: stored(1),
+        none=None,
+        no_zero_point=lambda: stored(1, None),
+        own_scale=lambda: stored(2.5),
+        near_scale=lambda: stored(1.008),
+        float=lambda: g.weight(count),
+        int8=lambda: g.DequantizeLinear(g.weight(count, type=t.INT8), 0.1, g.constant(3, t.INT8)),
+    )
+
+
+@pattern(SINGLE, weight=4)
+def qdq_conv(g: Sketch) -> Any:
+    (x, grid), m = _quantized_input(g, 4), g.size()
+    c = x.shape[1]
+    op_type, shape, axis, attributes = g.form(
+        "conv",
+        padded=("Conv", (m, c, 3, 3), 0, {"pads": [1] * 4}),
+        pointwise=("Conv", (m, c, 1, 1), 0, {}),
+        depthwise=("Conv", (c, 1, 3, 3), 0, {"pads": [1] * 4, "group": c}),
+        strided=("Conv", (m, c, 3, 3), 0, {"auto_pad": "SAME_LOWER", "strides": [2, 2]}),
+        transposed=("ConvTranspose", (c, m, 2, 2), 1, {}),
+    )
+    w, scale = _weights(g, shape, axis, math.prod(shape) // shape[axis])
+    y = g.op(op_type, x, w, _bias(g, shape[axis], grid, scale), **attributes)
+    return _quantized_output(g, y)
+
+
+@pattern(SINGLE, weight=3)
+def qdq_gemm(g: Sketch) -> Any:
+    (x, grid), n = _quantized_input(g, 2), g.size()
+    attributes = g.form(
+        "gemm",
+        linear={"transB": 1},
+        plain={},
+        alpha={"transB": 1, "alpha": 0.5},
+        beta={"transB": 1, "beta": 2.0},
+        transposed={"transA": 1},
+    )
+    k, axis = x.shape[1 - attributes.get("transA", 0)], 1 - attributes.get("transB", 0)
+    w, scale = _weights(g, (k, n) if axis else (n, k), axis, k)
+    return _quantized_output(g, g.Gemm(x, w, _bias(g, n, grid, scale), **attributes))
+
+
+@pattern(SINGLE, weight=3)
+def qdq_matmul(g: Sketch) -> Any:
+    (x, grid), n = _quantized_input(g, g.pick("rank", 3, 2)), g.size()
+    k = x.shape[-1]
+
+    def weighted() -> Any:
+        w, scale = _weights(g, (k, n), 1, k)
+        y = x @ w
+        return y + bias if g.flag("biased") and (bias := _bias(g, n, grid, scale)) else y
+
+    y = g.form(
+        "by",
+        weights=weighted,
+        transposed=lambda: x @ g.Transpose(_weights(g, (n, k), 0, k)[0]),
+        from_left=lambda: _weights(g, (n, x.shape[-2]), 0, x.shape[-2])[0] @ x,
+        input=lambda: x @ calibrated(g, z := g.input(k, n), t.UINT8)(z),
+        float_input=lambda: x @ g.input(k, n),
+    )
+    return _quantized_output(g, y)
+
+
+@pattern(SINGLE_OR_HALF, weight=3)
+def quantized_weights(g: Sketch) -> Any:
+    """The activations stay floats."""
+    g.needs(21)
+    m, n = g.sizes(2)[0], g.size()
+    k, block = g.form("blocks", whole=(32, 16), one=(32, 32), partial=(40, 16), odd=(24, 3))
+    type_ = g.form("codes", int4=t.INT4, uint4=t.UINT4, int8=t.INT8, uint8=t.UINT8)
+    x, size = g.input(m, k), 0.5 / type_.highest
+
+    def weights(*shape: int, axis: int) -> Any:
+        count = [-(-length // block) if i == axis else length for i, length in enumerate(shape)]
+        ends = {"type": type_, "low": type_.lowest, "high": type_.highest}
+        zero = g.weight(*count, **ends) if g.flag("zero_points") else None
+        scale = g.weight(*count, low=-size if g.flag("negative") else size / 4, high=size)
+        return g.DequantizeLinear(g.weight(*shape, **ends), scale, zero, axis=axis, block_size=block)
+
+    def spelled_out(scales: tuple[int, ...], zeros: tuple[int, ...]) -> Any:
+        codes = g.Cast(g.weight(k, n, type=t.UINT8, low=0, high=255), to=g.type)
+        zero = g.Cast(g.weight(*zeros, type=t.UINT8, low=100, high=150), to=g.type)
+        return (codes - zero) * g.weight(*scales, low=0.001, high=0.004)
+
+    return g.form(
+        "use",
+        matmul=lambda: x @ weights(k, n, axis=0),
+        bias=lambda: x @ weights(k, n, axis=0) + g.weight(n),
+        bias_per_row=lambda: x @ weights(k, n, axis=0) + g.weight(m, 1),
+        blocks_of_columns=lambda: x @ weights(k, 2 * block, axis=1),
+        transposed=lambda: x @ g.Transpose(weights(n, k, axis=1)),
+        gemm=lambda: g.Gemm(x, weights(n, k, axis=1), g.weight(n), transB=1, alpha=0.5),
+        from_left=lambda: weights(n, m, axis=0) @ x,
+        gather=lambda: g.Gather(weights(9, k, axis=1), g.input(m, type=t.INT64, low=-9, high=8)),
+        unblocked=lambda: x @ _weights(g, (k, n), 1, k)[0],
+        conv=lambda: g.Conv(g.Reshape(x, [1, 4, m, -1]), _weights(g, (4, 4, 1, 1), 0, 4)[0]),
+        cast=lambda: x @ spelled_out((n,), (n,)),
+        cast_per_row=lambda: x @ spelled_out((k, 1), (k, 1)),
+        cast_mixed=lambda: x @ spelled_out((n,), (k, 1)),
+    )
+
+
+def _second_grid(g: Sketch, y: Term, first: Grid, type_: ElementType) -> Grid:
+    def like(term: Any, change: Any, of: ElementType | None = None) -> Term:
+        return g.constant(lambda: change(term.known.value), of)
+
+    other = t.UINT8 if type_ is t.INT8 else t.INT8
+    result: Grid = g.form(
+        "second",
+        same=first,
+        other_scale=lambda: replace(first, scale=like(first.scale, lambda s: s * 1.7)),
+        other_zero_point=lambda: replace(first, zero=like(first.zero, lambda z: z - 70, type_)),
+        other_type=lambda: replace(first, zero=g.constant(20, other)),
+    )
+    return result
+
+
+@pattern(SINGLE, crossed="move second", weight=3)
+def qdq_movement(g: Sketch) -> Any:
+    """Codes may be moved in the place of values only if both grids are the same."""
+    x, type_ = g.tensor(4), _code_type(g)
+    first = calibrated(g, x, type_)
+    y = movement(g, first(x))
+    return _second_grid(g, y, first, type_)(y)
+
+
+@pattern(SINGLE, crossed="move side", weight=2)
+def qdq_per_axis_movement(g: Sketch) -> Any:
+    """A pair that is carried past a node must take its axis along."""
+    x, type_ = g.tensor(4), _code_type(g)
+    axis = g.pick("axis", 1, -1, 0)
+    return g.form(
+        "side",
+        before=lambda: -movement(g, _per_axis(g, x, type_, axis)(x)),
+        after=lambda: _per_axis(g, y := movement(g, x), type_, axis)(y),
+        one_scale_before=lambda: -movement(g, calibrated(g, x, type_)(x)),
+    )
+
+
+@pattern(SINGLE, crossed="op second", weight=3)
+def qdq_unary(g: Sketch) -> Any:
+    x, type_ = g.tensor(4, (1, 1, 2, 2)), _code_type(g)
+    first = calibrated(g, x, type_)
+    if g.flag("negative_scale"):
+        first = replace(first, scale=g.constant(-0.021))
+    y, window = first(x), {"kernel_shape": [2, 2], "pads": [1, 0, 0, 1]}
+    z = g.form(
+        "op",
+        max_pool=lambda: g.MaxPool(y, **window),
+        average_pool=lambda: g.AveragePool(y, **window),
+        average_with_pads=lambda: g.AveragePool(y, count_include_pad=1, **window),
+        global_average=lambda: g.GlobalAveragePool(y),
+        relu=lambda: g.Relu(y),
+        leaky=lambda: g.LeakyRelu(y, alpha=0.3),
+        sigmoid=lambda: g.Sigmoid(y),
+        softmax=lambda: g.Softmax(y, axis=1),
+        abs=lambda: g.Abs(y),
+        min=lambda: g.ReduceMin(y, axes=[2]),
+        nearest=lambda: g.Resize(y, scales=[1.0, 1.0, 2.0, 2.0]),
+        linear=lambda: g.Resize(y, scales=[1.0, 1.0, 2.0, 2.0], mode="linear"),
+        pad_number=lambda: g.Pad(y, [0, 0, 0, 1, 0, 0, 0, 0], 1.0),
+        split=lambda: g.Split(y, split=[1, x.shape[3] - 1], axis=3, outputs=2)[1],
+        factor=lambda: y * -0.6,
+    )
+    return _second_grid(g, z, first, type_)(z)
+
+
+@pattern(SINGLE, crossed="op other", weight=3)
+def qdq_binary(g: Sketch) -> Any:
+    x, grid = _quantized_input(g, 3)
+    type_ = _code_type(g)
+
+    def own(*shape: int, of: ElementType = type_) -> Any:
+        return calibrated(g, z := g.input(*shape, low=-1, high=2), of, zero=0.3)(z)
+
+    def stored() -> Any:
+        codes = g.weight(*x.shape, type=type_, low=0, high=100)
+        return Grid(g, g.constant(0.03), g.constant(40, type_)).values(codes)
+
+    other = g.form(
+        "other",
+        own_grid=lambda: own(*x.shape),
+        same_grid=lambda: grid(g.input(*x.shape)),
+        other_type=lambda: own(*x.shape, of=t.INT8),
+        constant=stored,
+        float=lambda: g.input(*x.shape),
+    )
+    y = g.form(
+        "op",
+        add=lambda: x + other,
+        mul=lambda: x * other,
+        sub=lambda: other - x,
+        max=lambda: g.Max(x, other),
+        concat=lambda: g.Concat(x, other, axis=1),
+        where=lambda: g.Where(g.input(*x.shape, type=t.BOOL), x, other),
+        less=lambda: g.Where(g.Less(x, other), x, -x),
+        add_column=lambda: own(x.shape[1], 1) + x + other,
+    )
+    return _quantized_output(g, y)
+
+
+@pattern(SINGLE_OR_HALF, crossed="codes second", weight=2)
+def qdq_twice(g: Sketch) -> Any:
+    """Each pair rounds and clips, so neither can go unless the other does the same."""
+    x = g.tensor(3)
+    type_ = g.form("codes", uint8=t.UINT8, int8=t.INT8)
+    g.needs(13 if g.type is t.FLOAT32 else 19)
+    first = calibrated(g, x, type_)
+    second = g.form(
+        "second",
+        same=first,
+        equal=lambda: calibrated(g, x, type_),
+        coarser=lambda: calibrated(g, x, type_, 7.3),
+        finer=lambda: calibrated(g, x, type_, 0.37),
+        shifted=lambda: calibrated(g, x, type_, zero=0.1),
+        unsigned=lambda: calibrated(g, x, t.UINT8, zero=None),
+        per_axis=lambda: _per_axis(g, x, type_, 1),
+    )
+    return g.form(
+        "as",
+        pairs=lambda: -second(first(x)),
+        reversed=lambda: -first(second(x)),
+        mismatched=lambda: -replace(first, scale=g.constant(0.05)).values(first.codes(x)),
+        mismatched_zero=lambda: -replace(first, zero=g.constant(9, type_)).values(first.codes(x)),
+        requantized=lambda: calibrated(g, x, type_, 1.3).codes(first(x)),
+        side_by_side=lambda: first(x) + calibrated(g, x, type_, zero=0.1)(x),
+    )
+
+
+@pattern(SINGLE, crossed="bound zero")
+def bound_before_quantize(g: Sketch) -> Any:
+    """Saturation does the work of a bound only if the codes end at it or within it."""
+    x, type_ = g.tensor(2, 4, low=-8, high=8), _code_type(g)
+    y = g.form(
+        "bound",
+        relu=lambda: g.Relu(x),
+        relu6=lambda: g.Clip(x, 0.0, 6.0),
+        narrower=lambda: g.Clip(x, 0.0, 5.9),
+        raised=lambda: g.Clip(x, 0.1, 6.0),
+        above=lambda: g.Clip(x, None, 3.0),
+        leaky=lambda: g.LeakyRelu(x, alpha=-0.5),
+    )
+    scale = g.constant(g.pick("sign", 1, -1) * 6 / (type_.highest - type_.lowest))
+    grid = g.form(
+        "zero",
+        lowest=lambda: Grid(g, scale, g.constant(type_.lowest, type_)),
+        above_lowest=lambda: Grid(g, scale, g.constant(type_.lowest + 3, type_)),
+        signed_zero=lambda: Grid(g, scale, g.constant(0, t.INT8)),
+        omitted=lambda: Grid(g, scale, None),
+        per_axis=lambda: Grid(
+            g,
+            g.constant([0.02] * x.shape[1]),
+            g.constant([type_.lowest + 9 * (i % 3) for i in range(x.shape[1])], type_),
+            1,
+        ),
+    )
+    return grid(y) - x
+
+
+@pattern(SINGLE, weight=2)
+def integer_product(g: Sketch) -> Any:
+    """Dynamic quantization: the product of codes, and then its scales and a bias."""
+    x, n = g.tensor(g.pick("rank", 2, 3), 2), g.size()
+    m, k = x.shape[-2:]
+    codes, scale, zero = g.form(
+        "input",
+        dynamic=lambda: g.DynamicQuantizeLinear(x, outputs=3),
+        static=lambda: ((grid := calibrated(g, x, t.UINT8)).codes(x), grid.scale, grid.zero),
+        other_scale=lambda: (*(y := g.DynamicQuantizeLinear(x, outputs=3))[:1], y[1] * 2.0, y[2]),
+        fixed_scale=lambda: ((y := g.DynamicQuantizeLinear(x, outputs=3))[0], g.constant(0.01), y[2]),
+        no_zero_point=lambda: (*g.DynamicQuantizeLinear(x, outputs=3)[:2], None),
+    )
+    type_ = g.form("weights", int8=t.INT8, uint8=t.UINT8)
+    w = g.weight(k, n, type=type_, low=-REDUCED_RANGE, high=REDUCED_RANGE)
+    w_zero = g.form(
+        "zero",
+        scalar=lambda: g.constant(5, type_),
+        none=None,
+        columns=lambda: g.weight(n, type=type_),
+    )
+    y = g.Cast(g.MatMulInteger(codes, w, zero, w_zero), to=t.FLOAT32)
+    shape = g.form("scales", scalar=(), columns=(n,), rows=(m, 1), whole=(m, n))
+    y = y * (scale * g.weight(*shape, low=0.005, high=0.02))
+    return g.form(
+        "then",
+        bias=lambda: y + g.weight(n),
+        nothing=y,
+        bias_per_row=lambda: y + g.weight(m, 1),
+        scalar_bias=lambda: y + g.weight(1),
+        residual=lambda: y + g.input(lambda: y.shape),
+        float_product=lambda: y + x @ matrix(g, k, n),
+    )
+
+
+@pattern(SINGLE)
+def integer_conv(g: Sketch) -> Any:
+    """The padding of a convolution of codes is their zero point, and that of a Pad is 0."""
+    x, m = g.tensor(4, (1, 1, 3, 3), type=t.UINT8, low=0, high=255), g.size()
+    zero, pads = g.constant(110, t.UINT8), [0, 0, 1, 1, 0, 0, 1, 1]
+    y = g.form(
+        "pad",
+        zeros=lambda: g.Pad(x, pads),
+        zero_point=lambda: g.Pad(x, pads, zero),
+        none=lambda: g.Slice(x, [0], [END]),
+    )
+    w = g.weight(m, x.shape[1], 3, 3, type=t.UINT8, low=100, high=150)
+    w_zero, scale = g.constant(125, t.UINT8), g.constant(0.02)
+    return g.form(
+        "as",
+        integer=lambda: g.Cast(g.ConvInteger(y, w, zero, w_zero), to=t.FLOAT32) * 1e-3,
+        linear=lambda: g.QLinearConv(y, scale, zero, w, scale, w_zero, 0.07, zero),
+        dequantized=lambda: g.Conv(
+            Grid(g, scale, zero).values(y), Grid(g, scale, w_zero).values(w)
+        ),
+    )
