@@ -42,7 +42,7 @@ def _resolved(value: Any) -> Any:
     return value() if callable(value) else value
 
 
-def _shape(sizes: Sequence[Any]) -> Shape:
+def shape_of(sizes: Sequence[Any]) -> Shape:
     """Each is a size, or a function that gives a size or several."""
     return tuple(int(n) for size in sizes for n in np.ravel(_resolved(size)))
 
@@ -93,12 +93,12 @@ class Builder(Sketch):
 
     def input(self, *shape: Any, type: ElementType | None = None, **bounds: Any) -> Term:
         fed = not self.twisted("folded")
-        return self.drawn(Data(*_shape(shape), **bounds), type or self.type, fed)
+        return self.drawn(Data(*shape_of(shape), **bounds), type or self.type, fed)
 
     def weight(self, *shape: Any, type: ElementType | None = None, **bounds: Any) -> Term:
         type_ = type or self.type
         usual: dict[str, Any] = {"low": -1, "high": 1} if type_.is_float else {}
-        return self.drawn(Data(*_shape(shape), **usual | bounds), type_, self.twisted("fed"))
+        return self.drawn(Data(*shape_of(shape), **usual | bounds), type_, self.twisted("fed"))
 
     def constant(self, value: Any, type: ElementType | None = None) -> Term:
         return self.source(Source(np.asarray(narrow(_resolved(value), type or self.type)), False))
@@ -158,6 +158,7 @@ class Builder(Sketch):
         first = len(self.terms)
         names = {position: f"v{first + i}" for i, position in enumerate(outputs)}
         node.output.extend(names.get(position, "") for position in range(max(outputs) + 1))
+        self.vet(node)
         found = self.evaluator.node(node, {x: self.terms[x].known for x in node.input if x})
         for name, y in found.items():
             tensor = isinstance(y, Estimate)
@@ -166,6 +167,9 @@ class Builder(Sketch):
             self.terms[name] = Term(self, name, y.value.shape if tensor else (), y, node.op_type)
         self.nodes.append(node)
         return [self.terms[name] for name in found]
+
+    def vet(self, node: onnx.NodeProto) -> None:
+        """A chance to refuse a node before it is evaluated."""
 
     def is_constant(self, name: str) -> bool:
         return name in self.sources and not self.sources[name].fed

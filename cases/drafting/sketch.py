@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from types import FunctionType
 from typing import Any, TypeVar
 
 from pytest_onnx_light.core.element_types import FLOAT32, ElementType
@@ -124,7 +125,7 @@ class Sketch:
         """The same with labels. An option that is a function is called, if it is the one."""
         labels = list(options)
         option = options[labels[self.choose(slot, labels)]]
-        return option() if callable(option) else option
+        return option() if isinstance(option, FunctionType) else option
 
     def flag(self, slot: str) -> bool:
         return self.choose(slot, ("no", "")) == 1

@@ -1,5 +1,6 @@
 """Building a planned case: its inputs, its node, and the oracle's outputs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _SCALARS = {AttributeProto.INT: int, AttributeProto.FLOAT: float}
 _LISTS = {AttributeProto.INTS: int, AttributeProto.FLOATS: float, AttributeProto.STRINGS: str}
 
 
-def _attribute(name: str, kind: Any, value: Any, context: Context) -> AttributeProto:
+def make_attribute(name: str, kind: Any, value: Any, context: Context) -> AttributeProto:
     if isinstance(value, AttributeProto):  # as an earlier run of a session has it
         return value
     if isinstance(value, Computed):
@@ -55,10 +56,13 @@ def _value_name(parameter: Parameter, position: int) -> str:
     return f"{parameter.name}_{position}" if parameter.variadic else parameter.name
 
 
+def output_positions(fitted: Fit) -> Sequence[int]:
+    required = [i for i, parameter in enumerate(fitted.schema.outputs) if not parameter.optional]
+    return fitted.scenario.outputs or required or [0]
+
+
 def _output_names(fitted: Fit, taken: list[str]) -> list[str]:
-    schema, wanted = fitted.schema, fitted.scenario.outputs
-    if wanted is None:
-        wanted = [i for i, parameter in enumerate(schema.outputs) if not parameter.optional] or [0]
+    schema, wanted = fitted.schema, output_positions(fitted)
     names = [_value_name(schema.output_at(i), i) for i in range(max(wanted) + 1)]
     return [(f"{n}_out" if n in taken else n) if i in wanted else "" for i, n in enumerate(names)]
 
@@ -120,7 +124,7 @@ def build(name: str, fitted: Fit, binding: Binding, opset: int, tags: frozenset[
         graph.input.add(name=key, type=declare(operand.form, type_, inputs[-1]))
         captured[key] = widened(inputs[-1])
     for key, value in sorted(fitted.attributes.items()):
-        node.attribute.append(_attribute(key, schema.attribute_types[key], value, context))
+        node.attribute.append(make_attribute(key, schema.attribute_types[key], value, context))
     node.output.extend(_output_names(fitted, list(node.input)))
 
     results = _consult(fitted, node, context, captured)

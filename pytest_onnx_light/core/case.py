@@ -151,8 +151,8 @@ class TestCase:
     op_type: str = ""  # the operator under test, if there is just one
     domain: str = ""
     opset: int = 0  # what the model imports of that domain
-    dtypes: tuple[str, ...] = ()  # element types; the one under test comes first
-    operators: tuple[str, ...] = ()  # for a model of several nodes, all of theirs
+    dtypes: Sequence[str] = ()  # element types; the one under test comes first
+    operators: Sequence[str] = ()  # for a model of several nodes, all of theirs
     # For a case that is planned and not stored: the same at the first of these opsets that allows.
     replan: "Callable[[Sequence[int]], TestCase | None] | None" = field(default=None, repr=False)
     at_opset: int = 0  # the opset that it was moved to, if any
