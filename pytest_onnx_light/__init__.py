@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from .reference.native import set_kernels as set_kernels
     from .reference.native import set_threads as set_threads
     from .registry.evaluated import case_from_model as case_from_model
+    from .registry.generated import generate_cases as generate_cases
     from .registry.lookup import collect_test_case as collect_test_case
     from .registry.lookup import collect_test_cases_by_name as collect_test_cases_by_name
     from .registry.lookup import get_test_case as get_test_case
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "case_from_model": "registry.evaluated",
+    "generate_cases": "registry.generated",
     "Unjudgeable": "cases.evaluator",
     "operator": "cases.sweep",
     "Result": "cases.sweep",

@@ -30,6 +30,7 @@ SIGNATURES = {
     "register_case": "name model inputs=None outputs=None data_sets=() atol=1e-07 rtol=0.001 "
     "tags=() mode=NODE",
     "case_from_model": "model *inputs name=None",
+    "generate_cases": "count seed=0",
     "operator": "name oracle accuracy scenarios=() benchmarks=() domain=''",
     "Result": "value scale=None terms=1 judged=None alternative=None type=None",
     "Accuracy": "wide narrow",

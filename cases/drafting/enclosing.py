@@ -85,7 +85,11 @@ def _in_loop(span: _Span) -> list[onnx.NodeProto]:
             *span.renamed("trip", **{x: "negated"}),
         ],
         "body",
-        [helper.make_tensor_value_info("trip", INT64.code, []), flags[0], span.declared("carried", x)],
+        [
+            helper.make_tensor_value_info("trip", INT64.code, []),
+            flags[0],
+            span.declared("carried", x),
+        ],
         [flags[1], span.declared("negated", x), *span.results("trip")],
     )
     inputs = [g.constant(trips, INT64).name, g.constant(True, BOOL).name, x]

@@ -23,10 +23,35 @@ TWISTS = {"swapped": 0.3, "nudged": 0.06, "spread": 0.06, "ranked": 0.1, "fed": 
 TWISTS |= {"folded": 0.06, "sibling": 0.05, "reversed": 0.06, "reused": 0.3}
 _FAMILIES = """Add Sub Mul Div; Max Min; Less Greater LessOrEqual GreaterOrEqual; And Or Xor;
     ReduceSum ReduceMean ReduceMax ReduceMin ReduceL1 ReduceL2; ArgMax ArgMin; Softmax LogSoftmax;
-    Relu Abs Neg Sigmoid Tanh Erf Softplus Elu; MaxPool AveragePool; GlobalMaxPool GlobalAveragePool"""
+    Relu Abs Neg Sigmoid Tanh Erf Softplus Elu; MaxPool AveragePool;
+    GlobalMaxPool GlobalAveragePool"""
 SIBLINGS = {name: family.split() for family in _FAMILIES.split(";") for name in family.split()}
 SMALL_SIZES = (1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8)
-LARGER_SIZES = (1, 2, 3, 4, 7, 8, 9, 12, 15, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 65, 96, 128, 130)
+LARGER_SIZES = (
+    1,
+    2,
+    3,
+    4,
+    7,
+    8,
+    9,
+    12,
+    15,
+    16,
+    16,
+    17,
+    24,
+    31,
+    32,
+    32,
+    33,
+    48,
+    64,
+    65,
+    96,
+    128,
+    130,
+)
 _LONGEST = 600  # of an axis that a pattern may take for its channels or its terms
 
 
@@ -104,7 +129,11 @@ class Grower(Builder):
         others = self.dice.shuffled(self.usable) if self.dice.chance(0.6) else []
         for x in [*filter(None, [self.current]), *others]:
             suits = x.known.type is type_ and x.known.value.size == count and x not in self.taken
-            if suits and (x is self.current or x.shape == recipe.shape) and _within(x.known, recipe):
+            if (
+                suits
+                and (x is self.current or x.shape == recipe.shape)
+                and _within(x.known, recipe)
+            ):
                 self.taken.append(x)
                 return x if x.shape == recipe.shape else self.Reshape(x, list(recipe.shape) or [1])
         return None

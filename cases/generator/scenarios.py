@@ -86,7 +86,11 @@ def _resized(g: Grower, fitted: Fit) -> list[Operand | None]:
     new = g.sizes(len(old))
     if g.current and len(operands) == 1 and not fitted.attributes:
         new = g.current.shape
-    sizes = {before: after for before, after in zip(old, new, strict=False) if before > 1}
+    # An oracle would broadcast a size of 1 against lists and constants made for another.
+    scalars = all(isinstance(value, int | float | str) for value in fitted.attributes.values())
+    least = 1 if scalars and len(drawn) == len(operands) else 2
+    pairs = zip(old, new, strict=False)
+    sizes = {before: after for before, after in pairs if before > 1 and after >= least}
     for position, operand in drawn.items():
         operands[position] = resized = copy(operand)
         resized.shape = tuple(sizes.get(size, size) for size in operand.shape)
@@ -119,7 +123,9 @@ def add_operator(g: Grower) -> list[Term]:
     for position, operand in enumerate(_resized(g, fitted)):
         x = None
         if operand:
-            x = _operand(g, operand, operand.type or binding[schema.input_at(position).name], context)
+            x = _operand(
+                g, operand, operand.type or binding[schema.input_at(position).name], context
+            )
         node.input.append(x.name if x else "")
         context.inputs.append(x.known.value if x else None)
     for key, value in sorted(fitted.attributes.items()):
@@ -128,6 +134,8 @@ def add_operator(g: Grower) -> list[Term]:
     for y, shape in zip(outputs, g.inferred(node), strict=True):
         if not isinstance(y.known, Estimate) or y.known.type not in {*_COMMON, g.type}:
             raise Unfit("it gives something unusual")
-        if shape is not None and any(n not in (None, m) for n, m in zip(shape, y.shape, strict=True)):
+        if shape is not None and any(
+            n not in (None, m) for n, m in zip(shape, y.shape, strict=True)
+        ):
             raise Unfit("onnx infers another shape")
     return outputs

@@ -76,7 +76,7 @@ def add_everyday(g: Grower) -> Any:
     if not rank:
         raise Unfit("a scalar has no axis")
     units = [axis for axis, size in enumerate(x.shape) if size == 1]
-    steps = [
+    steps: list[Any] = [
         *[lambda: g.op(dice.choice(_UNARY), x)] * 2,
         *[lambda: g.op(dice.choice(_BINARY), *dice.shuffled([x, _broadcast(g, x)]))] * 2,
         *[lambda: _join(g, x)] * 4,

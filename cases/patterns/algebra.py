@@ -184,9 +184,9 @@ def reduce_neighbour(g: Sketch) -> Any:
         factors=lambda: x * g.weight(x.shape[1], 1),
         neg=lambda: -x,
         square=lambda: x * x,
-        unsqueeze=lambda: g.Unsqueeze(x, [1]),
-        expand=lambda: g.Expand(g.Unsqueeze(x, [1]), [1, 3, 1, 1]),
-        pad=lambda: g.Pad(-g.Abs(x), [0, 1, 0, 0, 0, 0]),
+        unsqueeze=lambda: g.Unsqueeze(x, [0]),
+        expand=lambda: g.Expand(g.Unsqueeze(-x, [1]), [1, 3, 1, 1]),
+        pad=lambda: g.Pad(x - 2.0, [0, 1, 0, 0, 0, 0]),
         concat=lambda: g.Concat(x, g.input(x.shape[0], 1, x.shape[2]), axis=1),
         reshape=lambda: g.Reshape(x, [x.shape[1], x.shape[0], 1, -1]),
     )
@@ -296,10 +296,16 @@ def cast_neighbour(g: Sketch) -> Any:
         ),
         through_double=lambda: g.Cast(g.Cast(large, to=t.FLOAT64), to=t.INT64),
         like=lambda: g.CastLike(small, x) * x,
-        two_targets=lambda: g.Cast(g.Cast(small, to=t.UINT8), to=t.INT32)
-        - g.Cast(small, to=t.INT32),
-        of_fill=lambda: x
-        + g.Cast(g.Cast(g.ConstantOfShape(g.Shape(x), value=np.int32([300])), to=t.UINT8), to=t.FLOAT32),
+        two_targets=lambda: (
+            g.Cast(g.Cast(small, to=t.UINT8), to=t.INT32) - g.Cast(small, to=t.INT32)
+        ),
+        of_fill=lambda: (
+            x
+            + g.Cast(
+                g.Cast(g.ConstantOfShape(g.Shape(x), value=np.array([300], np.int32)), to=t.UINT8),
+                to=t.FLOAT32,
+            )
+        ),
     )
 
 
@@ -307,7 +313,9 @@ def cast_neighbour(g: Sketch) -> Any:
 def special_values(g: Sketch) -> Any:
     """Identities that fail for NaN and infinity."""
     m, n = g.sizes(2, 4)
-    specials = g.parameter(lambda: np.resize([np.nan, np.inf, -np.inf, 1.5, -2], (m, n)), type=g.type)
+    specials = g.parameter(
+        lambda: np.resize([np.nan, np.inf, -np.inf, 1.5, -2], (m, n)), type=g.type
+    )
     y = g.input(m, n)
     return g.form(
         "as",

@@ -17,6 +17,7 @@ from ..drafting.finishing import Dress, finish
 from ..drafting.sharing import intermediates, twins
 from ..drafting.sizes import SIZES
 from ..drafting.sketch import Pattern, Sketch, Term, Variant
+from ..sweep import DOUBLE
 from ..sweep.records import SOURCES
 from ..sweep.scenario import phrase
 
@@ -134,7 +135,7 @@ def _twists(entry: Entry, base: Variant, g: Sketch) -> Iterator[tuple[str, Varia
 
 
 def _build(entry: Entry, name: str, variant: Variant, opset: int, tags: frozenset[str]) -> Content:
-    g, twist = Builder(name, variant, opset, tags), variant.twist
+    g, twist = Builder(name, variant, opset, entry.tags), variant.twist
     outputs, functions = entry.outputs(g), []
     own = g.nodes[: -len(outputs)] if entry.framed else list(g.nodes)
     if twist == "reused" and variant.site:
@@ -157,10 +158,15 @@ def _build(entry: Entry, name: str, variant: Variant, opset: int, tags: frozense
 
 
 def _case(entry: Entry, words: str, variant: Variant) -> TestCase:
-    name, g, twist = phrase("test_cc_rewrite", entry.name, words), _sketch(entry, variant), variant.twist
+    name, g, twist = (
+        phrase("test_cc_rewrite", entry.name, words),
+        _sketch(entry, variant),
+        variant.twist,
+    )
     usual = NEWEST_OPSET if twist == "newest" else OPSETS[zlib.crc32(name.encode()) % len(OPSETS)]
     opset = max(usual, g.least_opset)
     tags = entry.tags.union(["patterns"], ["session"] * (twist in ("session", "overridden")))
+    tags |= set(DOUBLE if variant.type is FLOAT64 else ())
     added = {f"in_{kind}": operators for kind, operators in ENCLOSURES.items()}
     added["reused"] = ("Flatten",)
     return TestCase(

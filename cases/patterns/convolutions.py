@@ -33,7 +33,10 @@ def conv_add(g: Sketch) -> Any:
     y, channels = any_conv(g, g.tensor(4))
     y = y + g.weight(channels, 1, 1)
     return g.form(
-        "then", relu=lambda: g.Relu(y), mul=lambda: y * g.weight(channels, 1, 1), add=lambda: y + 0.5
+        "then",
+        relu=lambda: g.Relu(y),
+        mul=lambda: y * g.weight(channels, 1, 1),
+        add=lambda: y + 0.5,
     )
 
 

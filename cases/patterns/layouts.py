@@ -338,7 +338,9 @@ def computed_shape(g: Sketch) -> Any:
         size=lambda: reshaped(g.Unsqueeze(g.Size(x), [0]) / size(1), rest),
         half=lambda: g.Slice(x, [0], (size(1) + 1) / 2, [1]),
         negative_quotient=lambda: g.Slice(x, (0 - size(1) - 3) / 4, [END], [1]),
-        fill=lambda: g.Cast(g.ConstantOfShape(g.Shape(x), value=np.int64([2])), to=g.type) * x,
+        fill=lambda: (
+            g.Cast(g.ConstantOfShape(g.Shape(x), value=np.array([2], np.int64)), to=g.type) * x
+        ),
         expand=lambda: g.Expand(g.weight(c), g.Shape(x)) + x,
         expand_where=lambda: g.Expand(
             x, g.Where(g.Equal(s := g.constant([2, -1, b, -1], INT64), -1), 1, s)
@@ -350,7 +352,7 @@ def computed_shape(g: Sketch) -> Any:
     )
 
 
-@pattern(TYPES)
+@pattern(TYPES, without="reused_3 exposed")
 def sequences(g: Sketch) -> Any:
     """Sequences that an optimiser replaces by the tensors in them."""
     x = g.tensor(3, (1, 3, 1))

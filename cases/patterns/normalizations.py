@@ -12,9 +12,7 @@ LONG = (1, 2, 4)  # the least sizes at which a normalization has something to do
 
 
 def _axes(g: Sketch, slot: str = "axes") -> Any:
-    return g.form(
-        slot, last=[-1], positive=[2], middle=[1], last_two=[1, 2], ends=[0, 2], all=None
-    )
+    return g.form(slot, last=[-1], positive=[2], middle=[1], last_two=[1, 2], ends=[0, 2], all=None)
 
 
 def _squared(g: Sketch, x: Any) -> Any:
@@ -148,7 +146,7 @@ def skip_layer_norm(g: Sketch) -> Any:
         doubled=lambda: x + x,
     )
     gain, shift = g.weight(k), g.weight(k)
-    y = g.form(
+    return g.form(
         "norm",
         plain=lambda: g.LayerNormalization(total, gain, shift),
         no_shift=lambda: g.LayerNormalization(total, gain),
@@ -159,7 +157,6 @@ def skip_layer_norm(g: Sketch) -> Any:
         rms=lambda: g.RMSNormalization(total, gain),
         then_affine=lambda: _affine(g, g.LayerNormalization(total, gain, shift)),
     )
-    return y
 
 
 @pattern((FLOAT32,))

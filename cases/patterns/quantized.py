@@ -104,7 +104,7 @@ def _weights(g: Sketch, shape: tuple[int, ...], axis: int, terms: int) -> tuple[
         **attributes: Any,
     ) -> tuple[Term, Any]:
         g.needs(21 if type_.bits != 8 else 13)
-        count = () if along is None else (shape[along],)
+        count: tuple[int, ...] = () if along is None else (shape[along],)
         if block := attributes.get("block_size"):
             count = tuple(-(-n // block) if i == along else n for i, n in enumerate(shape))
         middle = (type_.lowest + type_.highest + 1) // 2
@@ -233,7 +233,9 @@ def quantized_weights(g: Sketch) -> Any:
         ends = {"type": type_, "low": type_.lowest, "high": type_.highest}
         zero = g.weight(*count, **ends) if g.flag("zero_points") else None
         scale = g.weight(*count, low=-size if g.flag("negative") else size / 4, high=size)
-        return g.DequantizeLinear(g.weight(*shape, **ends), scale, zero, axis=axis, block_size=block)
+        return g.DequantizeLinear(
+            g.weight(*shape, **ends), scale, zero, axis=axis, block_size=block
+        )
 
     def spelled_out(scales: tuple[int, ...], zeros: tuple[int, ...]) -> Any:
         codes = g.Cast(g.weight(k, n, type=t.UINT8, low=0, high=255), to=g.type)
@@ -425,7 +427,11 @@ def integer_product(g: Sketch) -> Any:
         dynamic=lambda: g.DynamicQuantizeLinear(x, outputs=3),
         static=lambda: ((grid := calibrated(g, x, t.UINT8)).codes(x), grid.scale, grid.zero),
         other_scale=lambda: (*(y := g.DynamicQuantizeLinear(x, outputs=3))[:1], y[1] * 2.0, y[2]),
-        fixed_scale=lambda: ((y := g.DynamicQuantizeLinear(x, outputs=3))[0], g.constant(0.01), y[2]),
+        fixed_scale=lambda: (
+            (y := g.DynamicQuantizeLinear(x, outputs=3))[0],
+            g.constant(0.01),
+            y[2],
+        ),
         no_zero_point=lambda: (*g.DynamicQuantizeLinear(x, outputs=3)[:2], None),
     )
     type_ = g.form("weights", int8=t.INT8, uint8=t.UINT8)

@@ -73,7 +73,7 @@ def twin_constants(g: Sketch) -> Any:
         type=lambda: [x + 1.0, g.Cast(g.Floor(x), to=t.INT32) + g.constant(0x3F800000, t.INT32)],
         type_of_zero=lambda: [g.Max(x, 0.0), g.Max(g.Cast(x, to=t.FLOAT64), 0.0)],
         signedness=lambda: [
-            x + g.Cast(g.constant(np.int8([-3]).view(type_.dtype), type_), to=t.FLOAT32)
+            x + g.Cast(g.constant(np.array([-3], np.int8).view(type_.dtype), type_), to=t.FLOAT32)
             for type_ in (t.INT8, t.UINT8)
         ],
         order=lambda: [x * row, x * row[::-1]],

@@ -84,11 +84,9 @@ def transpose_past(g: Sketch) -> Any:
         global_pool=lambda: g.GlobalAveragePool(y),
         layer_norm=lambda: g.LayerNormalization(y, g.weight(w), epsilon=0.1),
         matmul=lambda: y @ g.weight(w, 3),
-        reshape=lambda: g.Reshape(y, list(x.shape)),
+        reshape=lambda: g.Reshape(y, [*x.shape[:2], -1, 1]),
     )
-    return g.form(
-        "end", back=lambda: g.Transpose(z, perm=_inverse(perm)), there=z
-    )
+    return g.form("end", back=lambda: g.Transpose(z, perm=_inverse(perm)), there=z)
 
 
 @pattern((FLOAT32, INT32), crossed="past unit", weight=3)

@@ -83,6 +83,8 @@ operator(
 
 
 def gather_nd(x: Array, indices: Array, batch_dims: int = 0) -> Array:
+    if x.shape[:batch_dims] != indices.shape[:batch_dims]:
+        raise ValueError("data and indices differ on a batch axis")
     *outer, depth = indices.shape
     batches = np.indices(outer, sparse=True)[:batch_dims]
     found = x[(*batches, *np.moveaxis(indices, -1, 0), ...)]

@@ -10,6 +10,7 @@ from ..core.files import name_as_text
 from ..core.ids import case_name_in
 from ..registry.casefiles.folders import folder_cases
 from ..registry.forms import FORMS
+from ..registry.generated import generated_by_options, generated_named_in
 from ..registry.lookup import get_test_case
 from ..registry.opsets import at_one_of, checked_opset
 from ..registry.selection import Selection, cases_with_folders
@@ -36,6 +37,8 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--mode", choices=("node", "benchmark", "all"), default="node")
     group.add_argument("--shard", metavar="I/N")
     group.add_argument("--thorough", action="store_true")
+    group.add_argument("--generate", type=int, metavar="N")
+    group.add_argument("--seed", type=int, metavar="S")
     add_sources(parser)
 
 
@@ -54,10 +57,14 @@ def selected_cases(options: argparse.Namespace) -> list[TestCase]:
         options.skip_op,
         options.skip_dtype,
     )
+    generated = generated_by_options(options.generate, options.seed)
+    generated += generated_named_in([options.name or ""])
     cases = {
         case.name: case
         for mode in (reversed(TestMode) if options.mode == "all" else [TestMode(options.mode)])
-        for case in selection.apply(cases_with_folders(mode, options.thorough, options.cases))
+        for case in selection.apply(
+            cases_with_folders(mode, options.thorough, options.cases, generated)
+        )
         if search(case.name)
     }
     if not (kept := [moved for case in cases.values() if (moved := _moved(case, options))]):

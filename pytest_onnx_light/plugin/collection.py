@@ -99,7 +99,7 @@ class Collection:
         return report
 
     def _cases(self, mode: TestMode) -> list[TestCase]:
-        cases = cases_with_folders(mode, self.settings.thorough, self.settings.folders)
+        cases = self.settings.cases(mode)
         if self.settings.pasted:
             return self._pasted_cases(mode, cases)
         return self.settings.selection.apply(cases)

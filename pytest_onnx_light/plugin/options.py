@@ -50,6 +50,8 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
         "dynamic makes shapes symbolic",
     ),
     "thorough": (_FLAG, "every scenario in every version and type"),
+    "generate": ({"metavar": "N", "type": int}, "also run N random graphs, tagged generated"),
+    "seed": ({"metavar": "S", "type": int}, "which random graphs; default 0"),
     "expect": ({"metavar": "FILE"}, "a TOML file of the runtime's scope and known non-passes"),
     "update-expect": (_FLAG, "rewrite that file from this run"),
     "timeout": ({"metavar": "SECONDS", "type": float}, "for each call; default 120, 0 for none"),

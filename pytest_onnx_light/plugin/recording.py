@@ -13,6 +13,7 @@ from ..core.ids import PREFIX
 from ..core.outcome import NOT_LOADED, NOT_RUN, Outcome
 from ..core.pretty import printable
 from ..expectations.entries import Facts
+from ..registry.generated import PREFIX as GENERATED_PREFIX
 from ..registry.scope import Scope
 from ..registry.selection import cases_with_folders, parse_shard
 from ..report.results import Part, Report, Result, case_fields, environment
@@ -80,7 +81,7 @@ class Recorder:
         if len(names) > 1:
             runtime = next((other for other in names if name.endswith(f"-{other}")), runtime)
             name = name.removesuffix(f"-{runtime}")
-        cases = cases_with_folders(mode, self.settings.thorough, self.settings.folders)
+        cases = self.settings.cases(mode)
         fields: dict[str, Any] = {"case": name, "mode": str(mode), "op_type": ""}
         fields["form"] = self.settings.form
         fields |= next((case_fields(case) for case in cases if case.name == name), {})
@@ -103,6 +104,8 @@ class Recorder:
         report.stale = expectations.unmatched([*ran, *map(Facts.of, known)])
         if not settings.thorough and any(p.startswith("test_cc_") for p in report.stale):
             report.stale = expectations.unmatched([*ran, *map(Facts.of, self._known(True))])
+        # Another count or seed has other generated cases.
+        report.stale = [p for p in report.stale if not p.startswith(GENERATED_PREFIX)]
         if settings.update:
             # Slow to import, and seldom needed.
             from ..expectations.updating import Observation, update_expectations
@@ -151,6 +154,7 @@ class Recorder:
             "mode": settings.modes,
             "form": settings.form if settings.form != "given" else "",
             "thorough": settings.thorough,
+            "generate": settings.generation,
             "cases": [folder.name for folder in settings.folders],
             "at_opset": settings.at_opset,
             "k": self.config.getoption("keyword"),

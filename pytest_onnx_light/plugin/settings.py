@@ -12,6 +12,7 @@ from ..core.files import name_as_text
 from ..core.ids import PREFIX, pasted_id
 from ..expectations.entries import Expectations
 from ..expectations.reading import read_expectations
+from ..registry.generated import generated_by_options, generated_named_in
 from ..registry.opsets import checked_opset
 from ..registry.selection import Selection, cases_with_folders, parse_shard
 from ..report.writing import check_destination, check_writable
@@ -34,6 +35,8 @@ class Settings:
     form: str
     at_opset: int  # 0 for none
     thorough: bool
+    generated: list[TestCase]  # by count, and those that a pasted id or -k names
+    generation: str  # their count and seed, if there is a count
     expect_file: Path | None
     update: bool
     timeout: float | None  # in a worker
@@ -42,6 +45,10 @@ class Settings:
     in_process: str  # why, if so
     explain: bool
     reports: list[Path]
+
+    def cases(self, mode: TestMode) -> list[TestCase]:
+        """All that the run selects from."""
+        return cases_with_folders(mode, self.thorough, self.folders, self.generated)
 
     def users_cases(self) -> list[TestCase]:
         found = (cases_with_folders(mode, False, self.folders) for mode in TestMode)
@@ -128,6 +135,11 @@ def read_settings(config: pytest.Config) -> Settings:
         form=value("form") or "given",
         at_opset=0 if value("at-opset") is None else checked_opset(value("at-opset")),
         thorough=bool(value("thorough")),
+        generated=[
+            *generated_by_options(value("generate"), value("seed")),
+            *generated_named_in([*pasted, config.getoption("keyword")]),
+        ],
+        generation=f"{value('generate')},{value('seed') or 0}" if value("generate") else "",
         expect_file=expect_file,
         update=update,
         timeout=checked_timeout(value("timeout")),

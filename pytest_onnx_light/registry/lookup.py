@@ -16,6 +16,7 @@ from ..core.schemas import find_schema
 from ..core.values import Value, normalise
 from .casefiles.criteria_files import DEFAULT_ATOL, DEFAULT_RTOL
 from .casefiles.facts import model_facts
+from .generated import generated_named_in
 from .official.cases import official_cases
 
 _registered: dict[tuple[TestMode, str], TestCase] = {}
@@ -67,6 +68,8 @@ def get_test_case(name: str) -> TestCase:
     if case := _find(name, thorough=False) or (
         name.startswith("test_cc_") and _find(name, thorough=True)
     ):
+        return case
+    if case := next((c for c in generated_named_in([name]) if c.name == name), None):
         return case
     names = [known for _, known in _installed(False) | _registered]
     close = difflib.get_close_matches(name, names, n=3, cutoff=0.8)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from ..core.case import TestCase, TestMode
 from ..core.element_types import BY_NAME
@@ -31,7 +31,7 @@ def _known(what: str, given: Iterable[str], known: Collection[str]) -> frozenset
     return frozenset(name for name in known if name.lower() in wanted)
 
 
-def operators_in(case: TestCase) -> tuple[str, ...]:
+def operators_in(case: TestCase) -> Sequence[str]:
     return (case.op_type, *case.operators) if case.op_type else case.operators
 
 

@@ -10,16 +10,22 @@ from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
 from ..core.schemas import find_schema, newest_opset
 from .casefiles.folders import DAMAGED_TAG, folder_cases
+from .generated import TAG as GENERATED
 from .lookup import all_cases
 from .names import operators_in, operators_named, opsets_named, tags_named, types_named
 
 
 def _serves(case: TestCase, opset: int) -> bool:
     """Does it import that opset, or an older one in which its operator is already the same?"""
-    if case.opset >= opset or case.operators:
+    if case.opset >= opset or GENERATED in case.tags or case.operators:
         return case.opset == opset
     schema = find_schema(case.domain, case.op_type, case.opset)
     return not case.domain and bool(schema) and schema is find_schema("", case.op_type, opset)
+
+
+def _under_test(case: TestCase) -> Sequence[str]:
+    """A generated case is for each of its operators."""
+    return case.operators if GENERATED in case.tags else [case.op_type]
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -34,7 +40,9 @@ def shard_of(name: str, count: int) -> int:
     return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:8]) % count + 1
 
 
-def cases_with_folders(mode: TestMode, thorough: bool, folders: Sequence[Path]) -> list[TestCase]:
+def cases_with_folders(
+    mode: TestMode, thorough: bool, folders: Sequence[Path], generated: Sequence[TestCase] = ()
+) -> list[TestCase]:
     """A folder's case takes the place of a registered one with its name, as an export has."""
     users: dict[str, tuple[TestCase, Path]] = {}
     for folder in dict.fromkeys(folders):
@@ -44,7 +52,10 @@ def cases_with_folders(mode: TestMode, thorough: bool, folders: Sequence[Path]) 
                 raise ConfigurationError(f"{other} and {folder} both have a case {case.name!r}")
             users[case.name] = replace(case, mode=mode), folder
     registered = [case for case in all_cases(mode, thorough) if case.name not in users]
-    return registered + [case for case, _ in users.values()]
+    cases = registered + [case for case, _ in users.values()]
+    taken = {case.name for case in cases} if generated else set()
+    more = {case.name: case for case in generated if case.mode == mode and case.name not in taken}
+    return [*cases, *more.values()]
 
 
 @dataclass(frozen=True)
@@ -62,15 +73,11 @@ class Selection:
 
     def apply(self, cases: list[TestCase]) -> list[TestCase]:
         """A damaged case cannot say whether it is wanted, so it stays, and fails."""
-        everything, damaged = cases, [case for case in cases if DAMAGED_TAG in case.tags]
-        if ops := operators_named(self.ops, everything):
-            cases = [case for case in cases if case.op_type in ops]
-        if ops := operators_named(self.skip_ops, everything):
-            cases = [case for case in cases if ops.isdisjoint(operators_in(case))]
-        if types := types_named(self.dtypes):
-            cases = [case for case in cases if not types.isdisjoint(case.dtypes)]
-        if types := types_named(self.skip_dtypes):
-            cases = [case for case in cases if types.isdisjoint(case.dtypes)]
+        everything = cases
+        if self.shard is not None:
+            index, count = parse_shard(self.shard)
+            cases = [case for case in cases if shard_of(case.name, count) == index]
+        damaged = [case for case in cases if DAMAGED_TAG in case.tags]
         if opsets := opsets_named(self.opsets):
             known = [opset for opset in opsets if opset <= newest_opset("")]
             cases = [c for c in cases if c.opset in opsets or any(_serves(c, n) for n in known)]
@@ -78,9 +85,15 @@ class Selection:
             cases = [case for case in cases if not tags.isdisjoint((*case.tags, case.kind))]
         if tags := tags_named(self.skip_tags, everything):
             cases = [case for case in cases if tags.isdisjoint((*case.tags, case.kind))]
+        # These come last, since a generated case is built to learn its operators and types.
+        if ops := operators_named(self.ops, everything):
+            cases = [case for case in cases if not ops.isdisjoint(_under_test(case))]
+        if ops := operators_named(self.skip_ops, everything):
+            cases = [case for case in cases if ops.isdisjoint(operators_in(case))]
+        if types := types_named(self.dtypes):
+            cases = [case for case in cases if not types.isdisjoint(case.dtypes)]
+        if types := types_named(self.skip_dtypes):
+            cases = [case for case in cases if types.isdisjoint(case.dtypes)]
         if damaged:
             cases = list(dict.fromkeys([*cases, *damaged]))
-        if self.shard is not None:
-            index, count = parse_shard(self.shard)
-            cases = [case for case in cases if shard_of(case.name, count) == index]
         return cases

@@ -26,7 +26,9 @@ from pytest_onnx_light.registry.forms import in_form
 from pytest_onnx_light.registry.lookup import all_cases
 
 FOLDERS = Path(pytest_onnx_light.cases.__file__).parent.glob("*/__init__.py")
-FAMILIES = sorted({path.parent.name for path in FOLDERS} - {"evaluator", "sweep"})
+FAMILIES = sorted(
+    {path.parent.name for path in FOLDERS} - {"drafting", "evaluator", "generator", "sweep"}
+)
 
 
 # Rewrites that leave nothing to compute, or a constant.
@@ -65,7 +67,11 @@ def faults_of_judging(case, content):
 
 
 @pytest.mark.parametrize(
-    "family", [pytest.param(name, marks=[pytest.mark.slow] * (name == "big")) for name in FAMILIES]
+    "family",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name in ("big", "patterns")))
+        for name in FAMILIES
+    ],
 )
 def test_each_case_is_valid_and_can_fail(family, pytestconfig):
     cases = all_cases(TestMode.NODE, bool(pytestconfig.getoption("onnx_thorough")))
