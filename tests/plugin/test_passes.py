@@ -69,7 +69,7 @@ def test_what_a_pass_can_do_wrong(suite, pytester):
     assert {name: (r["outcome"], r["cause"], r["changed"]) for name, r in found.items()} == wanted
     details = found["drops_a_node"]["details"]
     assert details.index("after the pass") < details.index("Identity(") < details.index("Exp(")
-    command = shlex.split(details.rpartition("reproduce: pytest")[2])
+    command = shlex.split(details.rpartition("reproduce: pytest")[2].splitlines()[0])
     assert suite(*command).outcomes == {CASE: "wrong"}
 
 

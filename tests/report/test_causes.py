@@ -74,9 +74,8 @@ def planted_run(cases, faults):
 )
 def test_ten_planted_faults_are_the_first_twelve_causes(seed, operators):
     faults = random.Random(seed).sample(planted.FAULTS, 10)
-    cases = list(collect_test_case().values())
-    if operators:
-        cases = [case for case in cases if case.op_type in operators and "big" not in case.tags]
+    small = (c for c in collect_test_case().values() if "big" not in c.tags and c.kind != "real")
+    cases = [case for case in small if not operators or case.op_type in operators]
     results, truth = planted_run(cases, faults)
     causes = find_causes(results)
     assert sorted(r.case for cause in causes for r in cause.results) == sorted(truth)

@@ -1,5 +1,6 @@
 """What a group of cases can have in common, and which of one operator's cases have it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -98,6 +99,10 @@ def looser(phrase: str) -> list[str]:
     """It, and then the phrases about the same thing that it implies."""
     if phrase in _WIDE_INTEGERS:
         return _WIDE_INTEGERS[_WIDE_INTEGERS.index(phrase) :]
+    if size := re.fullmatch(r"an (input|output) of (?:over )?([\d,]+) elements.*", phrase):
+        limit = int(size[2].replace(",", ""))  # only the next few, which may be the same limit
+        near = set(_size_phrases(size[1], limit)) - set(_size_phrases(size[1], limit // 4))
+        return [phrase, *sorted(near, key=plainness)]
     name = phrase.removeprefix("to=").partition(" ")[0]
     return [phrase, name] if name in BY_NAME else [phrase]
 

@@ -9,7 +9,7 @@ from ..gathering.symptoms import STALE
 from ..results import Result
 from .conditions import NOT_FINITE, Condition, Table, is_broad, is_not_finite, looser
 from .messages import Template, shared_text, templates
-from .rules import LEAST_RATE, Search, Share, count, failure_rate
+from .rules import DECISIVE, LEAST_RATE, Search, Share, count, failure_rate
 
 BROKEN = 0.6  # an operator that fails so many of its cases has one fault, whatever they share
 MOSTLY = 0.6
@@ -89,6 +89,10 @@ def _settle(groups: list[Group], failures: Share, left: Share) -> None:
         results = results_in(group.share)
         manners = Counter(manner for r in results for manner in {*r.symptoms, _manner(r)})
         causes = Counter(result.cause for result in results)
+        like = {
+            table: table.meeting(group.condition) & members for table, members in failures.items()
+        }
+        is_decisive = group.condition and failure_rate(like, group.condition) >= DECISIVE
         wide = len(group.share) >= SEVERAL and group.condition
         for table in left if wide else group.share:
             meeting = table.meeting(group.condition)
@@ -97,6 +101,8 @@ def _settle(groups: list[Group], failures: Share, left: Share) -> None:
                 alike = result.symptoms and manners[_manner(result)] >= len(results) / 10
                 if table in group.share or (bit & left[table] and (alike or rate >= LEAST_RATE)):
                     fit = manners[_manner(result)] + causes[result.cause] / 10
+                    if is_decisive:  # any symptom in common will do, and outweighs a vaguer group
+                        fit = 4 * max([fit, *(manners[symptom] for symptom in result.symptoms)])
                     offers[table, bit][group] = fit / len(results)
     for (table, bit), fits in offers.items():
         best, owner = max(fits, key=fits.__getitem__), owners.get((table, bit))
@@ -152,7 +158,7 @@ def _joint_condition(group: Group, wider: Group) -> Condition:
     options = [wider.condition]
     if len(wider.condition) == 1:
         own = {phrase for given in group.condition for phrase in looser(given)}
-        options += [(p,) for p in looser(wider.condition[0]) if p in own and not is_broad(p)]
+        options += [(p,) for p in looser(wider.condition[0]) if p in own and p != "float32"]
     for condition in filter(None, options):
         meeting = {t: m & t.meeting(condition) for t, m in group.share.items()}
         if count(meeting) < MOSTLY * count(group.share):
