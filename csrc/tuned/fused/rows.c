@@ -29,6 +29,7 @@ typedef struct {
     int64_t n, depth;           /* in words */
     Slice *slices;
     int64_t slice_count;
+    int64_t strip; /* the columns that are multiplied in one go */
     int64_t rows, columns, row_blocks, column_blocks;
     bool by_columns; /* do adjacent tasks share their columns, and not their rows? */
 } Job;
@@ -58,7 +59,7 @@ static void cut_into_slices(Call *call, Job *job) {
 
 /* The larger operand is shared out among the threads, so that each reads only a part of it. */
 static void cut_into_blocks(Job *job, int threads) {
-    int64_t m = job->x->count, strips = ceil_divide(job->n, STRIP);
+    int64_t m = job->x->count, strips = ceil_divide(job->n, job->strip);
     bool cached = 4 * job->depth * job->n <= CACHED_BYTES && !job->workspaces;
     int64_t wanted = threads > 1 ? threads * TASKS_PER_THREAD : 1;
     job->by_columns = !cached && job->n > m / job->x->segments / 2;
@@ -77,7 +78,7 @@ static void cut_into_blocks(Job *job, int threads) {
     job->row_blocks = row_blocks;
     job->column_blocks = column_blocks;
     job->rows = ceil_divide(m, row_blocks);
-    job->columns = ceil_divide(strips, column_blocks) * STRIP;
+    job->columns = ceil_divide(strips, column_blocks) * job->strip;
 }
 
 static void find_rows(const Rows *x, int64_t first, int64_t count, int64_t *starts) {
@@ -134,7 +135,7 @@ static void multiply_strip(const Job *job, DenseStrip strip, const Slice *slice,
                            int64_t j, int worker) {
     const Result *result = job->result;
     int64_t at = row * job->n + j;
-    strip.n = min_int(STRIP, job->n - j);
+    strip.n = min_int(job->strip, job->n - j);
     strip.segments = slice->segments;
     strip.segment_count = slice->count;
     strip.y = element(result->y, at);
@@ -159,11 +160,11 @@ static void multiply_strip(const Job *job, DenseStrip strip, const Slice *slice,
 }
 
 static void multiply_block(const Job *job, int64_t row_block, int64_t column_block, int worker) {
-    int64_t m = job->x->count, strips = ceil_divide(job->n, STRIP);
+    int64_t m = job->x->count, strips = ceil_divide(job->n, job->strip);
     int64_t row = row_block * (m / job->row_blocks) + min_int(row_block, m % job->row_blocks);
     int64_t rows = m / job->row_blocks + (row_block < m % job->row_blocks);
-    int64_t begin = column_block * strips / job->column_blocks * STRIP;
-    int64_t end = (column_block + 1) * strips / job->column_blocks * STRIP;
+    int64_t begin = column_block * strips / job->column_blocks * job->strip;
+    int64_t end = (column_block + 1) * strips / job->column_blocks * job->strip;
     int64_t starts[MOST_ROWS];
     int32_t sums[MOST_ROWS];
     find_rows(job->x, row, rows, starts);
@@ -179,16 +180,16 @@ static void multiply_block(const Job *job, int64_t row_block, int64_t column_blo
                         .y_step = job->n};
     const Slice *last = &job->slices[job->slice_count - 1];
     /* A few rows stay in the cache whole, and then each panel is read from its start to its end. */
-    int64_t width = rows <= TILE_ROWS ? STRIP : end - begin;
+    int64_t width = rows <= TILE_ROWS ? job->strip : end - begin;
     for (int64_t left = begin, right; left < end; left = right) {
         right = left + width;
         for (const Slice *slice = job->slices; slice <= last; slice++)
-            for (int64_t j = left; j < right; j += STRIP) {
-                strip.next_b = job->workspaces     ? NULL
-                               : j + STRIP < right ? weights_at(job, slice, j + STRIP)
-                               : slice < last      ? weights_at(job, slice + 1, left)
-                               : right < job->n    ? weights_at(job, job->slices, right)
-                                                   : NULL;
+            for (int64_t j = left; j < right; j += job->strip) {
+                strip.next_b = job->workspaces          ? NULL
+                               : j + job->strip < right ? weights_at(job, slice, j + job->strip)
+                               : slice < last           ? weights_at(job, slice + 1, left)
+                               : right < job->n         ? weights_at(job, job->slices, right)
+                                                        : NULL;
                 multiply_strip(job, strip, slice, row, j, worker);
             }
     }
@@ -220,6 +221,8 @@ void multiply_rows(Call *call, const Rows *rows, const Result *result) {
     if (job.words == FLOAT_WORDS && job.weights->type != TYPE_FLOAT)
         job.workspaces =
             new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, STRIP, SLICE_WORDS))->data;
+    /* One row goes at the speed of memory, which is read faster in more places at once. */
+    job.strip = rows->count == 1 && !job.workspaces ? 2 * STRIP : STRIP;
     cut_into_slices(call, &job);
     cut_into_blocks(&job, call->threads);
     parallel_for(call, job.row_blocks * job.column_blocks,

@@ -6,9 +6,8 @@ typedef uint16_t UnsignedShorts __attribute__((vector_size(4 * LANES)));
 /* How the words are multiplied. All three ways for codes are exact. */
 typedef enum { AS_FLOATS, BY_VNNI, BY_BYTE_PAIRS, BY_SHORTS } Method;
 
-enum { VECTORS = LANES == 16 ? 4 : 2, STRIP_VECTORS = STRIP / LANES };
-enum { ROW_VECTORS = STRIP_VECTORS < 8 ? STRIP_VECTORS : 8 }; /* for a single row */
-enum { LINE = 64, STEPS = LANES == 16 ? 2 : 4 };              /* along the sum, in one turn */
+enum { VECTORS = LANES == 16 ? 4 : 2, ROW_VECTORS = 8 }; /* the latter for a single row */
+enum { LINE = 64, STEPS = LANES == 16 ? 2 : 4 };         /* along the sum, in one turn */
 
 /* Without VNNI, products of codes need registers of their own. */
 INLINE int tallest(Method method) {
@@ -110,10 +109,7 @@ INLINE void add_step(Method method, int rows, int vectors, const char *const *a,
                      const float *b, int64_t panel_step, Sums sums) {
     Bits row[ROW_VECTORS];
     UNROLLED for (int64_t v = 0; v < vectors; v++) {
-        const float *from = b + v * LANES / PANEL * panel_step + v * LANES % PANEL;
-        row[v] = load_words(from);
-        if (rows <= 2 && v * LANES % PANEL == 0) /* reading the weights is then the work */
-            fetch(from, 16 * (int64_t)LINE);
+        row[v] = load_words(b + v * LANES / PANEL * panel_step + v * LANES % PANEL);
     }
     UNROLLED for (int i = 0; i < rows; i++) {
         uint32_t word;

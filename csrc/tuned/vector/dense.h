@@ -26,7 +26,7 @@ typedef struct {
  * 128, their products fit an int16, which AVX2 can use. */
 typedef enum { FLOAT_WORDS, CODE_WORDS, SMALL_CODE_WORDS } Words;
 
-/* m rows of a times up to STRIP columns of b. Steps are in elements. */
+/* m rows of a times about STRIP columns of b. Steps are in elements. */
 typedef struct {
     Words words;
     int64_t m, n;
