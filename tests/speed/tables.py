@@ -32,15 +32,15 @@ def models_table():
 
 
 def kernels_table():
-    import kernels
+    import single_nodes
 
-    print_table(RATIOS, kernels.rows(kernels.measure_benchmarks()))
+    print_table(RATIOS, single_nodes.rows(single_nodes.measure_benchmarks()))
 
 
 def odd_shapes_table():
-    import kernels
+    import single_nodes
 
-    print_table(RATIOS, kernels.rows(kernels.measure_odd_shapes()))
+    print_table(RATIOS, single_nodes.rows(single_nodes.measure_odd_shapes()))
 
 
 def harness_table():

@@ -13,6 +13,16 @@ from pytest_onnx_light import ReferenceEvaluator
 
 HEADER = ["Model", "onnxruntime, ms", "Time", "Loading", "Peak memory"]
 TURNS = 3
+# Of an output's norm, for the roundings of some hundred nodes in a row.
+FLOAT32_BOUND = 1e-4
+# Where activations are quantized, one value that rounds the other way sets off thousands more:
+# onnxruntime's own rewrites move the quantized MiniLM's answer by up to 0.12.
+BOUNDS = {
+    "minilm_fp16": 1e-2,
+    "minilm_quantized": 0.15,
+    "resnet50_qdq": 0.15,
+    "mobilenet_qdq": 0.15,
+}
 
 
 def _distance(actual, expected):
@@ -21,21 +31,15 @@ def _distance(actual, expected):
 
 
 def _require_right_answer(name, path, inputs):
-    """Held to onnxruntime's answer for the model as written.
-
-    In a quantized model one rounding that falls the other way sets off many more. So there we may
-    stray as far as twice onnxruntime's own rewrites do.
-    """
+    """Held to onnxruntime's answer for the model as written, without its rewrites."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     written = onnxruntime.InferenceSession(path, options).run(None, inputs)
-    rewritten = onnxruntime.InferenceSession(path).run(None, inputs)
-    ours = ReferenceEvaluator(path).run(None, inputs)
-    rounding = 1e-2 if "fp16" in name else 1e-4  # of some hundred nodes in a row
-    for actual, theirs, expected in zip(ours, rewritten, written, strict=True):
-        bound = max(rounding, 2 * _distance(theirs, expected))
+    bound = BOUNDS.get(name, FLOAT32_BOUND)
+    for actual, expected in zip(ReferenceEvaluator(path).run(None, inputs), written, strict=True):
         if not (distance := _distance(actual, expected)) <= bound:
-            raise AssertionError(f"{name} is off by {distance:.2g} of its norm, past {bound:.2g}")
+            raise AssertionError(f"{name} is off by {distance:.2g} of its norm, past {bound}")
+        print(f"{name} is off by {distance:.2g} of its norm", file=sys.stderr)
 
 
 def _measure(runtime, path):
