@@ -118,11 +118,12 @@ class _Search:
         return self.least(positions, verdict, tighten)
 
     def least(self, positions: list[int], verdict: Verdict, tighten: bool = False) -> Divergence:
+        positions = self.parts.with_dequantizers(positions)
         verdicts = {tuple(positions): verdict}
 
         def shows(nodes: list[int]) -> bool:
             if (key := tuple(nodes)) not in verdicts and not self.effort.is_spent():
-                self.effort.report(f"narrowing down: trying {len(nodes):,} nodes")
+                self.effort.report(f"narrowing down: trying {len(nodes):,} of the nodes")
                 verdicts[key] = self.trial(nodes, verdict, tighten)
             return fails_alike(verdicts.get(key, PASSED), verdict)
 

@@ -154,6 +154,19 @@ def shorter_axes(draft: Draft) -> Iterator[Draft]:
                 yield _resized(draft, group, length, slice(size), in_nodes=True)
 
 
+def fewer_blocks(draft: Draft) -> Iterator[Draft]:
+    """Axes in proportion, as are a weight's and those of its blocks' scales."""
+    lengths = {n for values in draft.tensors().values() for x in values for n in x.shape if n > 1}
+    for blocks in sorted(n for n in lengths if any(m > n and m % n == 0 for m in lengths)):
+        for part in (slice(0, 1), slice(0, blocks // 2), slice(blocks // 2, blocks)):
+
+            def cut(_: str, x: Array, blocks: int = blocks, part: Any = part) -> Any:
+                steps = (0 if n % blocks else n // blocks for n in x.shape)
+                return x[tuple(slice(part.start * k, part.stop * k if k else None) for k in steps)]
+
+            yield draft.mapped(cut)
+
+
 def smaller_tables(draft: Draft) -> Iterator[Draft]:
     """Only those rows of a Gather's data that it reads."""
     tensors = draft.tensors()
@@ -209,9 +222,9 @@ def plainer_declarations(draft: Draft) -> Iterator[Draft]:
 # From the plainest. Not zeros, which would hide what the fault does to a number.
 _PLAIN_NUMBERS: list[Callable[[Array], Array]] = [
     np.ones_like,
-    np.rint,
-    lambda x: np.rint(x * 8) / 8,
-    lambda x: np.rint(x * 256) / 256,
+    lambda x: np.rint(x) + 0.0,  # which is not -0
+    lambda x: np.rint(x * 8) / 8 + 0.0,
+    lambda x: np.rint(x * 256) / 256 + 0.0,
 ]
 
 
@@ -236,6 +249,7 @@ REDUCTIONS = [
     inner_graphs,
     bypassed_nodes,
     smaller_tables,
+    fewer_blocks,
     shorter_axes,
     plainer_nodes,
     plainer_declarations,

@@ -1,6 +1,6 @@
 """repro.py: a failure as a script that needs only numpy, onnx and the runtime.
 
-Whatever comes from the model goes in as a literal, never as code or as a comment.
+Whatever comes from the model goes in as a literal, or as one printable line of a comment.
 """
 
 import math
@@ -22,6 +22,7 @@ from ..core.element_types import STRING, Array, type_of, widen
 from ..core.graphs import fed_inputs
 from ..core.loading import tensors_in
 from ..core.outcome import Outcome
+from ..core.pretty import printable
 from ..core.tensors import array_to_tensor, tensor_to_array
 from ..core.values import Value, is_identical
 from .shrinking import Failure
@@ -150,10 +151,11 @@ def model_as_text(model: onnx.ModelProto) -> str | None:
     return None
 
 
-def _model_code(model: onnx.ModelProto) -> str:
-    text = model_as_text(model)
+def _model_code(content: Content) -> str:
+    text = model_as_text(content.model)
     if text is None:
-        return 'model = onnx.load(Path(__file__).parent / "model.onnx")\n'
+        shown = "".join(f"# {printable(line)}\n" for line in content.model_text().split("\n"))
+        return shown + 'model = onnx.load(Path(__file__).parent / "model.onnx")\n'
     if (
         text.isascii()
         and text.replace("\n", "").isprintable()
@@ -193,7 +195,10 @@ def _array_code(x: Array) -> str:
     if x.size == 0 or (x.size > 4 and is_identical(x, np.full_like(x, x.flat[0]))):
         first = _number(wide.ravel()[:1].tolist()[0], short) if x.size else 0
         return f"np.full({x.shape}, {first}, {dtype})"
-    return f"np.array({_listed(wide.tolist(), short)}, {dtype})"
+    listed = _listed(wide.tolist(), short)
+    if type_ is not STRING:
+        listed = f"\n{' ' * 20}".join(textwrap.wrap(listed, 80, break_on_hyphens=False))
+    return f"np.array({listed}, {dtype})"
 
 
 def _value_code(value: Value, file: str | None = None) -> str:
@@ -285,10 +290,10 @@ def reproducer(failure: Failure, calling: str, timeout: float | None) -> str | N
     content, outcome = failure.content, failure.verdict.outcome
     if outcome is Outcome.WRONG and any(c.property for row in content.criteria for c in row):
         return None
-    model, runs = _model_code(content.model), _runs_code(content)
+    model, runs = _model_code(content), _runs_code(content)
     reads_files = "stored(" in runs
     head = _HEAD.format(what=_WHAT[outcome].format(failure.culprit))
-    if reads_files or model.startswith("model = onnx.load"):
+    if reads_files or model.startswith("#"):
         head = head.replace("import sys\n", "import sys\nfrom pathlib import Path\n")
     copies = "{name: refilled(name, x) for name, x in inputs.items()}"
     if not content.refill:
