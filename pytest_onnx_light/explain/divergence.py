@@ -232,7 +232,9 @@ class _Search:
         for positions, (content, _) in windows(self.survey):
             if (verdict := judge(content, self.asker)).outcome is Outcome.WRONG:
                 return self.least(positions, verdict)
-        return None
+        # Loose bounds can still show a gross fault.
+        short = 1 < len(self.survey.judged) <= LONGEST
+        return self.narrowed(sorted(self.survey.judged)) if short else None
 
     def is_coarse(self) -> bool:
         arrays = (self.survey.values.get(name) for name in self.parts.makers)

@@ -1,5 +1,8 @@
 """A failing case while it is being made smaller: a model, and the values of each of its runs."""
 
+import hashlib
+import io
+import pickle
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -97,6 +100,15 @@ class Draft:
         inner = (node for function in self.shell.functions for node in function.node)
         nodes = sum(1 for _ in all_nodes(onnx.GraphProto(node=[*self.nodes, *inner])))
         return nodes, sum(x.size for values in self.tensors().values() for x in values)
+
+    def digest(self) -> bytes:
+        protos = (self.shell, *self.nodes, *self.types.values())
+        parts = [proto.SerializeToString() for proto in protos], list(self.types), self.outputs
+        file = io.BytesIO()
+        pickler = pickle.Pickler(file)
+        pickler.fast = True  # so that equal drafts do not differ in which objects they share
+        pickler.dump((parts, self.constants, self.runs, self.refill, self.annotated))
+        return hashlib.sha256(file.getbuffer()).digest()
 
     def evaluator(self) -> Evaluator:
         return Evaluator.of(self.shell, tighten=self.size()[1] < 16 * SMALL, most_trips=MOST_TRIPS)

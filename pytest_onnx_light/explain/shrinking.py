@@ -44,7 +44,7 @@ def _is_valid(model: onnx.ModelProto) -> bool:
 class _Shrinker:
     def __init__(self, failure: Failure, check: Check, effort: Effort) -> None:
         self.best, self.check, self.effort = failure, check, effort
-        self.draft = Draft.of(failure.content)
+        self.draft, self.tried = Draft.of(failure.content), set[bytes]()
         # onnx's checker has faults of its own, and is not asked about a model that it rejects.
         self.checked = _is_valid(failure.content.model)
 
@@ -52,6 +52,9 @@ class _Shrinker:
         """If it still fails, on a ground as firm, it is the draft from now on."""
         if self.effort.is_spent() or not (draft.nodes and draft.outputs):
             return False
+        if (digest := draft.digest()) in self.tried:  # so that it cannot go round in circles
+            return False
+        self.tried.add(digest)
         self.effort.report(
             "shrinking: {:,} nodes and {:,} elements so far".format(*self.draft.size())
         )

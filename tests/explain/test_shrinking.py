@@ -22,6 +22,7 @@ from pytest_onnx_light.explain.calling_code import calling_code
 from pytest_onnx_light.explain.filing import file_failure
 from pytest_onnx_light.explain.limits import Effort
 from pytest_onnx_light.explain.shrinking import Failure, shrink
+from pytest_onnx_light.registry.casefiles.export import write_case
 from pytest_onnx_light.registry.casefiles.folders import read_case
 
 C = get_runtime("c")
@@ -132,6 +133,13 @@ def test_an_error_does_not_shrink_into_another():
     model, inputs = parsed("a = Neg(x); b = Softmax(a); y = Abs(b)", x=np.float32([1, 2]))
     assert len(names := operators(shrunk(rt, model, inputs))) == 2
     assert "Softmax" in names
+
+
+def test_small_integers_are_not_taken_for_a_shape_for_ever():
+    model, inputs = parsed("a = Neg(x); y = Abs(a)", x=np.int64([1, 2, 3, 4, 1]))
+    effort = Effort(20)
+    content = shrunk(swapping("Abs", "Identity"), model, inputs, effort=effort)
+    assert (content.data_sets[0].inputs[0].shape, effort.ran_out) == ((1,), False)
 
 
 def test_the_time_limit_ends_it():
@@ -246,4 +254,68 @@ def test_a_script_calls_each_runtime_and_judges_as_its_case_does(pytester, spec,
         failure = Failure(content, Verdict(Outcome.WRONG, "value"), "case")
         file_failure(Path("bug"), failure, spec, calling_code(spec, content))
         done = run_script("bug", without_us=spec != "c")
+        assert (done.returncode, "the fault is" in done.stdout) == (code, True), done.stderr
+
+
+STALE = """
+from pytest_onnx_light import get_runtime
+
+def rt(model, *inputs, **more):
+    return get_runtime("c")(model, *inputs, **more)
+
+def prepare(model):
+    answers = []
+
+    def run(*inputs, **more):
+        answers.append(rt(model, *inputs, **more))
+        return answers[{}]
+
+    return run
+
+rt.prepare, rt.overrides = prepare, True
+"""
+
+
+@pytest.mark.slow
+def test_the_command_shrinks_a_session_that_fails_only_in_a_later_run(cli, pytester):
+    xs = np.random.default_rng(0).normal(size=(4, 3, 6)).astype(np.float32)
+    model, _ = parsed("a = Neg(x); b = Exp(a); y = Add(b, x)", x=xs[0])
+    write_case(Path("case"), content_for(model, [[x] for x in xs]).content)
+    Path("myrt.py").write_text(STALE.format(0))
+    status, out, _ = cli("explain", "case", "--runtime=myrt", "--save=bug")
+    assert (status, "run 2 of" in out) == (1, True)
+    saved = read_case(Path("bug"))
+    assert (len(operators(saved)), len(saved.data_sets)) == (1, 2)
+    assert run_script("bug", without_us=False).returncode == 1
+    Path("myrt.py").write_text(STALE.format(-1))
+    assert run_script("bug", without_us=False).returncode == 0
+
+
+NEGATING = """
+import json, sys, onnx
+from onnx import numpy_helper
+
+def answer(inputs, outputs):
+    x = numpy_helper.to_array(onnx.load_tensor(f"{inputs}/input_0.pb"))
+    onnx.save_tensor(numpy_helper.from_array(-x), f"{outputs}/output_0.pb")
+
+if sys.argv[1:]:
+    answer(*sys.argv[2:])
+else:
+    for request in map(json.loads, sys.stdin):
+        if request["do"] == "run":
+            answer(request["inputs"], request["outputs"])
+        print(json.dumps({"status": "ok"}), flush=True)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spec", ["cmd:{} r.py {{model}} {{inputs}} {{outputs}}", "serve:{} r.py"])
+def test_a_script_calls_a_program(pytester, spec):
+    Path("r.py").write_text(NEGATING)
+    for name, code in [("test_neg", 0), ("test_abs", 1)]:
+        content, named = get_test_case(name).load(), spec.format(sys.executable)
+        failure = Failure(content, Verdict(Outcome.WRONG, "value"), "case")
+        file_failure(Path("bug"), failure, named, calling_code(named, content))
+        done = run_script("bug")
         assert (done.returncode, "the fault is" in done.stdout) == (code, True), done.stderr
