@@ -6,9 +6,10 @@ Whatever raises a suspicion, only a piece that fails as a case of its own is rep
 import os
 import warnings
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -41,6 +42,7 @@ from .windows import LONGEST, windows
 
 # In 16 bits or quantized, honest runs of a deep model part by a few percent.
 GROSS = 0.5
+MOST_DOUBTS = 8  # nodes that look wrong in the whole, around which larger pieces are tried
 _STEPS = {"QuantizeLinear", "DynamicQuantizeLinear", "QLinearConv", "QLinearMatMul"}
 _WRONG = Verdict(Outcome.WRONG)
 Kind = Literal["kernel", "subgraph", "rounding"]
@@ -185,19 +187,31 @@ class _Search:
                 return seen
         return {}
 
-    def in_context(self, position: int, tighten: bool = False) -> Divergence | None:
-        """With ever more of the nodes that lead to it."""
+    def contexts(self, position: int) -> Iterator[list[int]]:
+        """The node, with ever more of those that lead to it."""
         nodes, edge = {position}, [position]
         for size in (4, 12, LONGEST * 2):
             while edge and len(nodes) < size:
-                makers = (self.parts.makers.get(name) for name in self.parts.reads[edge.pop(0)])
-                edge += (more := [i for i in makers if i in self.survey.judged and i not in nodes])
-                nodes.update(i for i in more if i is not None)
-            if found := self.narrowed(sorted(nodes), tighten=tighten):
-                return found
+                makers = {self.parts.makers.get(name) for name in self.parts.reads[edge.pop(0)]}
+                edge += (more := sorted(self.survey.judged & makers - nodes))
+                nodes.update(more)
+            yield sorted(nodes)
             if not edge:
                 break
-        return None
+
+    def in_context(self, position: int, tighten: bool = False) -> Divergence | None:
+        pieces = (self.narrowed(nodes, tighten=tighten) for nodes in self.contexts(position))
+        return next(filter(None, pieces), None)
+
+    def is_fused_rightly(self, position: int, seen: dict[str, Value]) -> bool:
+        """A runtime may show the inputs of a node, and yet compute it from theirs."""
+        for nodes in islice(self.contexts(position), 2):
+            with suppress(ValueError, RuntimeError, KeyError):
+                content = expect(*self.piece(nodes)).content
+                outputs = [seen[info.name] for info in content.model.graph.output]
+                if not content.judge(0, Answer(outputs)):
+                    return True
+        return False
 
     def failing(self, whole: Verdict) -> Divergence:
         """The runtime gives no answer, or none that can be read."""
@@ -218,11 +232,11 @@ class _Search:
             if (verdict := self.trial([position], _WRONG)).outcome is Outcome.WRONG:
                 return self.least([position], verdict)
             name = describe_node(self.parts.nodes[position])
-            if looked_wrong:
-                if (doubts := doubts + 1) <= 8 and (found := self.in_context(position)):
+            if looked_wrong and not self.is_fused_rightly(position, seen):
+                if (doubts := doubts + 1) <= MOST_DOUBTS and (found := self.in_context(position)):
                     return found
                 self.gaps.unjudged.append(f"{name}: it looks wrong in the whole, but in no piece")
-            elif verdict is not PASSED:
+            elif not looked_wrong and verdict is not PASSED:
                 self.gaps.unjudged.append(
                     f"{name}: alone it is {verdict.outcome}: {verdict.message}"
                 )
