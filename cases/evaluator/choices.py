@@ -8,7 +8,7 @@ from pytest_onnx_light.core.rounding import round_to
 from ..window.geometry import Windows
 from .estimates import Estimate, both
 from .reach import Reach, Rule, Step, undecided
-from .sums import monotone, with_drift
+from .sums import monotone
 
 
 def _turned(x: Estimate, largest: bool) -> tuple[Array, Array]:
@@ -34,8 +34,10 @@ def arg_extremum(step: Step) -> list[Reach]:
     axis, last = given["axis"], bool(given.get("select_last_index"))
     may = _contenders(x, axis, step.call.name == "ArgMax", last)
     first, final = may.argmax(axis), may.shape[axis] - 1 - np.flip(may, axis).argmax(axis)
-    parts = first, final, x.mask.all(axis)
-    return [Reach(*(np.reshape(part, y.value.shape) for part in parts))]
+    low, high, judged = (
+        np.reshape(part, y.value.shape) for part in (first, final, x.mask.all(axis))
+    )
+    return [Reach(low, high, judged)]
 
 
 def hardmax(step: Step) -> list[Reach]:
@@ -123,7 +125,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(_UNREAD.split(), unread),
     "Hardmax": hardmax,
     "TopK": top_k,
-    "MaxPool": with_drift(max_pool),
+    "MaxPool": max_pool,
     "NonZero": non_zero,
     "OneHotEncoder": one_hot_rows,
 }

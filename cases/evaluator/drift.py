@@ -59,15 +59,21 @@ def carry(
     inputs: Mapping[int, Estimate],
     drifts: Mapping[int, Array],
     outputs: Sequence[Array],
+    draws: np.random.Generator,
 ) -> list[Array]:
     """The drift of each output, by differences over a step of about 2^-24 of the inputs."""
     step = 2.0**-24 / max(2.0**-60, *(looseness(x.value, x.radius) for x in inputs.values()))
-    carried = [np.zeros((PROBES, *y.shape)) for y in outputs]
+    # Errors that are far smaller than the others vanish in float64, and so start as noise.
+    sizes = (finite(abs(y)) if y.dtype.kind == "f" else np.zeros(y.shape) for y in outputs)
+    noise = 2.0**-48 / step * scatter(1, draws)
+    carried = [
+        np.multiply.outer(noise, size + np.median(size) if size.size else size) for size in sizes
+    ]
     for probe in range(PROBES):
         near = function(
             {i: np.asarray(x.value + step * drifts[i][probe]) for i, x in inputs.items()}
         )
         for drift, y, moved in zip(carried, outputs, near, strict=True):
             if y.dtype.kind == "f":
-                drift[probe] = np.where(moved == y, 0, moved - y) / step
+                drift[probe] += np.where(moved == y, 0, moved - y) / step
     return carried

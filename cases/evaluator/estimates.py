@@ -34,7 +34,7 @@ class Estimate:
     terms: int = 1  # of the sum that it comes straight from
     given: bool = False  # an input or a constant, of which even the sign of a zero is known
     pinned: bool = False  # it is `value`, if arithmetic that can be exact is exact
-    criterion: Criterion | None = None  # the oracle's own, if that says more than bounds can
+    criterion: Criterion | None = None  # for exact inputs, where that says more than bounds can
 
     @cached_property
     def exact(self) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pytest_onnx_light.core.criterion import Criterion
 from pytest_onnx_light.core.element_types import FLOAT32, FLOAT64, Array, ElementType
-from pytest_onnx_light.core.rounding import round_to
+from pytest_onnx_light.core.rounding import narrow, round_to
 
 from ..sweep.accuracy import Accuracy, Result, settle, tolerance
 from . import choices, drift, pointwise, sums
@@ -61,19 +62,24 @@ def _rule(call: Call) -> Rule:
     raise undecided(call, call.open_inputs()[0])
 
 
-def _own_error(
-    result: Result, type_: ElementType, accuracy: Accuracy, low: Array, high: Array
-) -> Any:
-    """The node's tolerance, wherever between the bounds its exact result is."""
+def _tolerance(
+    result: Result, type_: ElementType, call: Call, low: Array, high: Array
+) -> Criterion:
+    """As in the operator's own cases. Flushing to zero depends on the end that is nearest to it."""
     nearest = np.clip(0, low, high) if type_.least_normal > FLOAT32.least_normal else low
-    atol, rtol = tolerance(replace(result, value=nearest), type_, accuracy, frozenset())
-    if not rtol:
-        return None
+    accuracy = result.accuracy or call.record.accuracy
+    return Criterion(*tolerance(replace(result, value=nearest), type_, accuracy, frozenset()))
+
+
+def _own_error(result: Result, type_: ElementType, own: Criterion, low: Array, high: Array) -> Any:
+    """The node's tolerance, wherever between the bounds its exact result is."""
+    atol, rtol = own.atol, own.rtol
     # A case rounds its expected value before it applies the tolerance.
     error = atol + (rtol + type_.epsilon / 2) * np.maximum(abs(low), abs(high))
     if low is not high:
-        # The terms of a sum have moved as far as it has. In float64 the oracle rounds too.
-        error = error + rtol * max(1, math.sqrt(result.terms) / 4) * (high - low)
+        # The terms of a sum have moved as far as it has, and any other scale a little.
+        # In float64 the oracle rounds too.
+        error = error * (1 + 2.0**-6) + rtol * max(1, math.sqrt(result.terms) / 4) * (high - low)
         error = error * 2 if type_ is FLOAT64 else error
     return error if np.isfinite(error).all() else _finite_ends(atol, rtol, low, high)
 
@@ -114,22 +120,25 @@ def _bounded(
     judged = both(judged, reach and reach.judged)
     if reach and reach.scale is not None and result.scale is not None:
         result = replace(result, scale=np.fmax(np.abs(result.scale), reach.scale))
-    if type_.is_inexact:
-        error = _own_error(result, type_, result.accuracy or call.record.accuracy, low, high)
-        if error is not None:
-            fresh = fresh + error
-            error = error if type_.is_float else error * (1 + 1j)
-            low, high = low - error, high + error
-            if type_.is_float and not max(high.max(initial=0), -low.min(initial=0)) < type_.highest:
-                low, high = _overflowed(low, high, type_)
-                judged = both(judged, (low > -np.inf) | (high < np.inf) | (low != low))
-            if result.terms > 1 and result.scale is not None:  # a partial sum may overflow
-                lost = np.abs(result.scale) > type_.highest
-                judged = both(judged, ~(lost & np.isfinite(y.value)))
+    criterion = y.criterion or (reach.criterion if reach else None)
+    if type_.is_inexact and (own := _tolerance(result, type_, call, low, high)).rtol:
+        error = _own_error(result, type_, own, low, high)
+        fresh, error = fresh + error, error if type_.is_float else error * (1 + 1j)
+        low, high = low - error, high + error
+        if result.terms > 1 and result.scale is not None:  # a partial sum may overflow
+            judged = both(judged, ~((np.abs(result.scale) > type_.highest) & np.isfinite(y.value)))
+        if type_.is_float and not max(high.max(initial=0), -low.min(initial=0)) < type_.highest:
+            low, high = _overflowed(low, high, type_)
+            judged = both(judged, (low > -np.inf) | (high < np.inf) | (low != low))
+        elif not (criterion or call.open_inputs()) and (judged is None or np.all(judged)):
+            # Bounds about a value that is not rounded would be an ulp wider.
+            other = None if y.exact else narrow(np.where(y.low == y.value, y.high, y.low), type_)
+            criterion = replace(own, alternative=other)
     if probes is not None:
         lost = drift.looseness(y.value, np.asarray(high - low) / 2) > drift.LOST
         probes = None if lost else probes + drift.scatter(np.broadcast_to(fresh, low.shape), draws)
-    return _tidied(replace(y, low=low, high=high, judged=judged, drift=probes, terms=result.terms))
+    y = replace(y, low=low, high=high, judged=judged, drift=probes, criterion=criterion)
+    return _tidied(replace(y, terms=result.terms))
 
 
 def _overflowed(low: Array, high: Array, type_: ElementType) -> tuple[Array, Array]:

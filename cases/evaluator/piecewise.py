@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import onnx
@@ -30,7 +31,7 @@ def _walk(
     nodes = needed_nodes(model.graph.node, [info.name for info in model.graph.output])
     last_reader = {name: node for node in nodes for name in names_read(node)}
     for node in nodes:
-        yield node, lambda node=node: evaluator.node(node, values), own  # type: ignore[misc]
+        yield node, partial(evaluator.node, node, values, model.graph.node), own
         for name in node.input:
             if last_reader.get(name) is node:
                 own.pop(name, None)

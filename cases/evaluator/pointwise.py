@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from pytest_onnx_light.core.element_types import Array
-from pytest_onnx_light.core.rounding import round_to
+from pytest_onnx_light.core.criterion import Criterion
+from pytest_onnx_light.core.element_types import Array, widen
+from pytest_onnx_light.core.rounding import narrow, round_to
 
 from .drift import PROBES, finite
 from .estimates import Estimate, both
@@ -153,7 +154,19 @@ def _to_wide_float(step: Step) -> Reach:
     low, high = low - error, high + error
     # Overflow is no loss of precision: it is demanded where even the bound's near end has it.
     low, high = (np.where(np.isinf(far := round_to(end, to)), far, end) for end in (low, high))
-    return Reach(low, high, x.judged, x.drift, 2 * error)
+    rounded = x.exact and y.exact and not kept.all()
+    criterion = _neighbours(y, np.asarray(x.value, np.float64), kept) if rounded else None
+    return Reach(low, high, x.judged, x.drift, 2 * error, criterion=criterion)
+
+
+def _neighbours(y: Estimate, unrounded: Array, kept: Array) -> Criterion:
+    """The two numbers of the type between which the value lies, or 0 if it is subnormal."""
+    still = kept | ~np.isfinite(y.value) | (unrounded == y.value)
+    side = np.where(still, y.value, np.copysign(np.inf, unrounded - y.value))
+    other = widen(np.asarray(np.nextafter(narrow(y.value, y.type), narrow(side, y.type))))
+    tiny = ~kept & (abs(unrounded) < y.type.least_normal)
+    atol = tiny * y.type.least_positive if tiny.any() else 0.0
+    return Criterion(atol, alternative=narrow(np.where(tiny, 0, other), y.type))
 
 
 def cast(step: Step) -> list[Reach]:

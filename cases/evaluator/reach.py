@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from pytest_onnx_light.core.criterion import Criterion
 from pytest_onnx_light.core.element_types import Array
 
 from ..sweep.accuracy import Result
@@ -23,6 +24,7 @@ class Reach:
     drift: Array | None = None
     curved: Any = None  # the part that drift does not follow; by default, what is lopsided
     scale: Any = None  # the greatest of the oracle's, if it changes quickly with the inputs
+    criterion: Criterion | None = None  # see Estimate
 
 
 @dataclass

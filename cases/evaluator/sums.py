@@ -19,14 +19,14 @@ from .estimates import Estimate, both
 from .reach import Reach, Rule, Step, around, hull, poisoned, undecided
 
 _CORNERS = 8
-_ROUGHEST = 1 / 32  # the share of errors in the inputs past which a derivative says nothing
+_ROUGHEST = 1 / 128  # the share of errors in the inputs past which a derivative says nothing
 
 
 def _carried(step: Step, drifts: dict[int, Array]) -> list[Array]:
     def values(replaced: Any) -> list[Array]:
         return [np.asarray(result.value) for result in step.call.results(replaced)]
 
-    return drift.carry(values, step.inputs(), drifts, [y.value for y in step.outputs])
+    return drift.carry(values, step.inputs(), drifts, [y.value for y in step.outputs], step.draws)
 
 
 def with_drift(rule: Rule, starts: bool = False) -> Rule:
@@ -118,7 +118,10 @@ def smooth(step: Step, *positions: int) -> list[Reach]:
             if coarse and worst.size:  # also where the function is flat at the value itself
                 worst = np.maximum(worst, drift.finite(worst).mean())
             radius = around(y, 2 * drift.SAFETY * worst if share < _ROUGHEST else np.nan)
-            judged = both(reach.judged, radius.judged)
+            # Where the ends of the bounds reach past all that, the function is not smooth.
+            slack = 4 * y.type.epsilon * abs(y.value)
+            jumps = (reach.low < radius.low - slack) | (reach.high > radius.high + slack)
+            judged = both(reach.judged, radius.judged & ~jumps)
             judged = both(judged, ~np.isnan(reach.low) if doubtful else None)
             low, high = np.minimum(reach.low, radius.low), np.maximum(reach.high, radius.high)
             reaches.append(Reach(low, high, judged, carried))
@@ -151,10 +154,13 @@ def softmax(step: Step) -> list[Reach]:
     low = low - np.log(least + (most.sum(axes, keepdims=True) - most))
     high = high - np.log(most + (least.sum(axes, keepdims=True) - least))
     judged = ~np.isnan(low + high)
+    # The tolerance grows with the size of the maximum, and that of a share with the share.
+    usual_top = x.value.max(axes, keepdims=True, initial=-np.inf)
+    growth = 1 + drift.finite((top - usual_top) / (8 + abs(usual_top)))
     if call.name == "LogSoftmax":
-        return [Reach(low, high, judged)]
+        return [Reach(low, high, judged, scale=step.results[0].scale * growth)]
     low, high = np.exp(low), np.exp(high)
-    scale = step.results[0].scale * drift.finite(high / step.outputs[0].value)
+    scale = step.results[0].scale * growth * drift.finite(high / step.outputs[0].value)
     return [Reach(low, high, judged, scale=scale)]
 
 
@@ -261,29 +267,34 @@ def _first(rule: Callable[..., list[Reach]], **options: Any) -> Rule:
     return with_drift(lambda step: rule(step, 0, **options))
 
 
-_MONOTONE = """AveragePool Col2Im CumSum GlobalAveragePool GlobalMaxPool LogCumSumExp MaxRoiPool
-    ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceSum RoiAlign"""
+_MONOTONE = """AveragePool Col2Im CumSum GlobalAveragePool LogCumSumExp ReduceLogSum ReduceLogSumExp
+    ReduceMean ReduceSum"""
+# They carry no drift: it would follow the winner, and near a tie a runtime may have another.
+_MAXIMA = "GlobalMaxPool MaxRoiPool ReduceMax ReduceMin RoiAlign"
 _NORMS = "GlobalLpPool LpPool ReduceL1 ReduceL2 ReduceSumSquare"
 _PRODUCTS = "Conv ConvTranspose Einsum Gemm MatMul"
 _NORMALIZATIONS = "GroupNormalization InstanceNormalization LayerNormalization RMSNormalization"
-_SMOOTH = """Adagrad Adam AffineGrid Attention CausalConvWithState DFT DeformConv Det FlexAttention
+_SMOOTH = """Adagrad Adam AffineGrid Attention CausalConvWithState DFT Det FlexAttention
     GRU LRN LSTM LinearAttention LinearClassifier LinearRegressor LpNormalization
     MeanVarianceNormalization Momentum NegativeLogLikelihoodLoss Normalizer RNN RotaryEmbedding STFT
     SVMClassifier SVMRegressor SoftmaxCrossEntropyLoss"""
 RULES: dict[str, Rule] = {
     **dict.fromkeys(_MONOTONE.split(), _first(monotone)),
     **dict.fromkeys(_NORMS.split(), _first(monotone, ends=_magnitudes)),
-    **dict.fromkeys(["FeatureVectorizer", "Max", "Mean", "Min", "Sum"], with_drift(monotone)),
+    **dict.fromkeys(["FeatureVectorizer", "Mean", "Sum"], with_drift(monotone)),
+    **dict.fromkeys(_MAXIMA.split(), lambda step: monotone(step, 0)),
+    **dict.fromkeys(["Max", "Min"], monotone),
     **dict.fromkeys(["CumProd", "ReduceProd"], _first(multilinear)),
     **dict.fromkeys(_PRODUCTS.split(), with_drift(multilinear, starts=True)),
     **dict.fromkeys(_NORMALIZATIONS.split(), with_drift(normalization, starts=True)),
     **dict.fromkeys(["LogSoftmax", "Softmax"], with_drift(softmax)),
-    **dict.fromkeys(["ScatterElements", "ScatterND"], with_drift(scatter)),
+    **dict.fromkeys(["ScatterElements", "ScatterND"], scatter),
     **dict.fromkeys(["Resize", "Upsample"], with_drift(resampling)),
     **dict.fromkeys(
         ["ConvInteger", "MatMulInteger", "QLinearConv", "QLinearMatMul"], quantized_product
     ),
     **dict.fromkeys(_SMOOTH.split(), smooth),
+    "DeformConv": lambda step: smooth(step, 0, 1, 3, 4),  # in its offsets it has kinks
     "GridSample": grid_sample,
     "GroupedMatMul": with_drift(lambda step: multilinear(step, 0, 1, 3), starts=True),
     "DynamicQuantizeLinear": dynamic_quantization,

@@ -22,6 +22,7 @@ from ..core.graphs import (
     declared_shape,
     fed_inputs,
     names_read,
+    subgraphs,
 )
 from ..core.tensors import array_to_tensor
 from ..core.values import normalise
@@ -29,6 +30,16 @@ from .expecting import SMALL, Expectation
 from .pieces import Values, fitting_type
 
 MOST_TRIPS = 2000  # a changed number can make a Loop endless
+
+
+def _bare(node: onnx.NodeProto) -> onnx.NodeProto:
+    """Without the exporter's notes, which are long, and can hold a user's paths and code."""
+    bare = onnx.NodeProto()
+    bare.CopyFrom(node)
+    for each in (bare, *(inner for graph in subgraphs(bare) for inner in all_nodes(graph))):
+        each.ClearField("doc_string")
+        each.ClearField("metadata_props")
+    return bare
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,7 @@ class Draft:
         types = {info.name: info.type for info in (*graph.input, *graph.output)}
         outputs, constants = [info.name for info in graph.output], dict(Initializers(graph))
         options = content.refill, bool(graph.value_info)
-        return cls(shell, list(graph.node), outputs, constants, runs, types, *options)
+        return cls(shell, list(map(_bare, graph.node)), outputs, constants, runs, types, *options)
 
     def but(self, **changes: Any) -> "Draft":
         """With those changes, and without what its outputs then no longer need."""

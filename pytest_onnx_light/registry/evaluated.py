@@ -17,8 +17,8 @@ from ..core.values import Value, describe, normalise
 from .casefiles.facts import model_facts
 
 WEAK = 0.5  # an output is weakly judged if less than this part of it is held to 1%
-# With fewer cuts a model is not deep. With more, one bound through it is not worth working out.
-LEAST_CUTS, MOST_CUTS = 4, 16
+MOST_CUTS = 16  # of a model through which one bound is worth working out
+DEEP = 6  # nodes
 
 
 def checked_inputs(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:
@@ -66,12 +66,14 @@ def _evaluated(model: onnx.ModelProto, inputs: list[Value]) -> Evaluated:
     )
     powers = {info.name: 1 if c.property else power_of(y) for info, y, c in described}
     weak = [f"{power:.0%} of {name!r}" for name, power in powers.items() if power < WEAK]
-    if weak and len(starts) >= LEAST_CUTS:
+    # A few nodes can leave little judged, as at a tie or at 0 / 0. That is no matter of depth.
+    loose = (c for info, _, c in described if powers[info.name] < WEAK)
+    wide = any(c.judged is None and c.alternative is None for c in loose)
+    deep = len(starts) > MOST_CUTS // 2 or (wide and len(model.graph.node) >= DEEP)
+    if weak and starts and deep:
         return _in_pieces(model, inputs, starts)
-    problem = f"the bounds hold only {', '.join(weak)} to within 1%"
-    if all(c.judged is not None and not (c.judged.any() or c.property) for *_, c in described):
-        raise Unjudgeable(problem)
     if weak:
+        problem = f"the bounds hold only {', '.join(weak)} to within 1%"
         warnings.warn(f"{problem}; first_divergence judges each node on its own", stacklevel=3)
     return whole
 

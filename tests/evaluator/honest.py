@@ -1,14 +1,16 @@
 """Runtimes that use all the freedom they have. They share the oracles, but no bounds."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pytest_onnx_light.cases.evaluator import Evaluator, known, plain
+from pytest_onnx_light.cases.evaluator import Evaluator, criterion_for, known, plain
 from pytest_onnx_light.cases.evaluator.calls import Call
 from pytest_onnx_light.cases.evaluator.containers import CONTAINERS
 from pytest_onnx_light.cases.evaluator.estimates import exactly
 from pytest_onnx_light.cases.sweep.accuracy import settle
 from pytest_onnx_light.core.compare import agreement
-from pytest_onnx_light.core.element_types import widen
+from pytest_onnx_light.core.element_types import type_of, widen
 from pytest_onnx_light.core.graphs import subgraphs
 from pytest_onnx_light.core.rounding import narrow
 
@@ -36,25 +38,40 @@ class NodeByNode(Evaluator):
         return rt
 
 
-class AtTheEdge(NodeByNode):
-    """The farthest answer that the node's own case would accept, to the side that `lean` gives."""
+def pushed(expected, criterion, lean):
+    """The farthest answer that the criterion accepts, to the side that `lean` gives."""
+    if not isinstance(expected, np.ndarray):
+        return expected
+    if criterion.alternative is not None:
+        expected = np.where(lean(np.ones(expected.shape)) > 0, criterion.alternative, expected)
+    if (type_ := type_of(expected)).is_float:
+        start, wide = expected, widen(expected)
+        push = lean(wide) * (criterion.atol + criterion.rtol * abs(wide))
+        for share in (0.5, 0.8, 1):  # rounding may cross the edge
+            moved = narrow(wide + share * push, type_)
+            expected = np.where(
+                agreement(moved, start, replace(criterion, judged=None)), moved, expected
+            )
+    return np.asarray(expected)
 
+
+class AtTheEdge(NodeByNode):
     def answer(self, call, result, type_):
-        expected, criterion = settle(result, type_, call.record.accuracy, frozenset())
-        if not isinstance(expected, np.ndarray):
-            return known(expected)
-        if criterion.alternative is not None:
-            other = self.lean(np.ones(expected.shape)) > 0
-            expected = np.where(other, criterion.alternative, expected)
-        if type_.is_float and criterion.rtol:
-            wide = widen(expected)
-            push = self.lean(wide) * (criterion.atol + criterion.rtol * abs(wide))
-            for share in (0.5, 0.8, 1):  # rounding may cross the edge
-                pushed = narrow(wide + share * push, type_)
-                expected = np.where(
-                    agreement(pushed, narrow(wide, type_), criterion), pushed, expected
-                )
-        return exactly(widen(np.asarray(expected)), type_)
+        return known(pushed(*settle(result, type_, call.record.accuracy, frozenset()), self.lean))
+
+
+class AtTheEdgeOfItsCase(Evaluator):
+    """The same, by the case that the evaluator itself would make of each node."""
+
+    def node(self, node, values, graph=()):
+        found = super().node(node, values, graph)
+        return {
+            name: known(pushed(plain(y), criterion_for(y), _at_random)) for name, y in found.items()
+        }
+
+
+def at_the_edge_of_each_case(model, *inputs):
+    return plain(AtTheEdgeOfItsCase.of(model).run(model.graph, inputs))
 
 
 class InFloat64(NodeByNode):
@@ -77,5 +94,6 @@ HONEST = {
     "down": AtTheEdge.runtime(lean=lambda values: -np.ones_like(values)),
     "outwards": AtTheEdge.runtime(lean=np.sign),
     "at random": AtTheEdge.runtime(lean=_at_random),
+    "by its cases": at_the_edge_of_each_case,
     "float64": InFloat64.runtime(),
 }

@@ -83,6 +83,24 @@ def test_ten_nodes_leave_no_room_for_one_percent_or_one_wrong_element(seed, step
         assert content.judge(0, Answer([wrong]))
 
 
+@pytest.mark.filterwarnings("ignore:one bound through the whole")
+def test_ten_nodes_of_a_convolutional_network_leave_no_room_for_one_percent():
+    draws = np.random.default_rng(0)
+    shapes = {"w1": (16, 3, 3, 3), "w2": (32, 16, 3, 3), "w3": (64, 512), "w4": (10, 64)}
+    weights = {
+        n: np.float32(draws.normal(size=s) / np.prod(s[1:]) ** 0.5) for n, s in shapes.items()
+    }
+    pool, conv = "MaxPool<kernel_shape=[2,2], strides=[2,2]>", "Conv<pads=[1,1,1,1]>"
+    text = f"""a = {conv}(x, w1); b = Relu(a); c = {pool}(b); d = {conv}(c, w2); e = Relu(d);
+        f = {pool}(e); g = Flatten(f); h = Gemm<transB=1>(g, w3); i = Relu(h);
+        y = Gemm<transB=1>(i, w4)"""
+    model, inputs = parsed(text, constants=weights, x=np.float32(draws.normal(size=(1, 3, 16, 16))))
+    content = light.case_from_model(model, *inputs).load()
+    assert not complaints(content)
+    y, *others = RUNTIMES["c"](content.model, *inputs)
+    assert content.judge(0, Answer([y * np.float32(1.01), *others]))
+
+
 def test_a_runtime_that_aims_every_rounding_at_one_element_passes():
     model, [x] = random_model(0, 6, size=32, steps=ORDINARY[:1])
     weights = [onnx.numpy_helper.to_array(w).astype(float) for w in model.graph.initializer]
@@ -96,10 +114,28 @@ def test_a_runtime_that_aims_every_rounding_at_one_element_passes():
         assert not content.judge(0, Answer([y.astype(np.float32)]))
 
 
+def test_one_node_is_judged_as_in_its_operator_s_own_cases():
+    own = light.get_test_case("test_cc_softmax").load()
+    [[theirs]], [[ours]] = (
+        own.criteria,
+        content_for(own.model, [own.data_sets[0].inputs])[0].criteria,
+    )
+    assert ours.rtol == theirs.rtol > 0
+    np.testing.assert_array_equal(ours.atol, theirs.atol)
+
+
 def test_a_sum_may_be_reassociated():
     a, c = np.float32([1e4, -3e5]), np.float32([0.123, 0.7])
     model, inputs = parsed("s = Add(a, b); y = Add(s, c)", a=a, b=-a, c=c)
     light.case_from_model(model, *inputs).assert_allclose(lambda _, a, b, c: [a + (b + c)])
+
+
+def test_a_tie_for_the_maximum_does_not_cancel_against_its_winner():
+    w = np.random.default_rng(0).normal(size=(64, 64)).astype(np.float32)
+    text = "a = MatMul(x, w); b = MatMul(a, w); c = MatMul(b, twins); m = ReduceMax(c, one);"
+    constants = {"w": w, "twins": w[:, [0, 0]].copy(), "one": np.int64([1])}
+    model, inputs = parsed(text + "y = Sub(c, m)", constants=constants, x=w[:32])
+    assert not complaints(content_for(model, [inputs]).content)
 
 
 def test_a_step_that_rounding_can_take_has_both_answers_and_no_third():

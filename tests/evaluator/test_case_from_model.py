@@ -51,6 +51,12 @@ def test_tags_name_the_grounds(text, x, grounds):
     assert case_of(text, x=x).tags == {"user", *grounds}
 
 
+def test_a_gradient_is_that_of_the_nodes_before_it():
+    official = light.get_test_case("test_gradient_of_add_and_mul")
+    inputs, outputs = official.data_sets[0]
+    light.case_from_model(official.model, *inputs).assert_allclose(lambda *_: outputs)
+
+
 def test_a_shape_that_is_worked_out_in_floats_is_followed():
     text = "s = Shape(x); f = Cast<to=1>(s); m = Mul(f, by); g = Floor(m); i = Cast<to=7>(g);"
     case = case_of(text + "y = Reshape(x, i)", constants={"by": np.float32([0.5, 2])}, x=X)
@@ -69,7 +75,6 @@ def test_a_shape_that_is_worked_out_in_floats_is_followed():
         ("i = Cast<to=7>(x); y = Gather(x, i)", "Gather node .* out of bounds"),
         ("i = Cast<to=7>(x); y = Add(x, i)", "Add node .* mixes float32 and int64"),
         ("y = Relu(missing)", "nothing before it gives its input 'missing'"),
-        ("r = RandomNormalLike(x); y = Add(x, r)", "0% of 'y'"),
     ],
 )
 def test_what_cannot_be_judged_is_refused_by_its_cause(text, message):
