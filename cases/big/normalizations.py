@@ -12,7 +12,7 @@ from ..normalization.layers import layer, rms
 from ..normalization.losses import sample
 from ..normalization.moments import uneven
 from ..recurrent.layers import GRU, LSTM, RNN
-from ..sweep import ACCUMULATOR, IEEE, Data, HeavyEnds, Scenario, initializer, phrase
+from ..sweep import IEEE, Data, HeavyEnds, Scenario, initializer, phrase
 from ..sweep.covering import pairs, singles
 from ..sweep.enlarging import Enlarger, big
 from .sizes import IMAGES, ODD, ODD_IMAGES
@@ -33,7 +33,7 @@ PLANES = {
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "epsilon": {"epsilon": 0.5},
-    "half": {"types": [t.FLOAT16], "tags": ACCUMULATOR},
+    "half": {"types": [t.FLOAT16]},
     "double": {"types": [t.FLOAT64]},
 }
 

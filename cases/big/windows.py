@@ -13,7 +13,7 @@ from ..sweep.enlarging import Enlarger, big
 from ..window import inverse, quantized
 from ..window.convolution import Shape, convolution
 from ..window.layouts import Layout, layout
-from ..window.pooling import negative, pool
+from ..window.pooling import LONG_SUMS, negative, pool
 from .sizes import IMAGES, ODD_IMAGES, Peaks, summed_exactly
 
 KERNELS: dict[str, tuple[tuple[int, int], dict[str, Any]]] = {
@@ -64,8 +64,8 @@ def convolutions(like: Enlarger) -> Iterator[Scenario]:
     for label, geometry in OTHER_RANKS.items():
         yield scenario(label, (geometry, 1, 16, 32, 1))
     for channels, type_ in singles(list(CHANNELS)[:3], (t.FLOAT16, t.FLOAT64)):
-        tags = ACCUMULATOR if type_ is t.FLOAT16 else ()
-        yield scenario(*shaped("3x3", channels, "odd"), types=[type_], tags=tags)
+        yield scenario(*shaped("3x3", channels, "odd"), types=[type_])
+    yield scenario(*shaped("1x1", "35_to_67", "even"), bias=False, **LONG_SUMS)
     for size, channels in singles((2, 4), ("64_to_64", "35_to_67", "depthwise_64")):
         halving = layout((17, 19) if transposed else (67, 70), (size, size), strides=(2, 2))
         yield scenario(f"{size}x{size}_strides_{channels}", (halving, 1, *CHANNELS[channels]))

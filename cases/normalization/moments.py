@@ -83,6 +83,14 @@ def with_first(value: float, *shape: int) -> Computed:
     return Computed(make)
 
 
+def wide_statistics(scenario: Callable[..., Scenario], name: str, x: Data, types: Any) -> Scenario:
+    """The function bodies scale and shift in 16 bits, so there is no bias that could cancel."""
+    made = scenario(name, x, types=types, tags=ACCUMULATOR)
+    if len(made.inputs) > 2 and isinstance(bias := made.inputs[2], Data):
+        made.inputs[2] = zeros(*bias.shape)
+    return made
+
+
 def value_scenarios(scenario: Callable[..., Scenario], *shape: int) -> list[Scenario]:
     """`scenario(name, x, **options)` supplies the other inputs."""
     return [
@@ -93,12 +101,7 @@ def value_scenarios(scenario: Callable[..., Scenario], *shape: int) -> list[Scen
         scenario("all_zero", zeros(*shape)),
         # E[x^2] - E[x]^2 cancels to nothing.
         scenario("large_mean", Data(*shape, low=4093, high=4099), types=WIDE_FLOATS, tags=IEEE),
-        scenario(
-            "large_squares",
-            Data(*shape, low=-2000, high=2000),
-            types=[t.FLOAT16],
-            tags=ACCUMULATOR,
-        ),
+        wide_statistics(scenario, "large_squares", Data(*shape, low=-2000, high=2000), [t.FLOAT16]),
         scenario("nan", with_first(nan, *shape), tags=IEEE),
         scenario("infinity", with_first(inf, *shape), tags=IEEE),
     ]
@@ -109,9 +112,9 @@ def heavy_ends(scenario: Callable[..., Scenario], *shape: int) -> list[Scenario]
     x = HeavyEnds(*shape, MANY_TERMS, noise=1)
     return [
         scenario("heavy_ends", x, types=SINGLE),
-        scenario("heavy_ends_accumulator", x, types=[t.FLOAT16], tags=ACCUMULATOR),
+        wide_statistics(scenario, "heavy_ends_accumulator", x, [t.FLOAT16]),
     ]
 
 
 def accumulator(scenario: Callable[..., Scenario], *shape: int) -> Scenario:
-    return scenario("accumulator", Data(*shape, low=0, high=4), types=HALVES, tags=ACCUMULATOR)
+    return wide_statistics(scenario, "accumulator", Data(*shape, low=0, high=4), HALVES)

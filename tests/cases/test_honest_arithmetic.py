@@ -68,7 +68,18 @@ KERNELS = {
     "Softmax": softmax,
     "LayerNormalization": layer_normalization,
 }
-LONG = ("heavy_ends", "every_term_counts", "accumulator", "long_sums", "long_inner", "long_rows")
+LONG = (
+    "heavy_ends",
+    "every_term_counts",
+    "accumulator",
+    "long_sums",
+    "long_inner",
+    "long_rows",
+    "big_few_",
+    "big_heavy_ends",
+    "big_long_rows",
+    "big_every_term",
+)
 
 
 @cache
