@@ -55,7 +55,7 @@ def trailing_axes(like: Enlarger) -> Iterator[Scenario]:
     for name, shape, x, options in variants(ROWS):
         yield make(name, x, shape[-1:], **options)
     yield make("two_axes", uneven(17, 67, 65), (67, 65), axis=1)
-    yield make("heavy_ends", HeavyEnds(2, 131_087, noise=1), (131_087,))
+    yield make("heavy_ends", HeavyEnds(2, 131_087, noise=8), (131_087,))
     yield Scenario("constant_scale_only", uneven(*ODD), initializer(ODD[1]))
     if make is layer:
         yield make("statistics", uneven(*ODD), ODD[1:], outputs=3)

@@ -111,7 +111,7 @@ SHARED: dict[str, dict[str, Any]] = {
     **{f"chain_{kind}": {"chain": kind, "X": drawn(NEAR_CHAINED, 131, 4)} for kind in CHAINS},
     "chain_missing": {
         "chain": "equal_leaves",
-        "X": drawn([np.nan, 2, 3, 7, 32], 41, 4),
+        "X": Special(41, 4, only=[np.nan], low=0, high=8, step=1, ieee=False),
         "tracks": True,
     },
     "shuffled_nodes": {"shuffled": True},

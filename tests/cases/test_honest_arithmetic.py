@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from pytest_onnx_light import collect_test_case
 from pytest_onnx_light.core.contract import Answer
@@ -48,9 +48,9 @@ def matmul(total, a, b):
     return total(a[..., None, :] * b.reshape(len(b), -1).T)
 
 
-def softmax(total, x, **_):
-    e = np.exp(x - x.max(-1, keepdims=True))
-    return e * (1 / total(e))[..., None]
+def softmax(total, x, axis=-1):
+    e = np.exp(x - x.max(axis, keepdims=True))
+    return e * np.expand_dims(1 / total(rows(e, [axis])), axis)
 
 
 def layer_normalization(total, x, scale, bias):
@@ -101,6 +101,7 @@ def test_a_float32_kernel_passes(op_type, order):
     assert len(long_sums(op_type)) >= 4
     for name, content in long_sums(op_type).items():
         [(inputs, [expected])], [node] = content.data_sets, content.model.graph.node
+        inputs = [*inputs, *map(numpy_helper.to_array, content.model.graph.initializer)]
         operands = [x if x.dtype.kind == "i" else x.astype(np.float32) for x in inputs]
         attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
         y = KERNELS[op_type](ORDERS[order], *operands, **attributes)

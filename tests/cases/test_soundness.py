@@ -53,7 +53,8 @@ def needs_double(content):
 def faults_of_judging(case, content):
     """A case that a lazy answer passes says so, and so does one that needs subnormals."""
     declared = "trivial" in case.tags or TRIVIAL_MODELS.fullmatch(case.name)
-    if not only_a_shape(content):
+    # The thorough tier also runs scenarios in types for which they were not written.
+    if "thorough" not in case.tags and not only_a_shape(content):
         reason = triviality(content)
         if reason and not declared:
             yield f"{reason}, and is not tagged trivial"
