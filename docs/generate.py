@@ -68,7 +68,9 @@ def experiments() -> dict[str, str]:
     sys.path.insert(0, str(PEERS))
     tests = vars(importlib.import_module("test_onnxruntime_faults")).values()
     rewrites = importlib.import_module("test_onnxruntime_rewrites").AT_FAULT
-    found = {case: f"It is right without the pass {name}." for case, name in rewrites.items()}
+    found = {
+        case: f"It is right without the optimiser's {name}." for case, name in rewrites.items()
+    }
     return found | {name: test.__doc__ for test in tests for name in getattr(test, "cases", ())}
 
 

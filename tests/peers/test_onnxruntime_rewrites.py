@@ -7,17 +7,25 @@ from pytest_onnx_light import get_test_case
 
 pytestmark = needs_the_recorded_release
 
-AT_FAULT = {
-    f"test_cc_model_{case}": name
-    for name, cases in {
-        "CommonSubexpressionElimination": "twins_differ_in_output_count",
-        "DivMulFusion": "div_of_1_raising_rank integer_div_of_1_then_mul",
-        "DoubleQDQPairsRemover": "qdq_twice_coarse_then_fine",
-        "LayerNormFusionL2": "layer_norm_fourth_power",
-        "QDQSelectorActionTransformer": "qdq_conv_per_input_channel",
-    }.items()
-    for case in cases.split()
+# For each pass, a case of each of its findings. In one, three passes each make the same mistake.
+CASES = {
+    "CommonSubexpressionElimination": "model_twins_differ_in_output_count",
+    "DivMulFusion": "model_div_of_1_raising_rank model_integer_div_of_1_then_mul",
+    "DoubleQDQPairsRemover": "model_qdq_twice_coarse_then_fine",
+    "GatherToSliceFusion": "rewrite_gathers_of_fed_range",
+    "LayerNormFusionL1, LayerNormFusionL2, SimplifiedLayerNormFusion": (
+        "rewrite_norm_without_keepdims"
+    ),
+    "LayerNormFusionL2": "model_layer_norm_fourth_power rewrite_layer_norm_numerator_reversed",
+    "MatMulIntegerToFloatFusion": "rewrite_integer_product_scales_rows",
+    "MatmulTransposeFusion": "rewrite_transposed_matmul_side_with_vector",
+    "QDQSelectorActionTransformer": """model_qdq_conv_per_input_channel rewrite_quantized_weights
+        rewrite_qdq_gemm_bias_own_scale rewrite_qdq_gemm_weights_other_axis
+        rewrite_qdq_unary_op_softmax""",
+    "ReluQuantRewrite": "rewrite_bound_before_quantize_sign_m1",
+    "SkipLayerNormFusion": "rewrite_skip_layer_norm_norm_two_axes_one_row",
 }
+AT_FAULT = {f"test_cc_{case}": passes for passes, cases in CASES.items() for case in cases.split()}
 
 
 def without(*passes):
@@ -32,6 +40,6 @@ def without(*passes):
 @pytest.mark.parametrize("name", AT_FAULT)
 def test_one_pass_makes_the_difference(name):
     case = get_test_case(name)
-    case.assert_allclose(without(AT_FAULT[name]))
+    case.assert_allclose(without(*AT_FAULT[name].split(", ")))
     with pytest.raises(AssertionError, match=name):
         case.assert_allclose(without())
