@@ -1,7 +1,7 @@
 """The manual's examples run, page by page, in an empty folder.
 
 A block with `file=NAME` is saved, and any other `python` block is executed. In a `console` block
-each `$` line is run, and must print the lines that follow it; it must succeed unless those name
+each `$` line is run, and must print the lines that follow it, in which "..." stands for more. It must succeed unless those name
 a failure.
 """
 
@@ -34,8 +34,9 @@ def run_console(text, pytester):
             words.insert(0, sys.executable if program == "python" else program)
             done = subprocess.run(words, capture_output=True, text=True)
             status, out = done.returncode, done.stdout
-        assert all(line in out for line in printed), command
-        assert status == bool(re.search("wrong|unexpected", "".join(printed))), command
+        assert not [line for line in printed if line != "..." and line not in out], out
+        is_red = re.search(r"\d failed|^wrong: |most important first", "\n".join(printed), re.M)
+        assert status == bool(is_red), command
 
 
 @pytest.mark.parametrize(

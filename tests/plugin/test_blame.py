@@ -82,7 +82,7 @@ def test_the_timeout_covers_the_whole_exchange(suite, pytester, runtime_file, fa
         if case == "test_abs": {fault}
     """)
     pytester.makeconftest("import time\ndef pytest_runtest_teardown(): time.sleep(0.5)")
-    ids = "onnx::test_node[test_abs]", "onnx::test_node[test_cc_abs_large]"
+    ids = "onnx::test_node[test_abs]", "onnx::test_node[test_cc_add_large]"
     assert list(non_passes(suite(*ids, MINE, "--onnx-timeout=2")).values()) == ["timeout"]
 
 
