@@ -1,8 +1,8 @@
 """The manual's examples run, page by page, in an empty folder.
 
 A block with `file=NAME` is saved, and any other `python` block is executed. In a `console` block
-each `$` line is run, and must print the lines that follow it, in which "..." stands for more. It must succeed unless those name
-a failure.
+each `$` line is run, and must print the lines that follow it, in which "..." stands for more. It
+must succeed unless those name a failure.
 """
 
 import re

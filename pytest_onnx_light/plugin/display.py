@@ -78,7 +78,7 @@ class Display:
             report, errors = self.recorder.report, self.recorder.errors
             if report.results or report.incidents or errors or notes:
                 terminalreporter.section("ONNX suite")
-                for line in (*summary_lines(report, verbose), *notes):
+                for line in (*summary_lines(report, verbose, merged=False), *notes):
                     terminalreporter.write_line(line)
                 for line in errors:
                     terminalreporter.write_line(f"ERROR: {line}", red=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..core.outcome import Outcome
 from ..core.pretty import aligned, printable
@@ -90,7 +91,8 @@ def incident_lines(report: Report) -> Iterator[str]:
         yield f"... and {counted(len(more), 'more incident')}: {_HINT}"
 
 
-def summary_lines(report: Report, everything: bool = False) -> Iterator[str]:
+def summary_lines(report: Report, everything: bool = False, merged: bool = True) -> Iterator[str]:
+    """Unless it is `merged`, the report is of one run, which is not meant to hold other shards."""
     yield from incident_lines(report)
     for name, facts in report.runtimes.items():
         yield runtime_line(name, facts)
@@ -104,4 +106,4 @@ def summary_lines(report: Report, everything: bool = False) -> Iterator[str]:
         yield printable(
             f"stale expectations, which match no case: {', '.join(stale[:SHOWN_STALE])}{more}"
         )
-    yield from map(printable, gap_notes(report))
+    yield from map(printable, gap_notes(report if merged else replace(report, parts=[])))
