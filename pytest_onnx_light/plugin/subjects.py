@@ -114,10 +114,11 @@ class FixtureSubject(Subject):
             self.facts |= facts_of(self._rt)
         return self._rt
 
-    def _shipment(self, rt: Runtime, label: str) -> Shipment:
+    def _shipment(self, request: pytest.FixtureRequest, label: str) -> Shipment:
         """Whenever the fixture has run, the same callable may have other globals."""
-        if isinstance(self._value, str):
-            return Shipment(self._value)
+        if isinstance(spec := self.definition.evaluate(request), str):
+            return Shipment(spec)  # which is not loaded here as well: it may start a program
+        rt = self.runtime(request)
         last = self._shipped
         if (
             not (last and last[0] is rt and last[1] == label)
@@ -141,14 +142,15 @@ class FixtureSubject(Subject):
             )
 
     def asker(self, request: pytest.FixtureRequest, label: str) -> Asker:
-        rt = self.runtime(request)
+        if not isinstance(self.definition.evaluate(request), str):
+            self.runtime(request)  # a value that is no runtime is an error, and no obstacle
         if not (self.settings.in_process or self._obstacle):
             try:
-                shipment = self._shipment(rt, label)
+                shipment = self._shipment(request, label)
                 if label in self._first_sent:  # so a failure now is no reason to let it in here
                     self.worker.change_to(shipment)
-                else:
-                    self.worker.load(shipment)
+                elif (facts := self.worker.load(shipment)) and shipment.spec:
+                    self.facts |= {key: facts[key] for key in facts.keys() - {"origin"}}
             except Exception as error:
                 self._obstacle = (str(error).strip() or repr(error)).splitlines()[-1]
                 self.worker.close()
@@ -158,7 +160,7 @@ class FixtureSubject(Subject):
                 self._require_distinct(label, shipment)
                 self.facts["isolation"] = ISOLATED
                 return self.worker
-        return self._in_process(rt)
+        return self._in_process(self.runtime(request))
 
 
 def runtime_subjects(

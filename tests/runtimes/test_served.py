@@ -85,3 +85,9 @@ def test_a_module_named_serve_keeps_its_meaning(suite, runtime_file):
     for spec in ("serve:rt", "serve"):
         result = suite("onnx::test_node[test_abs]", f"--onnx-runtime={spec}", "--onnx-in-process")
         assert result.outcomes == {"test_abs": "wrong"}
+
+
+def test_a_fixture_that_names_the_program_starts_it_once(suite, pytester, program):
+    pytester.makeconftest(f"import pytest\n@pytest.fixture\ndef rt(): return {SPEC!r}")
+    result = suite("onnx::test_node[test_identity]", "onnx::test_node[test_cc_identity]")
+    assert (result.ret, Path("starts").read_text()) == (0, "x")
