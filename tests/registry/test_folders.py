@@ -31,7 +31,7 @@ def test_an_export_reads_back_whole(tmp_path):
         before = case.load()
         write_case(tmp_path / "case", before)
         after = read_case(tmp_path / "case")
-        assert after.model == before.model
+        assert after.model.SerializeToString() == before.model.SerializeToString()  # NaN too
         for ours, theirs in zip(before.criteria, after.criteria, strict=True):
             assert list(map(comparable, ours)) == list(map(comparable, theirs)), case.name
         for ours, theirs in zip(before.data_sets, after.data_sets, strict=True):
