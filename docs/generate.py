@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_onnx_light import TestCase, collect_test_case
+from pytest_onnx_light import TestCase, collect_test_case, get_test_case
 from pytest_onnx_light.core.schemas import find_schema, operators, versions
 from pytest_onnx_light.expectations.reading import read_expectations
 from pytest_onnx_light.reference.host import HOST_KERNELS
@@ -55,8 +55,8 @@ def ground_of(case: TestCase) -> str:
 def wrong_answers(path: Path) -> dict[str, list[TestCase]]:
     """The cases of each reason, those of the firmest ground and the shortest name first."""
     expectations, found = read_expectations(path), defaultdict(list)
-    for name, case in collect_test_case().items():
-        if (entry := expectations.entry_for(name, path.stem)) and "wrong" in entry.outcomes:
+    for case in collect_test_case().values():
+        if (entry := expectations.entry_for(case, path.stem)) and "wrong" in entry.outcomes:
             found[entry.reason].append(case)
     for cases in found.values():
         cases.sort(key=lambda case: (list(GROUNDS).index(ground_of(case)), len(case.name)))
@@ -88,6 +88,21 @@ def finding_row(peer: str, reason: str, cases: list[TestCase], isolated: dict[st
     return f"| {' | '.join(map(escape, cells))} | {len(cases)} | `{command}` |"
 
 
+def tool_findings() -> Iterator[str]:
+    yield "\n## Optimisers and shape inference\n"
+    yield "Each was traced by reading the model before and after. These are from a sample"
+    yield "of the cases, so [a whole run](optimisers.md) may find more."
+    for path in sorted((PEERS / "tools").glob("*.toml")):
+        title = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+        option = f"--onnx-{'shapes' if path.stem == 'onnx' else 'pass'}={path.stem}"
+        yield f"\n### {title}\n\n| Finding | Outcome | Ground | Reproduce |\n|---|---|---|---|"
+        for entry in read_expectations(path).entries:
+            case = get_test_case(min(entry.patterns, key=len))
+            command = shlex.join(["pytest", f"onnx::test_node[{case.name}]", option])
+            cells = entry.reason.replace("|", "\\|"), entry.outcomes[0], ground_of(case)
+            yield f"| {' | '.join(cells)} | `{command}` |"
+
+
 def findings() -> Iterator[str]:
     yield FINDINGS
     for path in sorted(PEERS.glob("*.toml")):
@@ -104,6 +119,7 @@ def findings() -> Iterator[str]:
                 for reason, cases in found.items()
                 if ground_of(cases[0]) == ground
             )
+    yield from tool_findings()
 
 
 if __name__ == "__main__":
