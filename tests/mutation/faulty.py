@@ -36,34 +36,36 @@ class Trial:
         """Whether the verdict is `wrong`. A later node that refuses a bad value is no catch."""
         for position, right in enumerate(self._right_values):
             try:
-                outputs = self._run(bug, right)
+                outputs = rerun(self.graph, self.opsets, bug, right)
             except (Unsupported, ValueError, TypeError):
                 continue
             if self.content.judge(position, Answer(outputs)):
                 return True
         return False
 
-    def _run(self, bug, right):
-        """Runs only the bug's nodes, and those that read a value which it has changed."""
-        values, changed = dict(right), set()
-        for proto in self.graph.node:
-            seeded = proto.op_type == bug.op_type
-            if not seeded and (not changed or changed.isdisjoint(names_read(proto))):
-                continue
-            node = self._node(proto, values)
-            names = [name for name in proto.output if name]
-            outputs = _answer(bug, node, len(names)) if seeded else node.run()
-            values.update(zip(names, outputs, strict=True))
-            changed.update(name for name in names if not is_identical(right[name], values[name]))
-        return [values[info.name] for info in self.graph.output]
 
-    def _node(self, proto, values):
-        if not find_schema(proto.domain, proto.op_type, self.opsets.get(proto.domain, 0)):
-            raise Unsupported(f"{proto.op_type} cannot run apart from its model")
-        inputs = [copy_value(values[name]) if name else None for name in proto.input]
-        without_inputs = type(proto)(attribute=proto.attribute)
-        captured = {name: values[name] for name in names_read(without_inputs)}
-        return Node(proto, self.opsets, inputs, captured)
+def rerun(graph, opsets, bug, right):
+    """Runs only the bug's nodes, and those that read a value which it has changed."""
+    values, changed = dict(right), set()
+    for proto in graph.node:
+        seeded = proto.op_type == bug.op_type
+        if not seeded and (not changed or changed.isdisjoint(names_read(proto))):
+            continue
+        node = _node(proto, opsets, values)
+        names = [name for name in proto.output if name]
+        outputs = _answer(bug, node, len(names)) if seeded else node.run()
+        values.update(zip(names, outputs, strict=True))
+        changed.update(name for name in names if not is_identical(right[name], values[name]))
+    return [values[info.name] for info in graph.output]
+
+
+def _node(proto, opsets, values):
+    if not find_schema(proto.domain, proto.op_type, opsets.get(proto.domain, 0)):
+        raise Unsupported(f"{proto.op_type} cannot run apart from its model")
+    inputs = [copy_value(values[name]) if name else None for name in proto.input]
+    without_inputs = type(proto)(attribute=proto.attribute)
+    captured = {name: values[name] for name in names_read(without_inputs)}
+    return Node(proto, opsets, inputs, captured)
 
 
 def _answer(bug, node, count):

@@ -24,13 +24,13 @@ class Hunt:
     unsound: set[str] = field(default_factory=set)  # cases that are wrong without a bug
 
 
-def load_batch(batch):
+def load_batch(batch, of_type=Bug):
     paths = sorted(Path(__file__).with_name(batch).glob("[!_]*.py"))
     modules = [import_module(f"{batch}.{path.stem}") for path in paths]
     bugs = {}
     values = (value for module in modules for value in vars(module).values())
     for value in (item for v in values for item in (v if isinstance(v, list) else [v])):
-        if isinstance(value, Bug) and bugs.setdefault(value.name, value) is not value:
+        if isinstance(value, of_type) and bugs.setdefault(value.name, value) is not value:
             raise ValueError(f"two bugs are named {value.name}")
     return list(bugs.values())
 

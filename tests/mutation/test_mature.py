@@ -1,0 +1,13 @@
+"""No fault of the mature batch is dead."""
+
+import pytest
+from faults import Fault
+from faulty import Trial
+from hunting import load_batch
+
+
+@pytest.mark.parametrize("fault", load_batch("mature", Fault), ids=lambda fault: fault.name)
+def test_fault_differs_from_the_c_runtime_on_its_trigger(fault):
+    trial = Trial(fault.trigger)
+    assert fault.may_touch({node.op_type for node in trial.graph.node})
+    assert fault.is_wrong_on(trial)
