@@ -30,7 +30,10 @@ class Trial:
         names = [info.name for info in fed_inputs(self.graph)]
         feeds = [dict(zip(names, data.inputs, strict=True)) for data in self.content.data_sets]
         evaluator = ReferenceEvaluator(self.content.model)
-        return [evaluator.run(None, feed, intermediate=True) for feed in feeds]
+        return [
+            evaluator.run(None, {**feed, **self.content.overrides_of(position)}, intermediate=True)
+            for position, feed in enumerate(feeds)
+        ]
 
     def catches(self, bug):
         """Whether the verdict is `wrong`. A later node that refuses a bad value is no catch."""
