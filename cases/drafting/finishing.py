@@ -139,6 +139,9 @@ class _Finisher:
         if resized:  # an oracle checks little
             self.declare_inputs(model := copy_model(self.model), [feed])
             inferred = _inferred(model)
+            dims = (d for info in inferred.values() for d in info.type.tensor_type.shape.dim)
+            if any(d.HasField("dim_value") and d.dim_value < 1 for d in dims):
+                raise Unfit("a window no longer fits")
         found = self.evaluator.run(self.model.graph, list(feed.values()), overrides)
         for name, y in zip(self.outputs, found, strict=True):
             if not y.grounds <= self.g.tags or y.value.ndim != len(self.g.terms[name].shape):

@@ -19,6 +19,7 @@ from ..evaluator import Estimate, Unjudgeable, power_of
 from ..patterns.catalogue import PATTERNS, Entry
 from ..sweep.models import LOCAL
 from .grower import Grower
+from .layers import add_framed, add_layer
 from .plan import Plan
 from .scenarios import add_operator
 from .surroundings import add_everyday
@@ -101,7 +102,7 @@ def _is_usual(y: Term) -> bool:
 def _grown(g: Grower) -> list[Term]:
     """The outputs: what nothing reads, and a few more."""
     steps, kept = 0, []
-    kinds = {_add_pattern: 5.0, add_operator: 3.0, add_everyday: 3.0}
+    kinds = {_add_pattern: 6, add_operator: 3, add_everyday: 3, add_layer: 2, add_framed: 1.5}
     for _ in range(6 * g.plan.steps + 10):
         if (steps >= g.plan.steps and len(g.nodes) > 1) or len(g.nodes) > MOST_NODES - 6:
             break

@@ -11,8 +11,8 @@ from ..drafting.finishing import Dress
 OPSETS = {13: 3, 14: 1, 15: 1, 16: 1, 17: 3, 18: 3, 19: 2, 20: 2, 21: 6, 22: 1, 23: 2}
 TYPES = {t.FLOAT32: 80, t.FLOAT16: 7, t.FLOAT64: 3, t.INT32: 5, t.INT64: 5}
 # About how many elements an input has.
-ELEMENTS = {100: 66, 2_000: 22, 20_000: 8, 100_000: 4}
-STEPS = {1: 2, 2: 4, 3: 4, 4: 3, 6: 2, 9: 1}
+ELEMENTS = {100: 58, 2_000: 24, 20_000: 11, 100_000: 7}
+STEPS = {1: 1, 2: 3, 3: 4, 4: 4, 6: 3, 9: 1}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Plan:
 
 def plan_for(name: str) -> Plan:
     dice = Dice(f"{name} plan")
-    elements, runs = dice.weighted(ELEMENTS), dice.weighted({"one": 77, "session": 20, "over": 3})
+    elements, runs = dice.weighted(ELEMENTS), dice.weighted({"one": 72, "session": 24, "over": 4})
     dress = Dress(
         value_info=dice.chance(0.5),
         symbolic=dice.chance(0.2),

@@ -84,7 +84,8 @@ def _resized(g: Grower, fitted: Fit) -> list[Operand | None]:
     if not old or g.dice.chance(0.15):
         return operands
     new = g.sizes(len(old))
-    if g.current and len(operands) == 1 and not fitted.attributes:
+    any_rank = len(operands) == 1 and fitted.record.family == "math"
+    if g.current and any_rank:
         new = g.current.shape
     # An oracle would broadcast a size of 1 against lists and constants made for another.
     scalars = all(isinstance(value, int | float | str) for value in fitted.attributes.values())
@@ -94,7 +95,7 @@ def _resized(g: Grower, fitted: Fit) -> list[Operand | None]:
     for position, operand in drawn.items():
         operands[position] = resized = copy(operand)
         resized.shape = tuple(sizes.get(size, size) for size in operand.shape)
-        if len(operands) == 1 and not fitted.attributes:
+        if any_rank:
             resized.shape = new
     return operands
 

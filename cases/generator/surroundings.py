@@ -11,6 +11,7 @@ from .grower import Grower
 
 _UNARY = ("Relu", "Neg", "Abs", "Sigmoid", "Tanh", "Erf", "Sin", "Floor", "LeakyRelu", "Identity")
 _BINARY = ("Add", "Add", "Mul", "Mul", "Sub", "Max", "Min")
+_NUMBERS = (1.0, -1.0, 2.0, -3.0)
 _REDUCTIONS = ("Sum", "Mean", "Max", "Min", "L1", "L2", "SumSquare", "LogSumExp")
 
 
@@ -92,6 +93,12 @@ def add_everyday(g: Grower) -> Any:
             "Reduce" + dice.choice(_REDUCTIONS), x, axes=_axes(g, rank), keepdims=dice.between(0, 1)
         ),
         lambda: g.Where(g.Less(x, _broadcast(g, x)), x, _broadcast(g, x)),
+        lambda: g.op(dice.choice([*_BINARY, "Div"]), x, dice.choice(_NUMBERS)),
+        lambda: g.Clip(x, dice.choice([None, 0.0, -1.0]), dice.choice([None, 1.0, 6.0])),
+        lambda: g.Sqrt(g.Abs(x) + 1.0),
+        lambda: g.Tile(x, [dice.choice([1, 1, 2]) for _ in x.shape]),
+        lambda: g.CumSum(x, _axis(g, rank), reverse=dice.between(0, 1)),
+        lambda: g.ArgMax(x, axis=_axis(g, rank), keepdims=dice.between(0, 1)),
         lambda: g.Cast(x, to=dice.choice([t.FLOAT32, t.FLOAT16, g.type])),
         *(lambda step=step: step(g, x) for step in (_slice, _pad, _split, _gather)),
     ]

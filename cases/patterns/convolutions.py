@@ -155,6 +155,7 @@ def pad_pool(g: Sketch) -> Any:
         padded={"pads": [1, 1, 1, 1]},
         strided={"strides": [2, 2]},
         same={"auto_pad": "SAME_UPPER"},
+        ceil_mode={"strides": [2, 2], "ceil_mode": 1},
     )
     return g.form(
         "pool",

@@ -91,6 +91,7 @@ def window_of_one(g: Sketch) -> Any:
         ),
         dropout=lambda: g.Dropout(y, 0.5),
         dropout_not_training=lambda: g.Dropout(y, 0.5, False),
+        dropout_mask=lambda: g.Where(g.Dropout(y, 0.5, outputs=2)[1], y, x),
         sum=lambda: g.Sum(y),
         mean_repeating=lambda: g.Mean(y, y, x),
         sum_of_sums=lambda: g.Mean(g.Mean(y, x), x),

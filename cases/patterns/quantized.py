@@ -160,6 +160,11 @@ def _bias(g: Sketch, count: int, grid: Grid, scale: Any) -> Any:
         no_zero_point=lambda: stored(1, None),
         own_scale=lambda: stored(2.5),
         near_scale=lambda: stored(1.008),
+        own_scales=lambda: g.DequantizeLinear(
+            g.weight(count, type=t.INT32, low=-3000, high=3000),
+            g.weight(count, low=1e-4, high=4e-4),
+            axis=0,
+        ),
         float=lambda: g.weight(count),
         int8=lambda: g.DequantizeLinear(g.weight(count, type=t.INT8), 0.1, g.constant(3, t.INT8)),
     )
@@ -477,3 +482,27 @@ def integer_conv(g: Sketch) -> Any:
             Grid(g, scale, zero).values(y), Grid(g, scale, w_zero).values(w)
         ),
     )
+
+
+@pattern(SINGLE, crossed="codes move", weight=2)
+def dequantized_input(g: Sketch) -> Any:
+    """A pair that is added after the movement must have the codes' type, stated or not."""
+    type_ = g.form("codes", int8=t.INT8, uint8=t.UINT8, int32=t.INT32)
+    x = g.tensor(4, type=type_, low=-120, high=120)
+    zero = g.constant(7 * (type_ is not t.INT32), type_) if g.flag("zero_point") else None
+    return -movement(g, g.DequantizeLinear(x, g.constant(0.03), zero))
+
+
+@pattern(SINGLE, crossed="layer float")
+def qdq_float_parameters(g: Sketch) -> Any:
+    """Weights and biases that the model leaves in floats are not the runtime's to quantize."""
+    g.needs(21)
+    layer, floats = g.pick("layer", "Conv", "Gemm"), g.pick("float", "weights", "bias")
+    x, m = g.tensor(4 if layer == "Conv" else 2), g.size()
+    shape = (m, x.shape[1], 1, 1) if layer == "Conv" else (x.shape[1], m)
+    if floats == "weights":
+        w = g.weight(*shape)
+    else:
+        w = g.DequantizeLinear(g.weight(*shape, type=t.UINT8), 0.1, g.constant(4, t.UINT8))
+    y = g.op(layer, calibrated(g, x, t.UINT8)(x), w, g.weight(m))
+    return y if g.flag("float_output") else calibrated(g, y, t.UINT16)(y)

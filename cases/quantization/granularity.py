@@ -20,6 +20,8 @@ def per_element(parameter: Array | None, x: Array, axis: int, block_size: int) -
     if parameter is None or parameter.ndim == 0:
         return 0 if parameter is None else parameter
     if block_size:
+        if parameter.shape[axis] != -(-x.shape[axis] // block_size):
+            raise ValueError("there is not one parameter for each block")
         return parameter.take(np.arange(x.shape[axis]) // block_size, axis)
     return parameter.reshape(-1, *[1] * (x.ndim - 1 - axis % x.ndim))
 

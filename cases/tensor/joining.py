@@ -51,6 +51,8 @@ def split_(
     if split is None:
         count = num_outputs or output_count
         split = [-(-x.shape[axis] // count)] * count  # only the last may come out smaller
+    elif sum(split) != x.shape[axis]:
+        raise ValueError("the parts do not add up to the axis")
     return tuple(np.split(x, np.cumsum(split[:-1], dtype=int), axis))
 
 
