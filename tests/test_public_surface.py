@@ -75,11 +75,12 @@ MEMBERS = {
 OPTIONS = (
     "runtime=+ only mode=node mode=benchmark mode=all op=+ dtype=+ opset=+ tag=+ skip-tag=+ "
     "cases=+ form=given form=constant form=dynamic thorough expect=f update-expect timeout=1 "
+    "generate=1 seed=1 "
     "in-process explain shard=1/2 report=+"
 )
 SOURCES = "--cases=d --form=constant"
 SELECTION = f"{SOURCES} --op=o --dtype=d --opset=1 --tag=t --skip-tag=t --name=n --mode=all "
-SELECTION += "--shard=1/2 --thorough"
+SELECTION += "--shard=1/2 --thorough --generate=1 --seed=1"
 COMMANDS = [
     f"list regex -l --long {SELECTION}",
     f"show case --dot {SOURCES}",

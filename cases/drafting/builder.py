@@ -164,7 +164,7 @@ class Builder(Sketch):
             tensor = isinstance(y, Estimate)
             if tensor and not y.grounds <= self.tags:
                 raise Unfit(f"{node.op_type} rests on {' and '.join(sorted(y.grounds))}")
-            self.terms[name] = Term(self, name, y.value.shape if tensor else (), y, node.op_type)
+            self.terms[name] = Term(self, name, y.value.shape if tensor else (), y)
         self.nodes.append(node)
         return [self.terms[name] for name in found]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import onnx
 from onnx import TensorProto, helper
@@ -98,6 +99,20 @@ def _in_loop(span: _Span) -> list[onnx.NodeProto]:
         helper.make_node("Loop", inputs, ["restored", *stacks], body=body),
         *(helper.make_node("Gather", [f"{y}_trips", last], [y]) for y in span.given),
     ]
+
+
+def read_in_if(g: Builder, x: Term) -> Term:
+    """A reader that is not among the nodes of the value's own graph."""
+    y: Term = g.Flatten(x, axis=0)
+    span = _Span(g, [g.nodes.pop()], [x.name], [y.name])
+    branches: dict[str, Any] = {
+        key: helper.make_graph(span.renamed(key), key, [], span.results(key))
+        for key in ("then_branch", "else_branch")
+    }
+    g.nodes.append(
+        helper.make_node("If", [g.parameter(True, type=BOOL).name], [y.name], **branches)
+    )
+    return y
 
 
 def enclose(

@@ -29,7 +29,7 @@ class Term:
     name: str = ""
     shape: Shape = ()
     known: Any = None  # the evaluator's
-    op_type: str = ""  # of the node that gives it
+    type: ElementType | None = None  # in a sketch, of an input or a constant
 
     def __add__(self, other: Any) -> Any:
         return self.g.op("Add", self, other)
@@ -106,7 +106,7 @@ class Sketch:
         self.sites: Counter[str] = Counter()  # by twist
         self.operators: list[str] = []
         self.input_types: list[ElementType] = []
-        self.types = [variant.type]
+        self.types: list[ElementType] = []  # that nodes read, or name in an attribute
 
     def __getattr__(self, op_type: str) -> Any:
         if not op_type[0].isupper():
@@ -154,29 +154,27 @@ class Sketch:
     def input(self, *shape: Any, type: ElementType | None = None, **bounds: Any) -> Term:
         """Something that is not constant. `bounds` are those of `Data`."""
         self.input_types.append(type or self.type)
-        self.types.append(type or self.type)
-        return Term(self, shape=shape)
+        return Term(self, shape=shape, type=type or self.type)
 
     def weight(self, *shape: Any, type: ElementType | None = None, **bounds: Any) -> Term:
         """A constant of random values; floats are within 1 of zero, unless bounds are given."""
         self.twisted("fed")
-        self.types.append(type or self.type)
-        return Term(self, shape=shape)
+        return Term(self, shape=shape, type=type or self.type)
 
     def constant(self, value: Any, type: ElementType | None = None) -> Term:
         """A constant that no twist changes."""
-        self.types.append(type or self.type)
-        return Term(self)
+        return Term(self, type=type or self.type)
 
     def parameter(self, *values: Any, type: ElementType) -> Term:
         """An input that takes these values in turn, in the runs of a session."""
         self.input_types.append(type)
-        return Term(self)
+        return Term(self, type=type)
 
     def op(self, op_type: str, *inputs: Any, outputs: int = 1, **keywords: Any) -> Any:
         keywords = {key: value for key, value in keywords.items() if value is not None}
         self.needs(_first_opset(op_type, tuple(keywords)))
         self.operators.append(op_type)
+        self.types += [x.type for x in inputs if isinstance(x, Term) and x.type]
         self.types += [value for value in keywords.values() if isinstance(value, ElementType)]
         if op_type in BROADCASTING and len(inputs) == 2:
             inputs = self._twisted_operands(op_type, *inputs)
@@ -186,7 +184,7 @@ class Sketch:
     def node(
         self, op_type: str, inputs: Sequence[Any], keywords: dict[str, Any], outputs: int
     ) -> list[Term]:
-        return [Term(self, op_type=op_type) for _ in range(outputs)]
+        return [Term(self) for _ in range(outputs)]
 
     def _twisted_operands(self, op_type: str, a: Any, b: Any) -> tuple[Any, Any]:
         if isinstance(a, float):

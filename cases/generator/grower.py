@@ -141,7 +141,7 @@ class Grower(Builder):
     def input(self, *shape: Any, type: ElementType | None = None, **bounds: Any) -> Term:
         recipe, type_ = Data(*shape_of(shape), **bounds), type or self.type
         if recipe.shape and (x := self.existing(recipe, type_)):
-            return Term(self, x.name, x.shape, x.known, x.op_type)
+            return Term(self, x.name, x.shape, x.known)
         if not bounds and type_.is_float:
             usual: Any = [{}] * 5 + [{"high": -0.1}, {"low": -9, "high": 9}, {"step": 0.5}]
             bounds = self.dice.choice(usual)

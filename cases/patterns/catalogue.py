@@ -12,7 +12,7 @@ from pytest_onnx_light.core.case import Content, TestCase
 from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, FLOAT64, ElementType
 
 from ..drafting.builder import Builder
-from ..drafting.enclosing import ENCLOSURES, enclose
+from ..drafting.enclosing import ENCLOSURES, enclose, read_in_if
 from ..drafting.finishing import Dress, finish
 from ..drafting.sharing import intermediates, twins
 from ..drafting.sizes import SIZES
@@ -119,6 +119,8 @@ def _twists(entry: Entry, base: Variant, g: Sketch) -> Iterator[tuple[str, Varia
     for twist, count in sites.items():
         for site in _spaced(count):
             yield f"{twist}_{site}", replace(base, twist=twist, site=site)
+    if inner > 0:
+        yield "captured", replace(base, twist="captured", site=inner // 2 + 1)
     twists = [twist for twist in ("swapped", "ranked", "fed") if g.sites[twist]]
     twists += ["exposed"] * (inner > 0) + ["bare"] * entry.framed
     if g.sites["fed"] or g.sites["nudged"]:
@@ -140,6 +142,8 @@ def _build(entry: Entry, name: str, variant: Variant, opset: int, tags: frozense
     own = g.nodes[: -len(outputs)] if entry.framed else list(g.nodes)
     if twist == "reused" and variant.site:
         outputs.append(g.Flatten(intermediates(g, g.nodes)[variant.site - 1], axis=0))
+    elif twist == "captured" and variant.site:
+        outputs.append(read_in_if(g, intermediates(g, g.nodes)[variant.site - 1]))
     elif twist == "exposed":
         outputs += intermediates(g, own)
     elif twist == "shared":
@@ -168,14 +172,14 @@ def _case(entry: Entry, words: str, variant: Variant) -> TestCase:
     tags = entry.tags.union(["patterns"], ["session"] * (twist in ("session", "overridden")))
     tags |= set(DOUBLE if variant.type is FLOAT64 else ())
     added = {f"in_{kind}": operators for kind, operators in ENCLOSURES.items()}
-    added["reused"] = ("Flatten",)
+    added |= {"reused": ("Flatten",), "captured": ("If", "Flatten")}
     return TestCase(
         name,
         partial(_build, entry, name, variant, opset, tags),
         "model",
         tags,
         opset=opset,
-        dtypes=tuple(dict.fromkeys(type_.name for type_ in g.types)),
+        dtypes=tuple({t.name: 0 for t in sorted(g.types, key=lambda t: t is not variant.type)}),
         operators=tuple(dict.fromkeys([*g.operators, *added.get(twist, ())])),
     )
 

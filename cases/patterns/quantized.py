@@ -493,6 +493,14 @@ def dequantized_input(g: Sketch) -> Any:
     return -movement(g, g.DequantizeLinear(x, g.constant(0.03), zero))
 
 
+@pattern(SINGLE)
+def pair_before_movement(g: Sketch) -> Any:
+    """From opset 21 a pair that is added may state its type, which another rewrite changes."""
+    g.needs(21)
+    x = g.tensor(4)
+    return -movement(g, calibrated(g, x, t.INT8)(x))
+
+
 @pattern(SINGLE, crossed="layer float")
 def qdq_float_parameters(g: Sketch) -> Any:
     """Weights and biases that the model leaves in floats are not the runtime's to quantize."""
