@@ -60,6 +60,7 @@ class Builder(Sketch):
         self.nodes: list[onnx.NodeProto] = []
         self.terms: dict[str, Term] = {}
         self.sources: dict[str, Source] = {}
+        self.rigid: set[str] = set()  # values that keep their shapes through a session
 
     def needs(self, opset: int) -> None:
         if opset > self.opset:

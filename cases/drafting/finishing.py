@@ -134,6 +134,14 @@ class _Finisher:
             for name, s in sources.items()
         }
 
+    def check_unchanged(self, name: str, feed: Feed, inferred: dict[str, Any]) -> None:
+        if self.g.is_constant(name):
+            return
+        stated = inferred[name].type.tensor_type.shape.dim if name in inferred else ()
+        shape = feed[name].shape if name in feed else tuple(d.dim_value for d in stated)
+        if shape != self.g.terms[name].shape:
+            raise Unfit(f"{name} may have another shape")
+
     def evaluate(self, feed: Feed, overrides: Feed, resized: bool = False) -> list[Known]:
         inferred = {}
         if resized:  # an oracle checks little
@@ -142,6 +150,8 @@ class _Finisher:
             dims = (d for info in inferred.values() for d in info.type.tensor_type.shape.dim)
             if any(d.HasField("dim_value") and d.dim_value < 1 for d in dims):
                 raise Unfit("a window no longer fits")
+            for name in self.g.rigid & self.g.terms.keys():
+                self.check_unchanged(name, feed, inferred)
         found = self.evaluator.run(self.model.graph, list(feed.values()), overrides)
         for name, y in zip(self.outputs, found, strict=True):
             if not y.grounds <= self.g.tags or y.value.ndim != len(self.g.terms[name].shape):

@@ -15,7 +15,7 @@ from pytest_onnx_light.core.schemas import TENSOR, find_schema
 from ..drafting.builder import Source, Unfit
 from ..drafting.sketch import ML, Term
 from ..evaluator import Estimate
-from ..sweep import Context, Data, Operand
+from ..sweep import Context, Data, Operand, Values
 from ..sweep.binding import Binding, Fit, fit
 from ..sweep.building import make_attribute, output_positions
 from ..sweep.records import RECORDS, USER
@@ -92,6 +92,10 @@ def _resized(g: Grower, fitted: Fit) -> list[Operand | None]:
     least = 1 if scalars and len(drawn) == len(operands) else 2
     pairs = zip(old, new, strict=False)
     sizes = {before: after for before, after in pairs if before > 1 and after >= least}
+    listed = [x.values for x in operands if isinstance(x, Values)] + [*fitted.attributes.values()]
+    for values in listed:
+        if isinstance(values, list | tuple):  # it may have an item for each place
+            sizes.pop(len(values), None)
     for position, operand in drawn.items():
         operands[position] = resized = copy(operand)
         resized.shape = tuple(sizes.get(size, size) for size in operand.shape)
@@ -139,4 +143,7 @@ def add_operator(g: Grower) -> list[Term]:
             n not in (None, m) for n, m in zip(shape, y.shape, strict=True)
         ):
             raise Unfit("onnx infers another shape")
+    # Only the scenario knows how the sizes of its operands must agree.
+    if record.family not in ("math", "reduce") and (len(node.input) > 1 or schema.domain):
+        g.rigid.update(filter(None, node.input))
     return outputs
