@@ -13,6 +13,7 @@ from pytest_onnx_light.core.element_types import BY_CODE
 from pytest_onnx_light.core.errors import import_extra
 
 from ..ml.scores import ROUGH_PROBIT, TRANSFORMS
+from ..quantization.granularity import per_element
 from ..sweep.accuracy import SUM, Result, customary
 from ..tensor.gather import gather_elements, gather_nd
 from ..tensor.scatter import positions
@@ -70,6 +71,18 @@ def _exponential(call: Call) -> list[Result]:
         return [result]
     more = abs(result.value) * np.clip((abs(x.value) - 8) / 24, 0, 3)
     return [replace(result, scale=more + (0 if result.scale is None else abs(result.scale)))]
+
+
+def _dequantized(call: Call) -> list[Result]:
+    """Multiplied out from the lowest code, it is a sum that rounds at the size of its two terms."""
+    [result], (x, scale, *zero) = call.results(), call.inputs
+    if not x.type.is_integer or x.type.bits > 16 or call.type_of_output(0, result).bits < 32:
+        return [result]
+    layout = x.value, call.keywords.get("axis", 1), call.keywords.get("block_size", 0)
+    point = per_element(zero[0].value if zero and zero[0] else None, *layout)
+    codes = (x.value + point) / 2 - x.type.lowest
+    terms = np.maximum(codes, np.abs(point)) * abs(per_element(scale.value, *layout))
+    return [replace(result, scale=terms)]
 
 
 def _ordering(call: Call) -> list[Result]:
@@ -163,6 +176,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Scatter", "ScatterElements", "ScatterND"], _scatter),
     **dict.fromkeys(["Attention", "FlexAttention"], _attention),
     **dict.fromkeys(_SCORED.split(), _scores),
+    "DequantizeLinear": _dequantized,
     "ImageDecoder": _image,
     "Pow": _power,
     "Range": _range,
