@@ -34,7 +34,8 @@ def run_console(text, pytester):
             words.insert(0, sys.executable if program == "python" else program)
             done = subprocess.run(words, capture_output=True, text=True)
             status, out = done.returncode, done.stdout
-        assert not [line for line in printed if line != "..." and line not in out], out
+        missing = [line for line in printed if line != "..." and line not in out]
+        assert not missing, f"{command} did not print {missing}"
         is_red = re.search(r"\d failed|^wrong: |most important first", "\n".join(printed), re.M)
         assert status == bool(is_red), command
 
