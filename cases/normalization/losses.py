@@ -37,6 +37,7 @@ from .softmax import FAR_APART, log_softmax
 def likelihood_loss(
     logs: Result, target: Array, weight: Array | None, reduction: str, ignore_index: int | None
 ) -> Result:
+    assert weight is None or weight.shape == logs.value.shape[1:2], "each class has a weight"
     counted = target != ignore_index
     classes = np.where(counted, target, 0)
     applied = np.where(counted, 1 if weight is None else weight[classes], 0)

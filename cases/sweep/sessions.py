@@ -1,7 +1,6 @@
 """Cases that prepare a model once and run it several times, from each operator's own scenarios.
 
-A record does not say which sizes are free, so each kind of session tries changes until the oracle
-and onnx's shape inference accept one. An operator that allows none has no session of that kind.
+An operator that allows no session of some kind has none.
 """
 
 import contextlib
@@ -12,14 +11,14 @@ from copy import deepcopy
 from functools import partial
 from itertools import combinations, islice
 
-import numpy as np
-
 from pytest_onnx_light.core.case import Content, TestCase, TestMode
 
+from .crossed_sessions import by_feature, large_operands, moving_broadcast, with_features
 from .operands import Data, Operand, Values
 from .plan import fits_of, planned_case, schemas_in_force
+from .resizing import fed_operands, is_empty, leading_shape, reshaped, shape_of
 from .scenario import Record, phrase
-from .variations import Base, Reshaping, Unfit, but_for_sizes, joined, with_default, with_weights
+from .variations import Base, Unfit, but_for_sizes, joined, with_default, with_weights
 
 MOST_ELEMENTS = 4096  # of an input: sessions are about state, and other cases about size
 MOST_TRIES = 6  # scenarios, for each kind
@@ -29,81 +28,20 @@ MOST_RUNS = 6
 Found = tuple[Content, Sequence[Base]]
 
 
-def _shape(operand: Operand | None) -> tuple[int, ...] | None:
-    if isinstance(operand, Values) and not callable(operand.values):
-        return np.shape(np.array(operand.values, object))
-    return operand.shape if isinstance(operand, Data) else None
-
-
-def _bases(record: Record) -> list[Base]:
-    """The small scenarios at home that demand no more than the first does."""
-    schemas, bases = schemas_in_force(record.domain, record.name), list[Base]()
+def _at_home(record: Record) -> Iterator[Base]:
+    schemas = schemas_in_force(record.domain, record.name)
     for scenario in (scenario for scenario in record.scenarios if not scenario.thorough):
         fits = (found for schema in schemas for found in fits_of(record, scenario, [schema]))
         for fitted, opset in islice(fits, 1):
-            binding = next(fitted.requested(), None)
-            sizes = (math.prod(_shape(operand) or ()) for operand in fitted.inputs)
-            if binding is not None and max(sizes, default=0) <= MOST_ELEMENTS:
+            if (binding := next(fitted.requested(), None)) is not None:
                 tags = planned_case("", fitted, binding, opset, TestMode.NODE).tags
-                if not bases or tags <= bases[0].tags | {"trivial"}:
-                    bases.append(Base(fitted, binding, opset, tags))
-    return bases
+                yield Base(fitted, binding, opset, tags)
 
 
-def _fed(base: Base) -> dict[int, Operand]:
-    inputs = enumerate(base.fitted.inputs)
-    return {position: operand for position, operand in inputs if operand and not operand.constant}
-
-
-def _leading_shape(base: Base) -> tuple[int, tuple[int, ...]]:
-    """The position and shape of the first fed input that can be given another."""
-    for position, operand in _fed(base).items():
-        if isinstance(operand, Data) and operand.shape and all(operand.shape):
-            return position, operand.shape
-    raise Unfit
-
-
-def _reshapings(base: Base, axes: Sequence[int], sizes: Sequence[int]) -> list[Reshaping]:
-    """Ways to give those axes of the leading input those sizes, with the inputs that share them."""
-    leader, before = _leading_shape(base)
-    changes = {before[axis]: size for axis, size in zip(axes, sizes, strict=True)}
-    after = tuple(sizes[axes.index(a)] if a in axes else n for a, n in enumerate(before))
-
-    def of_the_same_shape(position: int, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return after if shape == before else shape
-
-    def of_the_same_sizes(position: int, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return after if position == leader else tuple(changes.get(n, n) for n in shape)
-
-    return [of_the_same_shape, of_the_same_sizes]
-
-
-def _is_empty(run: Content) -> bool:
-    return any(isinstance(y, np.ndarray) and y.size == 0 for y in run.data_sets[0].outputs)
-
-
-def _reshaped(
-    name: str, base: Base, axes: Sequence[int], steps: Sequence[Sequence[int]], weights: bool
-) -> Iterator[tuple[list[Content], Callable[[Sequence[int]], Content], list[int]]]:
-    """For each way that works: the runs, how to make one more, and the inputs that they share."""
-    first = base.run(name)
-    for way in range(2):
-        changing = _reshapings(base, axes, steps[0])[way]
-        still = [
-            position
-            for position, operand in _fed(base).items()
-            if weights
-            and isinstance(operand, Data | Values)
-            and (isinstance(operand, Values) or changing(position, operand.shape) == operand.shape)
-        ]
-
-        def another(sizes: Sequence[int], way: int = way, still: list[int] = still) -> Content:
-            return base.varied(first, f"{name} {sizes}", _reshapings(base, axes, sizes)[way], still)
-
-        with contextlib.suppress(Unfit):
-            runs = [first, *map(another, steps)]
-            if not any(map(_is_empty, runs)):
-                yield runs, another, still
+def _is_small(base: Base) -> bool:
+    return all(
+        math.prod(shape_of(operand) or ()) <= MOST_ELEMENTS for operand in base.fitted.inputs
+    )
 
 
 def _new_values(name: str, base: Base, _: Sequence[Base]) -> Found:
@@ -115,12 +53,12 @@ def _new_values(name: str, base: Base, _: Sequence[Base]) -> Found:
 
 def _other_batch(name: str, base: Base, _: Sequence[Base]) -> Found:
     """As in an export, what does not have the batch's axis is an initializer."""
-    shape = _leading_shape(base)[1]
+    shape = leading_shape(base)[1]
     axis = 1 if base.fitted.record.family == "recurrent" and len(shape) > 1 else 0
     size = shape[axis]
-    for runs, another, still in _reshaped(name, base, [axis], [[size + 3], [size + 1]], True):
+    for runs, another, still in reshaped(name, base, [axis], [[size + 3], [size + 1]], True):
         with contextlib.suppress(Unfit):  # any free size may be 1, unless something indexes it
-            if size > 1 and not _is_empty(single := another([1])):
+            if size > 1 and not is_empty(single := another([1])):
                 runs[2] = single
         session = joined(name, [*runs, another([size])])
         node = session.model.graph.node[0]
@@ -130,10 +68,10 @@ def _other_batch(name: str, base: Base, _: Sequence[Base]) -> Found:
 
 def _same_count(name: str, base: Base, _: Sequence[Base]) -> Found:
     """Two axes exchange their lengths."""
-    shape = _leading_shape(base)[1]
+    shape = leading_shape(base)[1]
     for a, b in reversed(list(combinations(range(len(shape)), 2))):
         if shape[a] != shape[b] and min(shape[a], shape[b]) > 1:
-            for runs, another, _still in _reshaped(
+            for runs, another, _still in reshaped(
                 name, base, [a, b], [[shape[b], shape[a]]], False
             ):
                 return joined(name, [*runs, another([shape[a], shape[b]])]), [base]
@@ -142,9 +80,9 @@ def _same_count(name: str, base: Base, _: Sequence[Base]) -> Found:
 
 def _empty_twin(base: Base, axis: int, bases: Sequence[Base]) -> Base | None:
     """A scenario that shows the specification to allow such an empty input."""
-    leader, shape = _leading_shape(base)
+    leader, shape = leading_shape(base)
     for other in bases:
-        theirs = _shape(_fed(other).get(leader)) or ()
+        theirs = shape_of(fed_operands(other).get(leader)) or ()
         is_elementwise = base.fitted.record.family == "math"
         if 0 in theirs and (is_elementwise or (len(theirs) == len(shape) and theirs[axis] == 0)):
             return other
@@ -153,13 +91,13 @@ def _empty_twin(base: Base, axis: int, bases: Sequence[Base]) -> Base | None:
 
 def _other_sizes(name: str, base: Base, bases: Sequence[Base]) -> Found:
     """One axis grows and shrinks, is empty if it can be, and is as at first."""
-    shape = _leading_shape(base)[1]
+    shape = leading_shape(base)[1]
     # Those that can be empty first, and then from the last.
     for axis in sorted(range(len(shape)), key=lambda a: (not _empty_twin(base, a, bases), -a)):
         size = shape[axis]
-        for runs, another, _ in _reshaped(name, base, [axis], [[3 * size + 17], [size + 1]], False):
+        for runs, another, _ in reshaped(name, base, [axis], [[3 * size + 17], [size + 1]], False):
             with contextlib.suppress(Unfit):
-                if _empty_twin(base, axis, bases) and _is_empty(empty := another([0])):
+                if _empty_twin(base, axis, bases) and is_empty(empty := another([0])):
                     runs.append(empty)
             return joined(name, [*runs, another([size])]), [base]
     raise Unfit
@@ -169,7 +107,7 @@ def _outline(base: Base) -> Hashable:
     """Equal for scenarios that may turn out to have one model."""
     fitted = base.fitted
     inputs = [
-        operand and (operand.form, operand.constant, (shape := _shape(operand)) and len(shape))
+        operand and (operand.form, operand.constant, (shape := shape_of(operand)) and len(shape))
         for operand in fitted.inputs
     ]
     attributes = [
@@ -205,9 +143,9 @@ def _other_arguments(name: str, family: Sequence[tuple[Base, Content]]) -> Found
 
 def _overridden(name: str, base: Base, first: Content, other: Content) -> Content:
     """An input's default is used twice, overridden with its value in `other`, and used again."""
-    graph, leader = first.model.graph, min(_fed(base), default=0)
+    graph, leader = first.model.graph, min(fed_operands(base), default=0)
     tensors = {info.name for info in graph.input if info.type.HasField("tensor_type")}
-    for position in sorted(_fed(base), key=lambda position: position == leader):
+    for position in sorted(fed_operands(base), key=lambda position: position == leader):
         if (value := graph.node[0].input[position]) in tensors and len(graph.input) > 1:
             with contextlib.suppress(Unfit):
                 again = [base.varied(first, f"{name} {run}", kept=[position]) for run in (1, 3)]
@@ -217,7 +155,7 @@ def _overridden(name: str, base: Base, first: Content, other: Content) -> Conten
 
 def _other_weights(name: str, base: Base, _: Sequence[Base]) -> Found:
     first = base.run(name)
-    if not any(isinstance(operand, Data) for operand in list(_fed(base).values())[1:]):
+    if not any(isinstance(operand, Data) for operand in list(fed_operands(base).values())[1:]):
         raise Unfit
     return _overridden(name, base, first, base.varied(first, f"{name} 2")), [base]
 
@@ -225,7 +163,7 @@ def _other_weights(name: str, base: Base, _: Sequence[Base]) -> Found:
 def _other_default(name: str, family: Sequence[tuple[Base, Content]]) -> Found:
     """As `_other_weights`, for a shape or the like, which an optimiser would love to fold."""
     (base, first), *others = family
-    if any(isinstance(operand, Values) for operand in _fed(base).values()):
+    if any(isinstance(operand, Values) for operand in fed_operands(base).values()):
         for other, run in others:
             with contextlib.suppress(Unfit):
                 return _overridden(name, base, first, run), [base, other]
@@ -248,8 +186,7 @@ def _first(attempts: Iterator[Callable[[], Found]]) -> Found | None:
     return None
 
 
-def _sessions(record: Record) -> Iterator[tuple[str, Found | None]]:
-    stem, bases = phrase("test_cc", record.name.lower(), "session"), _bases(record)
+def _sessions(stem: str, bases: Sequence[Base]) -> Iterator[tuple[str, Found | None]]:
     for kind, make in _FROM_ONE.items():
         name = phrase(stem, kind)
         yield name, _first(partial(make, name, base, bases) for base in bases[:MOST_TRIES])
@@ -261,12 +198,30 @@ def _sessions(record: Record) -> Iterator[tuple[str, Found | None]]:
     yield name, _first(partial(_other_default, name, family) for family in families)
 
 
+def _case(name: str, content: Content, base: Base, *others: Base) -> TestCase:
+    case = planned_case(name, base.fitted, base.binding, base.opset, TestMode.NODE)
+    case.tags = base.tags.union(*(other.tags - {"trivial"} for other in others), ["session"])
+    case.build, case.replan = partial(deepcopy, content), None
+    return case
+
+
 def session_cases(record: Record, thorough: bool) -> Iterator[TestCase]:
-    for name, found in _sessions(record):
+    stem, every = phrase("test_cc", record.name.lower(), "session"), list(_at_home(record))
+    small = list(filter(_is_small, every))
+    # Most kinds keep to the scenarios that demand no more than the first does.
+    plain = [base for base in small if base.tags <= small[0].tags | {"trivial"}]
+    for name, found in _sessions(stem, plain):
         if found:
-            content, (base, *others) = found
-            case = planned_case(name, base.fitted, base.binding, base.opset, TestMode.NODE)
-            demands = (other.tags - {"trivial"} for other in others)
-            case.tags = base.tags.union(*demands, ["session"])
-            case.build, case.replan = partial(deepcopy, content), None
-            yield case
+            yield _case(name, found[0], *found[1])
+    for number, base in enumerate(by_feature(small)):
+        name = phrase(stem, "with", base.fitted.scenario.name)
+        with contextlib.suppress(Unfit):
+            yield _case(name, with_features(name, base, number % 2 == 1), base)
+    for base in (base for base in plain if base.fitted.scenario.name == "broadcast_square"):
+        with contextlib.suppress(Unfit):
+            name = phrase(stem, "broadcasts")
+            yield _case(name, moving_broadcast(name, base), base)
+    with contextlib.suppress(Unfit):
+        name = phrase(stem, "large")
+        content, base = large_operands(name, [b for b in every if b.tags <= every[0].tags])
+        yield _case(name, content, base)
