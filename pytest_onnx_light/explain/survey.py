@@ -101,8 +101,7 @@ class Survey:
             expected = self._expected(position)
         except Unjudgeable as error:
             return self._by_other_means(position, error)
-        masks = [criterion.judged for _, criterion in expected.values() if not criterion.property]
-        if masks and all(mask is not None and mask.size and not mask.any() for mask in masks):
+        if expected and all(_is_free(criterion) for _, criterion in expected.values()):
             self.gaps.undefined.append(describe_node(node))
         self.judged.add(position)
         return expected
@@ -138,6 +137,12 @@ class Survey:
                     self._own[name] = expected[name][0]
             if expected and not right:
                 yield position, in_view
+
+
+def _is_free(criterion: Criterion) -> bool:
+    """Does any value pass? A property, such as a distribution, is not checked here."""
+    mask = criterion.judged
+    return bool(criterion.property or (mask is not None and mask.size and not mask.any()))
 
 
 def _is_alike(actual: Value, expected: Value) -> bool:

@@ -6,9 +6,12 @@ from small_models import parsed
 
 from pytest_onnx_light import cut_model, first_divergence, get_runtime, get_test_case
 from pytest_onnx_light.core.contract import copy_model
+from pytest_onnx_light.core.judging import Direct
 from pytest_onnx_light.core.values import is_identical
+from pytest_onnx_light.explain.divergence import find_divergence
 from pytest_onnx_light.explain.given_inputs import read_inputs
 from pytest_onnx_light.explain.seeded import seeded_inputs
+from pytest_onnx_light.explain.survey import Gaps
 from pytest_onnx_light.registry.casefiles.folders import folder_cases
 
 WIDTH = 32
@@ -171,6 +174,16 @@ def test_what_nothing_can_judge_is_said_and_the_rest_is_judged(cli, pytester):
     assert status == 2
     assert "not judged:\n  the com.microsoft.QuickGelu node" in out
     assert "Relu" not in out
+
+
+def test_a_random_node_is_named_and_what_follows_it_is_judged():
+    pytest.importorskip("onnxruntime")
+    model, inputs = parsed("r = RandomNormalLike(x); a = Add(x, r); y = Tanh(a)", x=X)
+    gaps = Gaps()
+    assert find_divergence(Direct(get_runtime("onnxruntime")), model, inputs, gaps) is None
+    assert (gaps.undefined, gaps.unjudged) == (["the RandomNormalLike node that gives 'r'"], [])
+    model.graph.node[2].name = "y"
+    assert first_divergence(planted("y", 1.01), model, *inputs).index == 2
 
 
 def test_inputs_that_the_model_cannot_take_are_not_held_against_the_runtime():
