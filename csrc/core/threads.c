@@ -10,6 +10,7 @@ enum {
     CHUNKS_PER_THREAD = 16,
     ROUND_COST = 1 << 28, /* for each thread: some tenths of a second */
     SPINS = 8 << 10,      /* 0.1 to 0.3 ms, which bridges serial nodes, and one run and the next */
+    YIELDS = 16 << 10,    /* some milliseconds, in which any other thread may have the CPU */
 };
 
 /* Each thread starts on a share of its own, which tends to be in its cache from the previous
@@ -96,6 +97,9 @@ static void wait_past(unsigned seen) {
             return;
         relax();
     }
+    /* Another task usually follows one that is still ending, and waking can take milliseconds. */
+    for (int i = 0; seen % 2 && pool.generation == seen && i < YIELDS; i++)
+        sched_yield();
     pthread_mutex_lock(&pool.mutex);
     pool.sleeping++;
     while (pool.generation == seen)

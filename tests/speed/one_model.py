@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-SECONDS, FEWEST_RUNS = 0.8, 6
+SECONDS, FEWEST_RUNS = 0.6, 5
 
 
 def seconds_of(action, *arguments):

@@ -12,7 +12,7 @@ import onnxruntime
 from pytest_onnx_light import ReferenceEvaluator
 
 HEADER = ["Model", "onnxruntime, ms", "Time", "Loading", "Peak memory"]
-TURNS = 3
+TURNS = 5
 # Of an output's norm, for the roundings of some hundred nodes in a row.
 FLOAT32_BOUND = 1e-4
 # Where activations are quantized, one value that rounds the other way sets off thousands more:
