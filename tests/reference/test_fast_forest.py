@@ -34,10 +34,10 @@ def random_forest(rng, trees, modes):
 
 
 @pytest.mark.parametrize("modes", [ORDERINGS, [*ORDERINGS, "BRANCH_EQ", "BRANCH_NEQ"]], ids=len)
-@pytest.mark.parametrize(("trees", "samples"), [(1, 15), (8, 1), (21, 15), (21, 140)])
+@pytest.mark.parametrize(("trees", "samples"), [(1, 3), (8, 1), (21, 15), (21, 140), (203, 3)])
 def test_descents(twins, modes, trees, samples):
     rng = np.random.default_rng(trees)
-    numbers = [-1, -0.0, 0, 1] * 3 + [5e-324, -5e-324, np.inf, -np.inf, np.nan]
+    numbers = [-1, -0.0, 0, 1] * 3 + [5e-324, -5e-324, np.inf, -np.inf] + [np.nan] * (samples > 3)
     x, forest = rng.choice(numbers, (samples, 4)), random_forest(rng, trees, modes)
     options = {"domain": "ai.onnx.ml", "opset": 3, "n_targets": 1}
     plain, builds = twins("TreeEnsembleRegressor", x, **options, **forest)

@@ -2,7 +2,7 @@
  */
 #include "ops/ml/descent.h"
 
-enum { GROUP = 128, FEW_SAMPLES = 16 };
+enum { GROUP = 128, FEW_SAMPLES = 16, TREES = 8 };
 
 /* Descent i is that of the sample at x + i * step, from at[i] to its leaf. */
 static inline void descend(const Forest *forest, const double *x, int64_t step, int count,
@@ -89,26 +89,40 @@ static inline const Fork *step_down(const Fork *forks, const Fork *at, const dou
     return &forks[(uint32_t)at->first + (x[at->feature] > at->threshold)];
 }
 
+typedef struct {
+    const Forest *forest;
+    const double *x;
+    Link *ends; /* for each tree, and for those that would fill the last group */
+} Descents;
+
 /* One sample goes down as many trees as there are registers for, until the deepest has ended. */
-static void score_by_forks(const Scoring *job, int64_t sample) {
-    enum { TREES = 8 };
-    const Forest *forest = job->forest;
-    const Fork *forks = forest->layout;
-    const Link *links = (const Link *)(forks + fork_count(forest));
-    const double *x = job->x + sample * job->features;
-    for (int64_t first = 0; first < forest->tree_count; first += TREES) {
-        int64_t count = min_int(TREES, forest->tree_count - first);
-        const Fork *at[TREES], *leaves[TREES];
-        EACH_TREE at[i] = &forks[first + (i < count ? i : 0)];
+static void descend_groups(void *context, int64_t begin, int64_t end, UNUSED int worker) {
+    const Descents d = *(const Descents *)context;
+    const Fork *forks = d.forest->layout;
+    const Link *links = (const Link *)(forks + fork_count(d.forest));
+    for (int64_t first = begin * TREES; first < end * TREES; first += TREES) {
+        const Fork *at[TREES];
+        EACH_TREE at[i] = &forks[min_int(first + i, d.forest->tree_count - 1)];
         for (bool ended = false; !ended;) {
-            EACH_TREE at[i] = step_down(forks, at[i], x);
-            EACH_TREE at[i] = step_down(forks, at[i], x);
+            EACH_TREE at[i] = step_down(forks, at[i], d.x);
+            EACH_TREE at[i] = step_down(forks, at[i], d.x);
             ended = true;
             EACH_TREE ended = ended && at[i]->threshold == INFINITY;
         }
-        EACH_TREE leaves[i] = at[i];
-        for (int64_t i = 0; i < count; i++)
-            count_votes(job, sample, ~links[leaves[i] - forks]);
+        EACH_TREE d.ends[first + i] = links[at[i] - forks];
+    }
+}
+
+/* Threads share the descents, but the votes are counted in the order of the trees. */
+static void score_by_forks(Call *call, const Scoring *job, int64_t count) {
+    const Forest *forest = job->forest;
+    int64_t groups = ceil_divide(forest->tree_count, TREES);
+    Descents d = {forest, NULL, SCRATCH(call, Link, groups * TREES)};
+    for (int64_t sample = 0; sample < count; sample++) {
+        d.x = job->x + sample * job->features;
+        parallel_for(call, groups, 100 * (int64_t)TREES, descend_groups, &d);
+        for (int64_t tree = 0; tree < forest->tree_count; tree++)
+            count_votes(job, sample, ~d.ends[tree]);
     }
 }
 
@@ -143,16 +157,15 @@ static void score_by_samples(const Scoring *job, int64_t first, int count) {
 static void score_range(void *context, int64_t begin, int64_t end, UNUSED int worker) {
     for (; end - begin >= FEW_SAMPLES; begin += min_int(GROUP, end - begin))
         score_by_samples(context, begin, (int)min_int(GROUP, end - begin));
-    const Scoring *job = context;
     for (; begin < end; begin++)
-        if (job->forest->layout && !has_nan(job->x + begin * job->features, job->forest->features))
-            score_by_forks(job, begin);
-        else
-            score_by_trees(job, begin);
+        score_by_trees(context, begin);
 }
 
 static bool take_scoring(Call *call, Scoring *job, int64_t count) {
-    parallel_for(call, count, 50 * job->forest->tree_count, score_range, job);
+    if (job->forest->layout && count < FEW_SAMPLES / 4 && !has_nan(job->x, count * job->features))
+        score_by_forks(call, job, count);
+    else
+        parallel_for(call, count, 50 * job->forest->tree_count, score_range, job);
     return true;
 }
 
