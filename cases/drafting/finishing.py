@@ -71,7 +71,8 @@ def _other_shapes(g: Builder, first: Feed) -> Iterator[dict[str, Shape]]:
         }
 
     guesses = [{a: main[a] + g.dice.between(1, 3)} for a in long]
-    guesses += [{a: max(main[a] // 2, 2 if a else 1)} for a in long if main[a] > 2 or not a]
+    least = [1 if min(map(len, free.values())) > 1 else 2, *[2] * len(main)]  # a batch may be 1
+    guesses += [{a: max(main[a] // 2, least[a])} for a in long if main[a] > least[a]]
     for a, b in zip(long, [*long[1:], *long[:1]], strict=True):  # as many elements as before
         if main[a] != main[b]:
             guesses.append({a: main[b], b: main[a]})

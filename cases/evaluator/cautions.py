@@ -135,6 +135,13 @@ def _attention(call: Call) -> list[Result]:
     return [replace(result, accuracy=result.accuracy or accuracy) for result in results]
 
 
+def _recurrent(call: Call) -> list[Result]:
+    x, lengths = call.inputs[0], (*call.inputs, None, None)[4]
+    if lengths and lengths.value.max(initial=0) > x.value.shape[call.keywords.get("layout", 0)]:
+        raise ValueError("sequence_lens is longer than the sequence")
+    return call.results()
+
+
 def _scores(call: Call) -> list[Result]:
     results, transform = call.results(), call.keywords.get("post_transform")
     if transform in ("PROBIT", TRANSFORMS.index("PROBIT")):
@@ -176,6 +183,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Scatter", "ScatterElements", "ScatterND"], _scatter),
     **dict.fromkeys(["Attention", "FlexAttention"], _attention),
     **dict.fromkeys(_SCORED.split(), _scores),
+    **dict.fromkeys(["GRU", "LSTM", "RNN"], _recurrent),
     "DequantizeLinear": _dequantized,
     "ImageDecoder": _image,
     "Pow": _power,
