@@ -7,8 +7,8 @@ from pytest_onnx_light.core import element_types as t
 
 from ..drafting.builder import Unfit
 from ..drafting.sketch import Term
+from ..patterns.grids import calibrated
 from ..patterns.layers import activation, batch_norm, kernel, matrix
-from ..patterns.quantized import calibrated
 from .grower import Grower
 from .scenarios import add_operator
 from .surroundings import add_everyday

@@ -1,178 +1,33 @@
 """QuantizeLinear and DequantizeLinear around the nodes that a runtime would run on integers."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import ElementType
 
 from ..drafting.sketch import Sketch, Term
 from .catalogue import pattern
-from .layers import END, SINGLE_OR_HALF, kernel, matrix, movement
+from .grids import (
+    REDUCED_RANGE,
+    Grid,
+    calibrated,
+    code_type,
+    per_axis,
+    quantized_input,
+    quantized_output,
+    stored_bias,
+    stored_weights,
+)
+from .layers import END, SINGLE_OR_HALF, matrix, movement
 
 SINGLE = (t.FLOAT32,)
-# Two products of full-range weights overflow the 16 bits in which some instructions add them.
-REDUCED_RANGE = 63
-
-
-@dataclass(frozen=True)
-class Grid:
-    g: Sketch
-    scale: Term
-    zero: Term | None
-    axis: int | None = None
-
-    def codes(self, x: Term) -> Any:
-        return self.g.QuantizeLinear(x, self.scale, self.zero, axis=self.axis)
-
-    def values(self, codes: Term) -> Any:
-        return self.g.DequantizeLinear(codes, self.scale, self.zero, axis=self.axis)
-
-    def __call__(self, x: Term) -> Any:
-        y = self.values(self.codes(x))
-        y.shape = x.shape
-        return y
-
-
-def _code_type(g: Sketch, slot: str = "codes") -> ElementType:
-    type_: ElementType = g.form(slot, uint8=t.UINT8, int8=t.INT8, uint16=t.UINT16, int16=t.INT16)
-    g.needs(21 if type_.bits != 8 else 13 if g.type is t.FLOAT32 else 19)
-    return type_
-
-
-def calibrated(
-    g: Sketch, x: Term, type_: ElementType, stretch: float = 0.9, zero: float | None = 0.45
-) -> Grid:
-    """It spans a little less than the values. `zero` is a share of the codes' range, or omitted."""
-    span = type_.highest - type_.lowest
-
-    def scale() -> float:
-        return float(f"{max(x.known.peak, 0.01) * 2 * stretch / span:.3g}")
-
-    point = None if zero is None else g.constant(type_.lowest + round(zero * span), type_)
-    return Grid(g, g.constant(scale), point)
-
-
-def _quantized_input(g: Sketch, rank: int, least: Any = 1) -> tuple[Term, Grid]:
-    x, type_ = g.tensor(rank, least), _code_type(g)
-    grid = g.form(
-        "input",
-        shifted=lambda: calibrated(g, x, type_),
-        centred=lambda: calibrated(g, x, type_, zero=0.5),
-        no_zero_point=lambda: calibrated(g, x, t.UINT8, zero=None),
-        per_axis=lambda: _per_axis(g, x, type_, -1),
-    )
-    return grid(x), grid
-
-
-def _per_axis(g: Sketch, x: Term, type_: ElementType, axis: int) -> Grid:
-    span, middle = type_.highest - type_.lowest, (type_.lowest + type_.highest) // 2
-    scale = g.weight(lambda: x.shape[axis], low=4 / span, high=9 / span)
-    zero = g.weight(lambda: x.shape[axis], type=type_, low=middle - 5, high=middle + 5)
-    return Grid(g, scale, zero, axis)
-
-
-def _quantized_output(g: Sketch, y: Term) -> Any:
-    type_ = _code_type(g)
-    return g.form(
-        "output",
-        pair=lambda: calibrated(g, y, type_)(y),
-        codes=lambda: calibrated(g, y, type_).codes(y),
-        float=y,
-        other_type=lambda: calibrated(g, y, t.UINT8 if type_ is t.INT8 else t.INT8)(y),
-        no_zero_point=lambda: calibrated(g, y, t.UINT8, zero=None)(y),
-        per_axis=lambda: _per_axis(g, y, type_, 1)(y),
-        relu=lambda: calibrated(g, y, type_, 0.5, zero=0)(g.Relu(y)),
-        relu_above_lowest=lambda: calibrated(g, y, type_)(g.Relu(y)),
-        clip=lambda: calibrated(g, y, type_)(g.Clip(y, -0.5, 1.0)),
-        two_grids=lambda: [calibrated(g, y, type_, stretch)(y) for stretch in (0.9, 0.4)],
-    )
-
-
-def _weights(g: Sketch, shape: tuple[int, ...], axis: int, terms: int) -> tuple[Term, Any]:
-    """Dequantized, with output channels along the axis; and their scale, if it suits a bias."""
-    size = 2 / math.sqrt(terms)
-
-    def stored(
-        along: int | None = None,
-        type_: ElementType = t.INT8,
-        zero: Any = (0, 0),
-        reach: int = REDUCED_RANGE,
-        **attributes: Any,
-    ) -> tuple[Term, Any]:
-        g.needs(21 if type_.bits != 8 else 13)
-        count: tuple[int, ...] = () if along is None else (shape[along],)
-        if block := attributes.get("block_size"):
-            count = tuple(-(-n // block) if i == along else n for i, n in enumerate(shape))
-        middle = (type_.lowest + type_.highest + 1) // 2
-        codes = g.weight(*shape, type=type_, low=middle - reach, high=middle + reach)
-        scale = g.weight(*count, low=size / reach / 2, high=size / reach)
-        point = zero and g.weight(*count, type=type_, low=middle + zero[0], high=middle + zero[1])
-        keywords = {"axis": along} | attributes
-        suits = along is None or (along == axis and not block)
-        return g.DequantizeLinear(codes, scale, point, **keywords), scale if suits else None
-
-    def quantized_here() -> tuple[Term, Any]:
-        grid = Grid(g, g.constant(size / REDUCED_RANGE), g.constant(0, t.INT8))
-        return grid(kernel(g, *shape, terms=terms)), grid.scale
-
-    other = 1 - axis
-    result: tuple[Term, Any] = g.form(
-        "weights",
-        per_tensor=stored,
-        per_channel=lambda: stored(axis),
-        negative_axis=lambda: stored(axis, axis=axis - len(shape)),
-        default_axis=lambda: stored(1, axis=None),
-        other_axis=lambda: stored(other),
-        zero_point=lambda: stored(zero=(3, 9)),
-        zero_points=lambda: stored(axis, zero=(-9, 9)),
-        no_zero_point=lambda: stored(axis, zero=None),
-        unsigned=lambda: stored(type_=t.UINT8, zero=(-9, 9)),
-        unsigned_per_channel=lambda: stored(axis, t.UINT8, (-9, 9)),
-        int4=lambda: stored(axis, t.INT4, reach=7),
-        blocks=lambda: stored(other, block_size=2),
-        quantized_here=quantized_here,
-        float=lambda: (kernel(g, *shape, terms=terms), None),
-    )
-    return result
-
-
-def _bias(g: Sketch, count: int, grid: Grid, scale: Any) -> Any:
-    """Integer kernels add its codes to their sums, which is right at one scale only."""
-
-    def stored(factor: float, zero: int | None = 0) -> Any:
-        def product() -> Any:
-            if scale is None or grid.axis is not None:
-                return 1e-4 * factor
-            return grid.scale.known.value * scale.known.value * factor
-
-        codes = g.weight(count, type=t.INT32, low=-3000, high=3000)
-        point = None if zero is None else g.constant(lambda: np.zeros(np.shape(product())), t.INT32)
-        return g.DequantizeLinear(codes, g.constant(product), point, axis=0)
-
-    return g.form(
-        "bias",
-        product_scale=lambda: stored(1),
-        none=None,
-        no_zero_point=lambda: stored(1, None),
-        own_scale=lambda: stored(2.5),
-        near_scale=lambda: stored(1.008),
-        own_scales=lambda: g.DequantizeLinear(
-            g.weight(count, type=t.INT32, low=-3000, high=3000),
-            g.weight(count, low=1e-4, high=4e-4),
-            axis=0,
-        ),
-        float=lambda: g.weight(count),
-        int8=lambda: g.DequantizeLinear(g.weight(count, type=t.INT8), 0.1, g.constant(3, t.INT8)),
-    )
 
 
 @pattern(SINGLE, weight=4)
 def qdq_conv(g: Sketch) -> Any:
-    (x, grid), m = _quantized_input(g, 4), g.size()
+    (x, grid), m = quantized_input(g, 4), g.size()
     c = x.shape[1]
     op_type, shape, axis, attributes = g.form(
         "conv",
@@ -182,14 +37,14 @@ def qdq_conv(g: Sketch) -> Any:
         strided=("Conv", (m, c, 3, 3), 0, {"auto_pad": "SAME_LOWER", "strides": [2, 2]}),
         transposed=("ConvTranspose", (c, m, 2, 2), 1, {}),
     )
-    w, scale = _weights(g, shape, axis, math.prod(shape) // shape[axis])
-    y = g.op(op_type, x, w, _bias(g, shape[axis], grid, scale), **attributes)
-    return _quantized_output(g, y)
+    w, scale = stored_weights(g, shape, axis, math.prod(shape) // shape[axis])
+    y = g.op(op_type, x, w, stored_bias(g, shape[axis], grid, scale), **attributes)
+    return quantized_output(g, y)
 
 
 @pattern(SINGLE, weight=3)
 def qdq_gemm(g: Sketch) -> Any:
-    (x, grid), n = _quantized_input(g, 2), g.size()
+    (x, grid), n = quantized_input(g, 2), g.size()
     attributes = g.form(
         "gemm",
         linear={"transB": 1},
@@ -199,29 +54,29 @@ def qdq_gemm(g: Sketch) -> Any:
         transposed={"transA": 1},
     )
     k, axis = x.shape[1 - attributes.get("transA", 0)], 1 - attributes.get("transB", 0)
-    w, scale = _weights(g, (k, n) if axis else (n, k), axis, k)
-    return _quantized_output(g, g.Gemm(x, w, _bias(g, n, grid, scale), **attributes))
+    w, scale = stored_weights(g, (k, n) if axis else (n, k), axis, k)
+    return quantized_output(g, g.Gemm(x, w, stored_bias(g, n, grid, scale), **attributes))
 
 
 @pattern(SINGLE, weight=3)
 def qdq_matmul(g: Sketch) -> Any:
-    (x, grid), n = _quantized_input(g, g.pick("rank", 3, 2)), g.size()
+    (x, grid), n = quantized_input(g, g.pick("rank", 3, 2)), g.size()
     k = x.shape[-1]
 
     def weighted() -> Any:
-        w, scale = _weights(g, (k, n), 1, k)
+        w, scale = stored_weights(g, (k, n), 1, k)
         y = x @ w
-        return y + bias if g.flag("biased") and (bias := _bias(g, n, grid, scale)) else y
+        return y + bias if g.flag("biased") and (bias := stored_bias(g, n, grid, scale)) else y
 
     y = g.form(
         "by",
         weights=weighted,
-        transposed=lambda: x @ g.Transpose(_weights(g, (n, k), 0, k)[0]),
-        from_left=lambda: _weights(g, (n, x.shape[-2]), 0, x.shape[-2])[0] @ x,
+        transposed=lambda: x @ g.Transpose(stored_weights(g, (n, k), 0, k)[0]),
+        from_left=lambda: stored_weights(g, (n, x.shape[-2]), 0, x.shape[-2])[0] @ x,
         input=lambda: x @ calibrated(g, z := g.input(k, n), t.UINT8)(z),
         float_input=lambda: x @ g.input(k, n),
     )
-    return _quantized_output(g, y)
+    return quantized_output(g, y)
 
 
 @pattern(SINGLE_OR_HALF, weight=3)
@@ -257,8 +112,8 @@ def quantized_weights(g: Sketch) -> Any:
         gemm=lambda: g.Gemm(x, weights(n, k, axis=1), g.weight(n), transB=1, alpha=0.5),
         from_left=lambda: weights(n, m, axis=0) @ x,
         gather=lambda: g.Gather(weights(9, k, axis=1), g.input(m, type=t.INT64, low=-9, high=8)),
-        unblocked=lambda: x @ _weights(g, (k, n), 1, k)[0],
-        conv=lambda: g.Conv(g.Reshape(x, [1, 4, m, -1]), _weights(g, (4, 4, 1, 1), 0, 4)[0]),
+        unblocked=lambda: x @ stored_weights(g, (k, n), 1, k)[0],
+        conv=lambda: g.Conv(g.Reshape(x, [1, 4, m, -1]), stored_weights(g, (4, 4, 1, 1), 0, 4)[0]),
         cast=lambda: x @ spelled_out((n,), (n,)),
         cast_per_row=lambda: x @ spelled_out((k, 1), (k, 1)),
         cast_mixed=lambda: x @ spelled_out((n,), (k, 1)),
@@ -283,7 +138,7 @@ def _second_grid(g: Sketch, y: Term, first: Grid, type_: ElementType) -> Grid:
 @pattern(SINGLE, crossed="move second", weight=3)
 def qdq_movement(g: Sketch) -> Any:
     """Codes may be moved in the place of values only if both grids are the same."""
-    x, type_ = g.tensor(4), _code_type(g)
+    x, type_ = g.tensor(4), code_type(g)
     first = calibrated(g, x, type_)
     y = movement(g, first(x))
     return _second_grid(g, y, first, type_)(y)
@@ -292,19 +147,19 @@ def qdq_movement(g: Sketch) -> Any:
 @pattern(SINGLE, crossed="move side", weight=2)
 def qdq_per_axis_movement(g: Sketch) -> Any:
     """A pair that is carried past a node must take its axis along."""
-    x, type_ = g.tensor(4), _code_type(g)
+    x, type_ = g.tensor(4), code_type(g)
     axis = g.pick("axis", 1, -1, 0)
     return g.form(
         "side",
-        before=lambda: -movement(g, _per_axis(g, x, type_, axis)(x)),
-        after=lambda: _per_axis(g, y := movement(g, x), type_, axis)(y),
+        before=lambda: -movement(g, per_axis(g, x, type_, axis)(x)),
+        after=lambda: per_axis(g, y := movement(g, x), type_, axis)(y),
         one_scale_before=lambda: -movement(g, calibrated(g, x, type_)(x)),
     )
 
 
 @pattern(SINGLE, crossed="op second", weight=3)
 def qdq_unary(g: Sketch) -> Any:
-    x, type_ = g.tensor(4, (1, 1, 2, 2)), _code_type(g)
+    x, type_ = g.tensor(4, (1, 1, 2, 2)), code_type(g)
     first = calibrated(g, x, type_)
     if g.flag("negative_scale"):
         first = replace(first, scale=g.constant(-0.021))
@@ -332,8 +187,8 @@ def qdq_unary(g: Sketch) -> Any:
 
 @pattern(SINGLE, crossed="op other", weight=3)
 def qdq_binary(g: Sketch) -> Any:
-    x, grid = _quantized_input(g, 3)
-    type_ = _code_type(g)
+    x, grid = quantized_input(g, 3)
+    type_ = code_type(g)
 
     def own(*shape: int, of: ElementType = type_) -> Any:
         return calibrated(g, z := g.input(*shape, low=-1, high=2), of, zero=0.3)(z)
@@ -361,7 +216,7 @@ def qdq_binary(g: Sketch) -> Any:
         less=lambda: g.Where(g.Less(x, other), x, -x),
         add_column=lambda: own(x.shape[1], 1) + x + other,
     )
-    return _quantized_output(g, y)
+    return quantized_output(g, y)
 
 
 @pattern(SINGLE_OR_HALF, crossed="codes second", weight=2)
@@ -379,7 +234,7 @@ def qdq_twice(g: Sketch) -> Any:
         finer=lambda: calibrated(g, x, type_, 0.37),
         shifted=lambda: calibrated(g, x, type_, zero=0.1),
         unsigned=lambda: calibrated(g, x, t.UINT8, zero=None),
-        per_axis=lambda: _per_axis(g, x, type_, 1),
+        per_axis=lambda: per_axis(g, x, type_, 1),
     )
     return g.form(
         "as",
@@ -395,7 +250,7 @@ def qdq_twice(g: Sketch) -> Any:
 @pattern(SINGLE, crossed="bound zero")
 def bound_before_quantize(g: Sketch) -> Any:
     """Saturation does the work of a bound only if the codes end at it or within it."""
-    x, type_ = g.tensor(2, 4, low=-8, high=8), _code_type(g)
+    x, type_ = g.tensor(2, 4, low=-8, high=8), code_type(g)
     y = g.form(
         "bound",
         relu=lambda: g.Relu(x),
