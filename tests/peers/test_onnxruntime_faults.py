@@ -310,6 +310,19 @@ def test_crop_of_the_same_size():
     assert cropped(3) == [0, 4, 8]
 
 
+@isolates("test_cc_resize_session_with_crop_nearest_extrapolation_value")
+def test_nearest_crop_of_the_same_length():
+    """While the rows are resized, half of each is cropped to two samples, but not to three."""
+
+    def cropped(n):
+        x, roi = f32([[0, 4, 8]] * 2), f32([0, 0, 1, 0.5])
+        mode = {"coordinate_transformation_mode": "tf_crop_and_resize"}
+        return run("Resize", x, roi, None, i64([4, n]), **mode)[0]
+
+    assert cropped(2) == [0, 4]
+    assert cropped(3) == [0, 4, 8]
+
+
 @isolates("test_cc_shrink_float64")
 def test_shrink():
     """With no bias, 2^24 passes unchanged, and 2^24 + 1 becomes the nearest float32."""

@@ -19,11 +19,13 @@ CASES = {
     "LayerNormFusionL2": "model_layer_norm_fourth_power rewrite_layer_norm_numerator_reversed",
     "MatMulIntegerToFloatFusion": "rewrite_integer_product_scales_rows",
     "MatmulTransposeFusion": "rewrite_transposed_matmul_side_with_vector",
+    "QDQPropagationTransformer": "rewrite_dequantized_input",
     "QDQSelectorActionTransformer": """model_qdq_conv_per_input_channel rewrite_quantized_weights
         rewrite_qdq_gemm_bias_own_scale rewrite_qdq_gemm_weights_other_axis
         rewrite_qdq_unary_op_softmax""",
     "ReluQuantRewrite": "rewrite_bound_before_quantize_sign_m1",
     "SkipLayerNormFusion": "rewrite_skip_layer_norm_norm_two_axes_one_row",
+    "WeightBiasQuantization": "rewrite_qdq_float_parameters",
 }
 AT_FAULT = {f"test_cc_{case}": passes for passes, cases in CASES.items() for case in cases.split()}
 
