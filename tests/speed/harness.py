@@ -70,7 +70,7 @@ def graph_rows():
         "`first_divergence`": lambda model: first_divergence(rt, model, x),
     }
     for name, work in works.items():
-        yield f"20,000 nodes over 2,000: {name}", f"{_growth(work):.1f}", "about 10"
+        yield f"20,000 nodes over 2,000: {name}", f"{_growth(work):.1f}"
 
 
 def rows(folder):
@@ -78,18 +78,18 @@ def rows(folder):
     one = [[*OURS, "-k", "test_abs"], [*THEIRS, "-k", "test_abs_cpu"]]
     measure(one[0], folder)  # warms the cache
     ours, theirs = np.median([[measure(c, folder).seconds for c in one] for _ in range(3)], axis=0)
-    yield f"one case by `-k`: {ours:.2f} s over {theirs:.2f} s", f"{ours / theirs:.2f}", "0.25"
+    yield f"one case by `-k`: {ours:.2f} s over {theirs:.2f} s", f"{ours / theirs:.2f}"
 
     turns = [(measure(OURS, folder), measure(THEIRS, folder, statuses=(0, 1))) for _ in range(3)]
     full, official = sorted(turns, key=lambda turn: turn[0].seconds / turn[1].seconds)[1]
     ours, theirs = (1000 * cost.seconds / _cases(cost) for cost in (full, official))
-    yield f"a full run, per case: {ours:.2f} ms over {theirs:.2f} ms", f"{ours / theirs:.2f}", "0.6"
-    yield "a full run's memory, with its worker", f"{full.megabytes:.0f} MB", "500 MB"
+    yield f"a full run, per case: {ours:.2f} ms over {theirs:.2f} ms", f"{ours / theirs:.2f}"
+    yield "a full run's memory, with its worker", f"{full.megabytes:.0f} MB"
 
     timing = measure([*OURS, "--onnx-mode=benchmark", "--benchmark-max-time=0.01"], folder)
-    yield f"the memory of all {_cases(timing)} benchmarks", f"{timing.megabytes:.0f} MB", "2000 MB"
+    yield f"the memory of all {_cases(timing)} benchmarks", f"{timing.megabytes:.0f} MB"
 
     tenth = measure([*OURS, "--onnx-shard=1/10"], folder)
     what = f"{_cases(full):,} cases over {_cases(tenth):,}"
-    yield what, f"{full.seconds / tenth.seconds:.1f}", "about 10"
+    yield what, f"{full.seconds / tenth.seconds:.1f}"
     yield from graph_rows()

@@ -15,23 +15,23 @@ from pytest_onnx_light.core.outcome import PASSED
 from pytest_onnx_light.core.values import copy_value
 
 NINE = re.compile("test_cc_(abs|relu|sigmoid|sqrt|exp|erf|add|mul|div)_benchmark")
-TARGETS = {
-    "the first nine elementwise operators": "0.80 mean, 1.0",
-    "other elementwise operators and broadcasts": "1.0",
-    "Cast": "1.0",
-    "reductions": "1.0",
-    "Softmax": "1.0",
-    "LayerNormalization": "1.0",
-    "Transpose": "1.0",
-    "16-bit elementwise, over our own float32": "1.0",
-    "MatMul and Gemm": "1.25",
-    "Conv": "1.5",
-    "all-MiniLM-L6-v2 on 128 tokens": "1.5",
-    "one-row logistic regression": "1.5",
-    "all others that both run": "3",
-}
-FIRST, ELEMENTWISE, *_, MINILM, LOGISTIC, OTHERS = TARGETS
-HALVES = next(kind for kind in TARGETS if kind.startswith("16-bit"))
+KINDS = (
+    "the first nine elementwise operators",
+    "other elementwise operators and broadcasts",
+    "Cast",
+    "reductions",
+    "Softmax",
+    "LayerNormalization",
+    "Transpose",
+    "16-bit elementwise, over our own float32",
+    "MatMul and Gemm",
+    "Conv",
+    "all-MiniLM-L6-v2 on 128 tokens",
+    "one-row logistic regression",
+    "all others that both run",
+)
+FIRST, ELEMENTWISE, *_, MINILM, LOGISTIC, OTHERS = KINDS
+HALVES = next(kind for kind in KINDS if kind.startswith("16-bit"))
 TURNS, SECONDS = 9, 0.04
 CASES = {case.name: case for case in collect_test_cases_by_name("", TestMode.BENCHMARK)}
 
@@ -62,7 +62,7 @@ def _kind_of_operator(op_type):
         return "reductions"
     if op_type in ("MatMul", "Gemm"):
         return "MatMul and Gemm"
-    return op_type if op_type in TARGETS else OTHERS
+    return op_type if op_type in KINDS else OTHERS
 
 
 def _seconds(rt, content):
@@ -93,7 +93,7 @@ def measure_benchmarks():
     """For each kind, its cases' ratios."""
     minilm.register()
     c, ort = get_runtime("c"), get_runtime("onnxruntime")
-    kinds, load = {kind: {} for kind in TARGETS}, lru_cache(3)(lambda n: get_test_case(n).load())
+    kinds, load = {kind: {} for kind in KINDS}, lru_cache(3)(lambda n: get_test_case(n).load())
     for name in filter(_kind, (*CASES, minilm.NAME)):
         content, kind = load(name), _kind(name)
         _require_pass(c, name, content)
@@ -105,7 +105,7 @@ def measure_benchmarks():
 
 def measure_odd_shapes():
     c, ort = get_runtime("c"), get_runtime("onnxruntime")
-    kinds = {kind: {} for kind in TARGETS}
+    kinds = {kind: {} for kind in KINDS}
     for node in odd_shapes.nodes():
         name, content = str(node), node.load()
         _require_pass(c, name, content)
@@ -119,4 +119,4 @@ def rows(kinds):
         name = re.sub("test_cc_|_benchmark", "", slowest)
         worst = f"{ratios[slowest]:.2f}, `{name}`" if len(ratios) > 1 else ""
         mean = statistics.geometric_mean(ratios.values())
-        yield kind, str(len(ratios)), f"{mean:.2f}", worst, TARGETS[kind]
+        yield kind, str(len(ratios)), f"{mean:.2f}", worst

@@ -11,7 +11,7 @@ from contextlib import redirect_stdout
 from itertools import chain
 from pathlib import Path
 
-RATIOS = ["Work", "Cases", "Geometric mean", "Slowest", "Aim"]
+RATIOS = ["Work", "Cases", "Geometric mean", "Slowest"]
 
 
 def print_table(header, rows):
@@ -47,7 +47,7 @@ def harness_table():
     import harness
 
     with tempfile.TemporaryDirectory() as folder:
-        print_table(["What", "Measured", "Aim"], harness.rows(Path(folder)))
+        print_table(["What", "Measured"], harness.rows(Path(folder)))
 
 
 if __name__ == "__main__":
