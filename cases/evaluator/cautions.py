@@ -135,6 +135,14 @@ def _attention(call: Call) -> list[Result]:
     return [replace(result, accuracy=result.accuracy or accuracy) for result in results]
 
 
+def _convolution(call: Call) -> list[Result]:
+    sizes = call.inputs[3 if call.name == "QLinearConv" else 1].value.shape[2:]
+    stated = call.keywords.get("kernel_shape")
+    if stated is not None and tuple(stated) != sizes:
+        raise ValueError("kernel_shape is not that of the weights")
+    return call.results()
+
+
 def _recurrent(call: Call) -> list[Result]:
     x, lengths = call.inputs[0], (*call.inputs, None, None)[4]
     if lengths and lengths.value.max(initial=0) > x.value.shape[call.keywords.get("layout", 0)]:
@@ -183,6 +191,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Scatter", "ScatterElements", "ScatterND"], _scatter),
     **dict.fromkeys(["Attention", "FlexAttention"], _attention),
     **dict.fromkeys(_SCORED.split(), _scores),
+    **dict.fromkeys(["Conv", "ConvInteger", "ConvTranspose", "QLinearConv"], _convolution),
     **dict.fromkeys(["GRU", "LSTM", "RNN"], _recurrent),
     "DequantizeLinear": _dequantized,
     "ImageDecoder": _image,
