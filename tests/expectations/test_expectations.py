@@ -134,6 +134,7 @@ def test_any_series_of_updates(from_sample, runs):
         assert update(text, outcomes, runtime) == text
 
 
+@pytest.mark.slow
 def test_thousands_of_cases_take_few_lines():
     cases = collect_test_case()
     declined = {n for n, c in cases.items() if "bfloat16" in c.dtypes or c.op_type[:1] in "GS"}

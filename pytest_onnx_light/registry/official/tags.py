@@ -76,7 +76,7 @@ TAGGINGS = (
         "An ignored sample counts towards the mean by the formula, but not in the function body.",
         r"""nllloss_NCd1(_ii|_weight_ii|_mean_weight_negative_ii|d2_no_weight_reduction_mean_ii)
         sce_(NCd1_mean_weight_negative_ii|mean_(no_)?weight_ii(_[34]d)?)(_log_prob)?
-        sce_small_loss_float(16|32)_mean""",
+        sce_small_loss_float(16|32|64)_mean""",
         bodies=False,
     ),
     _tagging(
@@ -88,7 +88,8 @@ TAGGINGS = (
     _tagging(
         "ieee",
         "It asks for the relative accuracy of a result that is smaller than a rounding of 1.",
-        r"logsoftmax_small_log_probability_float\d+_axis_-?\d sce_small_loss_float\d+_[a-z]+",
+        r"""logsoftmax_small_log_probability_float\d+_axis_-?\d sce_small_loss_float\d+_[a-z]+
+        (logsoftmax|sce)_large_finite_gap""",
     ),
     _tagging(
         "ieee",
