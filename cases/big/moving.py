@@ -9,6 +9,7 @@ from pytest_onnx_light.core import element_types as t
 from ..sweep import Data, Scenario, drawn, fixed, initializer, phrase, whole_terms
 from ..sweep.covering import pairs, singles
 from ..sweep.enlarging import Enlarger, big
+from ..tensor import scatter
 from ..tensor.indices import along, tuples
 from ..tensor.moving import INT64_MAX, INT64_MIN, WIDTHS
 from ..tensor.selection import half_zero
@@ -92,12 +93,18 @@ def slices(like: Enlarger) -> Iterator[Scenario]:
     yield from in_widths([*scenarios, Scenario("every_second", varied(*PAST_2_POW_18), *corners)])
 
 
+PAD_MODES: dict[str, dict[str, Any]] = {
+    **{mode: {"mode": mode} for mode in ("constant", "reflect", "edge")},
+    "wrap": {"mode": "wrap", "since": 19},
+}
+
+
 @big("Pad")
 def pads(like: Enlarger) -> Iterator[Scenario]:
     amounts = {"spatial": [0, 0, 1, 2, 0, 0, 3, 1], "channels": [0, 2, 0, 0, 1, 3, 0, 0]}
     scenarios = [
-        Scenario(f"{mode}_{label}", varied(*ODD_IMAGES), fixed(amounts[label]), mode=mode)
-        for mode, label in pairs(("constant", "reflect", "edge", "wrap"), amounts)
+        Scenario(f"{mode}_{label}", varied(*ODD_IMAGES), fixed(amounts[label]), **PAD_MODES[mode])
+        for mode, label in pairs(PAD_MODES, amounts)
     ]
     value = Scenario("constant_value", varied(*IMAGES), fixed(amounts["spatial"]), fixed(7))
     crop = Scenario("negative", varied(*ODD), fixed([-1, 2, 3, -2]))
@@ -179,7 +186,8 @@ def many_updates_to_one_place(like: Enlarger) -> Iterator[Scenario]:
         updates = (count, *shape[1:])
         indices = tuples(count, 1) if like.record.name == "ScatterND" else along(0, *updates)
         operands = whole_terms(*shape), indices, REDUCTIONS[reduction](*updates)
-        yield Scenario(f"{reduction}_to_few_{label}", *operands, reduction=reduction, types=[type_])
+        name, since = f"{reduction}_to_few_{label}", scatter.REDUCTIONS[reduction]
+        yield Scenario(name, *operands, reduction=reduction, since=since, types=[type_])
 
 
 @big("ScatterND")

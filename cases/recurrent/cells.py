@@ -73,6 +73,8 @@ def unroll(
     x, w, r, b, lengths, h0, c0, p = given
     if layout:
         x, h0, c0 = (None if v is None else v.swapaxes(0, 1) for v in (x, h0, c0))
+    if lengths is not None and (lengths.shape != x.shape[1:2] or np.any(lengths > len(x))):
+        raise ValueError("sequence_lens must have a length for each sequence, within that of X")
     (steps, batch, _), directions, hidden = x.shape, len(w), hidden_size or r.shape[2]
     b = np.zeros((directions, 2 * w.shape[1])) if b is None else b
     p = np.zeros((directions, 3 * hidden)) if p is None else p

@@ -1,15 +1,15 @@
 """An operator's scenarios again, at the sizes where runtimes switch to their fast paths."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from pytest_onnx_light.core import element_types as t
-from pytest_onnx_light.core.case import TestCase
+from pytest_onnx_light.core.case import Content, TestCase
 from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.values import Value
 
@@ -17,9 +17,13 @@ from .operands import Context, Data, Operand, Special, as_operand
 from .plan import home_case, schemas_in_force
 from .records import RECORDS, SOURCES
 from .scenario import Record, Scenario, Types, phrase
+from .sessions import at_home, session_case, walk_cases
+from .variations import Base, joined
 
 # Those for which runtimes have kernels of their own.
 TUNED = (t.FLOAT32, t.FLOAT16, t.FLOAT64, t.INT32, t.INT64, t.INT8, t.UINT8, t.BOOL, t.BFLOAT16)
+# Designs do not say which of their axes and indices an earlier opset forbids.
+DESIGNED_FROM = 13
 
 
 def _from_both_ends(count: int, period: int) -> Array:
@@ -89,13 +93,15 @@ class Enlarger:
         return scenario
 
 
-Design: TypeAlias = Callable[[Enlarger], Iterable[Scenario]]
+Design: TypeAlias = Callable[[Enlarger], Iterable[Any]]
+Maker: TypeAlias = Callable[[Record, Any], Iterable[TestCase]]  # from what a design yields
 
 
 @dataclass(frozen=True)
 class _Application:
     operator: str
     design: Design
+    make: Maker
 
     @property
     def name(self) -> str:
@@ -104,24 +110,57 @@ class _Application:
 
 def _cases(application: _Application, thorough: bool) -> Iterator[TestCase]:
     record = next(record for record in RECORDS.values() if record.name == application.operator)
-    if not schemas_in_force(record.domain, record.name):  # the installed onnx lacks it
-        return
-    for scenario in map(copy, application.design(Enlarger(record))):
-        scenario.name = phrase("big", scenario.name)
-        case = home_case(record, scenario, "big")
-        if case and "trivial" not in case.tags:
-            yield case
+    if schemas_in_force(record.domain, record.name):  # the installed onnx may lack it
+        for item in application.design(Enlarger(record)):
+            yield from application.make(record, item)
 
 
-def big(operators: str) -> Callable[[Design], Design]:
-    """Register a design for these operators, whose names are parted by spaces.
-
-    Each scenario that it yields gives one case, in the first of its types, named
-    `test_cc_<operator>_big_<scenario>`. It gives none if that would be trivial.
-    """
-
+def _register(make: Maker, operators: str) -> Callable[[Design], Design]:
     def register(design: Design) -> Design:
-        SOURCES.extend(partial(_cases, _Application(name, design)) for name in operators.split())
+        applications = (_Application(name, design, make) for name in operators.split())
+        SOURCES.extend(partial(_cases, application) for application in applications)
         return design
 
     return register
+
+
+def _single(word: str, record: Record, scenario: Scenario) -> Iterator[TestCase]:
+    scenario = copy(scenario)
+    scenario.name = phrase(word, scenario.name)
+    case = home_case(record, scenario, "big")
+    if case and "trivial" not in case.tags:
+        if replan := case.replan:
+            oldest = min(case.opset, DESIGNED_FROM)
+            case.replan = lambda opsets: replan([opset for opset in opsets if opset >= oldest])
+        yield case
+
+
+def _session_stem(record: Record, *words: str) -> str:
+    return phrase("test_cc", record.name.lower(), "session", *words)
+
+
+def _walked(record: Record, scenario: Scenario) -> Iterator[TestCase]:
+    for base in at_home(record, [scenario]):
+        base = replace(base, tags=base.tags | {"big"})
+        yield from walk_cases(_session_stem(record, "mid", scenario.name), base)
+
+
+def _in_order(name: str, bases: Sequence[Base]) -> Content:
+    return joined(name, [base.run(f"{name} {run}") for run, base in enumerate(bases)])
+
+
+def _in_turn(record: Record, scenarios: Sequence[Scenario]) -> Iterator[TestCase]:
+    bases = [replace(base, tags=base.tags | {"big"}) for base in at_home(record, scenarios)]
+    for word, order in (("", bases), ("backwards", bases[::-1])) if bases else ():
+        name = _session_stem(record, scenarios[0].name, word)
+        yield session_case(name, partial(_in_order, name, [*order, order[0]]), *order)
+
+
+# Each of these registers a design for some operators, whose names are parted by spaces.
+# A scenario gives one case, in the first of its types, and none if that would be trivial:
+big = partial(_register, partial(_single, "big"))  # test_cc_<operator>_big_<scenario>
+midsize = partial(_register, partial(_single, "mid"))  # test_cc_<operator>_mid_<scenario>
+# A scenario gives its walks, test_cc_<operator>_session_mid_<scenario>_<walk>:
+walked = partial(_register, _walked)
+# A list of scenarios with one model gives a session of them, and one in the opposite order:
+in_turn = partial(_register, _in_turn)

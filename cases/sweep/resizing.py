@@ -34,7 +34,11 @@ def leading_shape(base: Base) -> tuple[int, tuple[int, ...]]:
     raise Unfit
 
 
-def _reshapings(base: Base, axes: Sequence[int], sizes: Sequence[int]) -> list[Reshaping]:
+def batch_axis(base: Base) -> int:
+    return 1 if base.fitted.record.family == "recurrent" and leading_shape(base)[1][1:] else 0
+
+
+def reshapings(base: Base, axes: Sequence[int], sizes: Sequence[int]) -> list[Reshaping]:
     """Ways to give those axes of the leading input those sizes, with the inputs that share them."""
     leader, before = leading_shape(base)
     changes = {before[axis]: size for axis, size in zip(axes, sizes, strict=True)}
@@ -59,7 +63,7 @@ def reshaped(
     """For each way that works: the runs, how to make one more, and the inputs that they share."""
     first = base.run(name)
     for way in range(2):
-        changing = _reshapings(base, axes, steps[0])[way]
+        changing = reshapings(base, axes, steps[0])[way]
         still = [
             position
             for position, operand in fed_operands(base).items()
@@ -69,7 +73,7 @@ def reshaped(
         ]
 
         def another(sizes: Sequence[int], way: int = way, still: list[int] = still) -> Content:
-            return base.varied(first, f"{name} {sizes}", _reshapings(base, axes, sizes)[way], still)
+            return base.varied(first, f"{name} {sizes}", reshapings(base, axes, sizes)[way], still)
 
         with contextlib.suppress(Unfit):
             runs = [first, *map(another, steps)]

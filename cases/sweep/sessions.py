@@ -6,19 +6,21 @@ An operator that allows no session of some kind has none.
 import contextlib
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from copy import copy, deepcopy
 from functools import partial
 from itertools import combinations, islice
 
 from pytest_onnx_light.core.case import Content, TestCase, TestMode
+from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32
 
-from .crossed_sessions import by_feature, large_operands, moving_broadcast, with_features
+from .crossed_sessions import by_feature, large_operands, moving_broadcast
 from .operands import Data, Operand, Values
 from .plan import fits_of, planned_case, schemas_in_force
-from .resizing import fed_operands, is_empty, leading_shape, reshaped, shape_of
-from .scenario import Record, phrase
+from .resizing import batch_axis, fed_operands, is_empty, leading_shape, reshaped, shape_of
+from .scenario import Record, Scenario, phrase
 from .variations import Base, Unfit, but_for_sizes, joined, with_default, with_weights
+from .walks import walks_for
 
 MOST_ELEMENTS = 4096  # of an input: sessions are about state, and other cases about size
 MOST_TRIES = 6  # scenarios, for each kind
@@ -28,9 +30,9 @@ MOST_RUNS = 6
 Found = tuple[Content, Sequence[Base]]
 
 
-def _at_home(record: Record) -> Iterator[Base]:
+def at_home(record: Record, scenarios: Iterable[Scenario]) -> Iterator[Base]:
     schemas = schemas_in_force(record.domain, record.name)
-    for scenario in (scenario for scenario in record.scenarios if not scenario.thorough):
+    for scenario in (scenario for scenario in scenarios if not scenario.thorough):
         fits = (found for schema in schemas for found in fits_of(record, scenario, [schema]))
         for fitted, opset in islice(fits, 1):
             if (binding := next(fitted.requested(), None)) is not None:
@@ -53,9 +55,8 @@ def _new_values(name: str, base: Base, _: Sequence[Base]) -> Found:
 
 def _other_batch(name: str, base: Base, _: Sequence[Base]) -> Found:
     """As in an export, what does not have the batch's axis is an initializer."""
-    shape = leading_shape(base)[1]
-    axis = 1 if base.fitted.record.family == "recurrent" and len(shape) > 1 else 0
-    size = shape[axis]
+    axis = batch_axis(base)
+    size = leading_shape(base)[1][axis]
     for runs, another, still in reshaped(name, base, [axis], [[size + 3], [size + 1]], True):
         with contextlib.suppress(Unfit):  # any free size may be 1, unless something indexes it
             if size > 1 and not is_empty(single := another([1])):
@@ -142,14 +143,15 @@ def _other_arguments(name: str, family: Sequence[tuple[Base, Content]]) -> Found
 
 
 def _overridden(name: str, base: Base, first: Content, other: Content) -> Content:
-    """An input's default is used twice, overridden with its value in `other`, and used again."""
+    """A default is used twice, overridden with two values in turn, and used again."""
     graph, leader = first.model.graph, min(fed_operands(base), default=0)
     tensors = {info.name for info in graph.input if info.type.HasField("tensor_type")}
     for position in sorted(fed_operands(base), key=lambda position: position == leader):
         if (value := graph.node[0].input[position]) in tensors and len(graph.input) > 1:
             with contextlib.suppress(Unfit):
                 again = [base.varied(first, f"{name} {run}", kept=[position]) for run in (1, 3)]
-                return with_default(joined(name, [first, again[0], other, again[1]]), value, 2)
+                runs = [first, again[0], other, first, other, again[1]]
+                return with_default(joined(name, runs), value, [2, 3, 4])
     raise Unfit
 
 
@@ -198,25 +200,57 @@ def _sessions(stem: str, bases: Sequence[Base]) -> Iterator[tuple[str, Found | N
     yield name, _first(partial(_other_default, name, family) for family in families)
 
 
-def _case(name: str, content: Content, base: Base, *others: Base) -> TestCase:
+def session_case(name: str, build: Callable[[], Content], base: Base, *others: Base) -> TestCase:
     case = planned_case(name, base.fitted, base.binding, base.opset, TestMode.NODE)
     case.tags = base.tags.union(*(other.tags - {"trivial"} for other in others), ["session"])
-    case.build, case.replan = partial(deepcopy, content), None
+    case.build, case.replan = build, None
     return case
 
 
+def _case(name: str, content: Content, *bases: Base) -> TestCase:
+    return session_case(name, partial(deepcopy, content), *bases)
+
+
+def _follows_its_data(name: str, base: Base) -> bool:
+    """Would a runtime that repeats an answer be found out, if only the leading input changes?"""
+    with contextlib.suppress(Unfit):
+        leader, first = leading_shape(base)[0], base.run(name)
+        others = [position for position in fed_operands(base) if position != leader]
+        return bool(joined(name, [first, base.varied(first, f"{name} 1", kept=others)]))
+    return False
+
+
+def walk_cases(stem: str, base: Base, turn: int | None = None) -> Iterator[TestCase]:
+    """Every walk that the scenario allows, or the one whose turn it is."""
+    walks = list(walks_for(base).items()) if _follows_its_data(stem, base) else []
+    for word, walk in walks if turn is None else walks[turn % 2 :][:1]:
+        name = phrase(stem, word)
+        yield session_case(name, partial(walk, name, base), base)
+
+
+def _walks(stem: str, small: Sequence[Base]) -> Iterator[TestCase]:
+    typical, record = small[0], small[0].fitted.record
+    yield from walk_cases(stem, typical)
+    for turn, base in enumerate(by_feature(small)):
+        yield from walk_cases(phrase(stem, "with", base.fitted.scenario.name), base, turn)
+    if len(typical.fitted.inputs) > 1 and FLOAT32 in typical.binding.values():
+        # Operands in 16 bits are widened, and may be kept so.
+        in_halves = copy(typical.fitted.scenario)
+        in_halves.types = [FLOAT16]
+        for base in at_home(record, [in_halves]):
+            yield from walk_cases(phrase(stem, "float16"), base, 0)
+
+
 def session_cases(record: Record, thorough: bool) -> Iterator[TestCase]:
-    stem, every = phrase("test_cc", record.name.lower(), "session"), list(_at_home(record))
+    stem = phrase("test_cc", record.name.lower(), "session")
+    every = list(at_home(record, record.scenarios))
     small = list(filter(_is_small, every))
     # Most kinds keep to the scenarios that demand no more than the first does.
     plain = [base for base in small if base.tags <= small[0].tags | {"trivial"}]
     for name, found in _sessions(stem, plain):
         if found:
             yield _case(name, found[0], *found[1])
-    for number, base in enumerate(by_feature(small)):
-        name = phrase(stem, "with", base.fitted.scenario.name)
-        with contextlib.suppress(Unfit):
-            yield _case(name, with_features(name, base, number % 2 == 1), base)
+    yield from _walks(stem, small) if small else ()
     for base in (base for base in plain if base.fitted.scenario.name == "broadcast_square"):
         with contextlib.suppress(Unfit):
             name = phrase(stem, "broadcasts")

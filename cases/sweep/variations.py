@@ -27,7 +27,7 @@ class Unfit(Exception):
     """These runs make no session: one is invalid, or they do not share a model."""
 
 
-class _Pinned(Operand):
+class Pinned(Operand):
     def __init__(self, like: Operand, value: Value) -> None:
         super().__init__(like.type, like.like, like.constant)
         self.form, self.value = like.form, value
@@ -48,6 +48,17 @@ class Base:
     def run(self, seed: str) -> Content:
         return build(seed, self.fitted, self.binding, self.opset, self.tags)
 
+    def given(self, operands: Mapping[int, Operand]) -> "Base":
+        """With other recipes for the inputs at those positions."""
+        inputs = [operands.get(position, old) for position, old in enumerate(self.fitted.inputs)]
+        return replace(self, fitted=replace(self.fitted, inputs=inputs))
+
+    def type_at(self, position: int) -> ElementType:
+        operand = self.fitted.inputs[position]
+        return (operand and operand.type) or self.binding[
+            self.fitted.schema.input_at(position).name
+        ]
+
     def values_in(self, run: Content) -> dict[int, Value]:
         """The node's inputs, by position."""
         graph = run.model.graph
@@ -66,7 +77,7 @@ class Base:
         inputs, values = list(self.fitted.inputs), self.values_in(first)
         for position, operand in enumerate(inputs):
             if operand and (operand.constant or position in kept):
-                inputs[position] = _Pinned(operand, values[position])
+                inputs[position] = Pinned(operand, values[position])
             elif reshaping and isinstance(operand, Data):
                 inputs[position] = other = copy(operand)
                 other.shape = reshaping(position, operand.shape)
@@ -170,11 +181,12 @@ def with_weights(session: Content, names: Sequence[str]) -> Content:
     return replace(session, model=model, data_sets=_without(session, names))
 
 
-def with_default(session: Content, name: str, overriding: int) -> Content:
-    """The input gets its first value as an initializer, which that one run overrides."""
-    default, other = _by_name(session, 0)[name], _by_name(session, overriding)[name]
+def with_default(session: Content, name: str, overriding: Sequence[int]) -> Content:
+    """The input gets its first value as an initializer, which those runs override."""
+    values = [_by_name(session, run)[name] for run in range(len(session.data_sets))]
+    default, other = values[0], values[overriding[0]]
     if default.shape != other.shape or np.array_equal(default, other) or not _is_new(session, 1, 0):
         raise Unfit
     model = _with_initializers(session, {name: default})
-    overrides = [{name: other} if run == overriding else {} for run in range(len(session.criteria))]
+    overrides = [{name: value} if run in overriding else {} for run, value in enumerate(values)]
     return replace(session, model=model, data_sets=_without(session, [name]), overrides=overrides)

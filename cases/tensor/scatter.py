@@ -246,6 +246,8 @@ operator(
 def tensor_scatter(
     cache: Array, update: Array, starts: Array | None = None, *, axis: int, mode: str
 ) -> Array:
+    if update.shape[axis] > cache.shape[axis]:
+        raise ValueError("the update is longer than the cache")
     y = cache.copy()
     target, source = np.moveaxis(y, axis, 1), np.moveaxis(update, axis, 1)
     for batch in range(len(cache)):

@@ -96,7 +96,7 @@ def test_each_case_is_valid_and_can_fail(family, pytestconfig):
 def test_every_operator_has_cases_and_the_default_tier_is_small():
     cases = collect_test_case().values()
     assert {(c.domain, c.op_type) for c in cases if "official" not in c.tags} >= set(operators())
-    assert len(cases) < 30_000
+    assert len(cases) < 35_000
 
 
 # Their work does not grow with their data, or is that of other nodes.

@@ -32,8 +32,8 @@ def runtime(wrap, overrides=False):
 def repeating(run):
     answers = []
 
-    def again(*inputs):
-        answers[:] = answers or [run(*inputs)]
+    def again(*inputs, **overrides):
+        answers[:] = answers or [run(*inputs, **overrides)]
         return answers[0]
 
     return again
@@ -59,7 +59,7 @@ def test_every_session_catches_a_repeated_answer_and_passes_honest_runtimes():
     assert len(sessions) > 600
     for case in sessions:
         content = case.load()
-        assert judge(content, Direct(runtime(repeating))).outcome == "wrong", case.name
+        assert judge(content, Direct(runtime(repeating, True))).outcome == "wrong", case.name
         assert judge(content, Direct(runtime(reusing_buffers, True))).outcome == "pass", case.name
         plain = judge(content, Direct(lambda model, *inputs: C(model, *inputs)))
         assert plain.outcome == ("unsupported" if content.overrides else "pass"), case.name
