@@ -43,6 +43,24 @@ def neutral(g: Sketch) -> Any:
     return y + g.weight(x.shape[1])
 
 
+@pattern(NUMBERS, crossed="op widens", framed=True, without="bare")
+def neutral_but_wider(g: Sketch) -> Any:
+    """It has the other operand's rank, and is longer where that has length 1."""
+    m, n = g.sizes(2, 2)
+    x = g.input(*g.form("widens", rows=(1, n), columns=(m, 1), nothing=(m, n))) * 3.0
+    zeros, ones = np.zeros((m, n)), np.ones((m, n))
+    y = g.form(
+        "op",
+        mul=lambda: x * ones,
+        add=lambda: g.Add(zeros, x),
+        sub=lambda: x - zeros,
+        div=lambda: x / ones,
+        max=lambda: g.Max(x, zeros - 99),
+        where=lambda: g.Where(ones > 0, x, 0.0),
+    )
+    return g.ReduceSum(y, keepdims=0) if g.flag("summed") else y
+
+
 @pattern((t.FLOAT32, t.FLOAT64), framed=True)
 def nearly_neutral(g: Sketch) -> Any:
     x = inner(g, 2)

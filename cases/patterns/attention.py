@@ -17,6 +17,10 @@ def _masked(g: Sketch, scores: Any, b: int, h: int, s: int) -> Any:
     def triangle(diagonal: int, far: float = -1e4) -> Any:
         return g.constant(lambda: np.triu(np.full((s, scores.shape[-1]), far), diagonal))
 
+    def banded(width: int) -> Any:
+        keys = scores.shape[-1]
+        return np.where(np.tri(s, keys) > np.tri(s, keys, -width), 0, -1e4)
+
     def fed(*shape: int, **options: Any) -> Any:
         return g.input(*shape, lambda: scores.shape[-1], **options)
 
@@ -32,6 +36,9 @@ def _masked(g: Sketch, scores: Any, b: int, h: int, s: int) -> Any:
         causal=lambda: scores + triangle(1),
         one_ahead=lambda: scores + triangle(2),
         soft_causal=lambda: scores + triangle(1, -2.0),
+        window=lambda: scores + g.constant(lambda: banded(2)),
+        reversed=lambda: scores + g.constant(lambda: banded(s)[::-1, ::-1]),
+        divided_with_it=lambda: (scores + fed(s)) / 2.0,
         subtracted=lambda: scores - fed(s),
         multiplied=lambda: scores * fed(s, low=0, high=1),
         scaled_with_it=lambda: (scores + fed(s)) * 0.5,
@@ -42,7 +49,7 @@ def _masked(g: Sketch, scores: Any, b: int, h: int, s: int) -> Any:
     )
 
 
-@pattern(SINGLE_OR_HALF, weight=3)
+@pattern(SINGLE_OR_HALF, crossed="scale mask", weight=3)
 def attention(g: Sketch) -> Any:
     b, h, s, d = g.sizes(4, (1, 2, 2, 2))
     q, t = g.input(b, h, s, d, **SMALL), s + 3 * g.flag("more_keys")

@@ -116,6 +116,7 @@ def _twists(entry: Entry, base: Variant, g: Sketch) -> Iterator[tuple[str, Varia
 
     inner = len(g.operators) - 1 - entry.framed
     sites = {"nudged": g.sites["nudged"], "spread": g.sites["spread"], "reused": inner}
+    sites["fed"] = g.sites["fed"] * (g.sites["fed"] > 1)  # one weight is fed, beside constant ones
     for twist, count in sites.items():
         for site in _spaced(count):
             yield f"{twist}_{site}", replace(base, twist=twist, site=site)

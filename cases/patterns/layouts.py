@@ -46,8 +46,13 @@ def keeps_the_shape(g: Sketch) -> Any:
         slice_second_axis=lambda: g.Slice(y, [0, 1], [END, END], [0, 2]),
         pad=lambda: g.Pad(y, [0] * 6),
         pad_shifting=lambda: g.Pad(y, [0, 1, 0, 0, -1, 0]),
+        slice_and_pad=lambda: g.Pad(g.Slice(y, [1], [END], [1]), [0, 0, 0, 0, 1, 0]),
+        slice_and_pad_back=lambda: g.Pad(g.Slice(y, [1], [END], [1]), [0, 1, 0, 0, 0, 0]),
+        pad_and_slice=lambda: g.Slice(g.Pad(y, [0, 1, 0, 0, 0, 0]), [0], [-1], [1]),
+        roll=lambda: g.Concat(g.Slice(y, [1], [END], [1]), g.Slice(y, [0], [1], [1]), axis=1),
         gather=lambda: g.Gather(y, ordered, axis=1),
         gather_reversed=lambda: g.Gather(y, ordered[::-1], axis=1),
+        gather_middle_swapped=lambda: g.Gather(y, [0, *ordered[-2:0:-1], b - 1], axis=1),
         gather_repeating=lambda: g.Gather(y, np.maximum(ordered, 1), axis=1),
         gather_matrix=lambda: g.Gather(y, ordered[None], axis=1),
         expand=lambda: g.Expand(y, [1, b, 1]),
@@ -351,6 +356,22 @@ def computed_shape(g: Sketch) -> Any:
         after_broadcast=lambda: g.Shape(g.input(a, 1, 1, 1) + x),
         of_nonzero=lambda: g.Shape(g.NonZero(g.Greater(x, 0.0))),
     )
+
+
+@pattern(TYPES, crossed="part read")
+def part_of_shape(g: Sketch) -> Any:
+    """Sizes that all differ, read through a Shape that gives only some of them."""
+    x = g.input(2, 3, 5, 7)
+    part = g.form("part", whole={}, start={"start": 1}, end={"end": -1}, last={"start": -2})
+    shape = g.Shape(x, **part)
+    size = g.form(
+        "read",
+        first=lambda: g.Gather(shape, 0),
+        last=lambda: g.Gather(shape, [-1]),
+        slice=lambda: g.Slice(shape, [1], [2]),
+        product=lambda: g.ReduceProd(shape),
+    )
+    return x * g.Cast(size, to=g.type)
 
 
 @pattern(TYPES, without="reused_3 exposed")

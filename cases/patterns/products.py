@@ -28,6 +28,7 @@ def _gemm(g: Sketch, x: Any) -> Any:
         no_bias_beta=lambda: g.Gemm(x, matrix(g, k, n), beta=0.5),
         no_bias_alpha=lambda: g.Gemm(x, matrix(g, k, n), alpha=-1.5),
         factors=lambda: g.Gemm(x, matrix(g, k, n), g.weight(n), alpha=0.5, beta=-2.0),
+        fed_bias=lambda: g.Gemm(x, matrix(g, k, n), g.input(n)),
         beta_zero=lambda: g.Gemm(x, matrix(g, k, n), g.weight(n), beta=0.0),
         bias_per_row=lambda: g.Gemm(x, matrix(g, k, n), g.weight(m, 1)),
         scalar_bias=lambda: g.Gemm(x, matrix(g, k, n), g.weight()),

@@ -144,6 +144,36 @@ def qdq_movement(g: Sketch) -> Any:
     return _second_grid(g, y, first, type_)(y)
 
 
+@pattern(SINGLE, crossed="move scales")
+def requantized_movement(g: Sketch) -> Any:
+    """Scales are the same only if they are equal, however small both are."""
+    first, second = g.form(
+        "scales", same=(0.02, 0.02), small=(2e-6, 7e-6), near=(0.02, 0.0204), large=(900.0, 920.0)
+    )
+    zero = g.constant(128, t.UINT8)
+    x = g.tensor(4, type=t.UINT8, low=0, high=255)
+    y = movement(g, g.DequantizeLinear(x, g.constant(first), zero))
+    return g.QuantizeLinear(y, g.constant(second), zero)
+
+
+@pattern(SINGLE, crossed="axis move")
+def moved_weights(g: Sketch) -> Any:
+    """Folded into square weights, a movement must take the scales along."""
+    x = g.tensor(2, 2)
+    k = x.shape[1]
+    codes = g.weight(k, k, type=t.INT8, low=-REDUCED_RANGE, high=REDUCED_RANGE)
+    scale, zero = g.weight(k, low=0.002, high=0.02), g.weight(k, type=t.INT8)
+    w = g.DequantizeLinear(codes, scale, zero, axis=g.pick("axis", 0, 1, -1))
+    return x @ g.form(
+        "move",
+        transpose=lambda: g.Transpose(w),
+        stated_transpose=lambda: g.Transpose(w, perm=[1, 0]),
+        unsqueeze=lambda: g.Unsqueeze(w, [0]),
+        reverse_rows=lambda: g.Slice(w, [-1], [-END], [0], [-1]),
+        gather_columns=lambda: g.Gather(w, [-1, 0], axis=1),
+    )
+
+
 @pattern(SINGLE, crossed="move side", weight=2)
 def qdq_per_axis_movement(g: Sketch) -> Any:
     """A pair that is carried past a node must take its axis along."""

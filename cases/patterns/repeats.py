@@ -35,6 +35,13 @@ def twin_nodes(g: Sketch) -> Any:
         attribute_name=lambda: twins("CumSum", {"reverse": 1}, {"exclusive": 1}, 1),
         axis=lambda: twins("Softmax", {"axis": 1}, {"axis": -1}),
         list=lambda: twins("Transpose", {"perm": [0, 2, 1]}, {"perm": [1, 0, 2]}),
+        pads=lambda: twins("MaxPool", {"pads": [1, 0]}, {"pads": [0, 1]}, kernel_shape=[2]),
+        dilations=lambda: twins(
+            "Conv",
+            {"pads": [1, 1]},
+            {"pads": [2, 2], "dilations": [2]},
+            kernel(g, 2, x.shape[1], 3),
+        ),
         string=lambda: twins("Pad", {"mode": "edge"}, {"mode": "reflect"}, [0, 0, 1, 0, 0, 1]),
         tensor=lambda: [x * filled(2), x * filled(3)],
         operand_order=lambda: [x - y, y - x],
