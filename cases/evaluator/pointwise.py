@@ -77,6 +77,8 @@ def _unbroken(step: Step) -> Any:
     x = inputs[0]
     if name == "Tan":
         return np.floor(x.low / math.pi + 0.5) == np.floor(x.high / math.pi + 0.5)
+    if name in ("Sin", "Cos"):  # far out, float64 cannot say where the crests are
+        return (abs(x.value) < 2.0**30) | ~x.uncertain
     if name == "Mod":
         a, b = x, inputs[1]
         quotients = [np.floor(p / q) for p in (a.low, a.high) for q in (b.low, b.high)]

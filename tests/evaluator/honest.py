@@ -66,7 +66,8 @@ class AtTheEdgeOfItsCase(Evaluator):
     def node(self, node, values, graph=()):
         found = super().node(node, values, graph)
         return {
-            name: known(pushed(plain(y), criterion_for(y), _at_random)) for name, y in found.items()
+            name: known(pushed(plain(y), criterion_for(y, alone=True), _at_random))
+            for name, y in found.items()
         }
 
 
