@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .case import Content
 
 T = TypeVar("T")
-_NO_OVERRIDES = Verdict(
+NO_OVERRIDES = Verdict(
     Outcome.UNSUPPORTED,
     "no overrides",
     "the case overrides an initializer, and the runtime does not set `overrides = True`",
@@ -94,7 +94,7 @@ def _runs(content: "Content", asker: Asker, tolerance: Tolerance, order: Sequenc
     for run, position in enumerate(order):
         overrides = content.overrides_of(position)
         if overrides and not asker.takes_overrides:
-            verdict = replace(_NO_OVERRIDES, position=position)
+            verdict = replace(NO_OVERRIDES, position=position)
         else:
             answer = asker.run(content.data_sets[position].inputs, overrides)
             verdict = judge_answer(content, position, answer, tolerance)

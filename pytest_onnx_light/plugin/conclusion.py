@@ -3,6 +3,7 @@
 import pytest
 
 from ..core.case import Content, TestCase
+from ..core.judging import NO_OVERRIDES
 from ..core.outcome import FAILURES, NOT_RUN, Outcome, Verdict
 from ..report.results import GROUNDS, Result, case_fields
 from .commands import commands
@@ -25,6 +26,9 @@ def result_of(
         excused = entry and verdict.cause not in NOT_RUN
         expected = [str(outcome) for outcome in entry.outcomes] if entry and excused else ["pass"]
         reason = entry.reason if entry and excused else ""
+        # Overrides are claimed by the runtime's own attribute, and not by a scope.
+        if settings.expectations.scope and verdict.cause == NO_OVERRIDES.cause:
+            expected = [str(Outcome.UNSUPPORTED)]
     is_plain_pass = verdict.outcome == Outcome.PASS and "pass" in (expected or ["pass"])
     if verdict.outcome not in FAILURES and not is_plain_pass:
         details = "\n\n".join(filter(None, (details, *commands(settings, case, subject, None))))

@@ -57,8 +57,7 @@ class Scope:
         )
 
     def _holds_model(self, model: onnx.ModelProto) -> bool:
-        local = {(function.domain, function.name) for function in model.functions}
-        used = {n.op_type for n in model_nodes(model) if (n.domain, n.op_type) not in local}
+        used = {node.op_type for node in model_nodes(model)}  # a call of a function is one too
         return (not self.ops or used <= self.ops) and (
             not self.dtypes or types_in(model) <= self.dtypes
         )

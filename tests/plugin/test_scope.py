@@ -30,8 +30,10 @@ STRICT = f"""
 def test_a_small_runtime_gets_hundreds_of_cases_all_inside_its_scope(suite, runtime_file):
     runtime_file(f"\n    import onnx{STRICT}")
     Path("known.toml").write_text(SMALL)
-    result = suite(*RUN, "-k", "not override")
-    assert (result.ret, set(result.outcomes.values())) == (0, {"pass"})
+    result = suite(*RUN)
+    declined = {name for name, outcome in result.outcomes.items() if outcome != "pass"}
+    assert result.ret == 0
+    assert declined == {name for name in result.outcomes if "overrid" in name}
     assert len(result.outcomes) > 400
     assert {r["op_type"] for r in result.report["results"]} >= set(OPS)
 
