@@ -38,6 +38,8 @@ _SPECIFIED = frozenset(
         "Size",
     ]
 )
+# Which input is the scale that it divides by. Saturation hides the infinity that 0 gives.
+_DIVISORS = {"QuantizeLinear": 1, "QLinearConv": 6, "QLinearMatMul": 6}
 _SHAPE_SIZE = 64  # the most elements of a tensor that may be a shape in the making
 
 
@@ -182,6 +184,8 @@ def _needs_ieee(call: Call, outputs: Sequence[Known]) -> bool:
     """Does it meet NaN or infinity, or sum numbers whose squares overflow?"""
     if call.name in _SPECIFIED:
         return False
+    if call.name in _DIVISORS and not call.inputs[_DIVISORS[call.name]].value.all():
+        return True
     for x in estimates_in([call.inputs, outputs]):
         limit = math.inf if call.name in pointwise.RULES else math.sqrt(x.type.highest)
         if x.type.is_float and not x.peak < (limit if x.type.bits >= 16 else math.inf):

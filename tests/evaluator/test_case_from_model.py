@@ -41,6 +41,7 @@ def test_a_case_has_the_values_and_facts_of_its_model():
     [
         ("y = Exp(x)", X, set()),
         ("y = Log(x)", X, {"ieee"}),
+        ("s = Constant<value_float=0.0>(); y = QuantizeLinear(x, s)", X, {"ieee"}),
         ("y = Transpose(x)", X * np.inf, set()),
         ("y = Cast<to=6>(x)", X, {"convention"}),
         ("y = Cast<to=6>(x)", np.float32([1, -2]), set()),
