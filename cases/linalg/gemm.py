@@ -45,6 +45,8 @@ def gemm(
     if a.dtype.kind != "f" and alpha.is_integer() and beta.is_integer():
         return Result(int(alpha) * ab.value + int(beta) * exact(c))
     y = np.asarray(alpha * ab.value, np.float64)
+    if a.dtype.kind != "f":  # the text does not say where a fraction is cut, or which way
+        return Result(y + beta * c, judged=(y % 1 == 0) | (beta * c % 1 == 0))
     scale = abs(alpha) * ab.scale + (abs(beta * c) if beta else 0)
     # Version 29 says that a beta of zero drops C. Before it, 0 * NaN may also be NaN.
     literal = y + beta * c

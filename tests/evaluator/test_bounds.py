@@ -153,3 +153,11 @@ def test_a_mask_of_the_lowest_float16_leaves_the_other_shares_judged():
     content, _, [[y]] = content_for(model, [inputs])
     assert power_of(y) == 1
     assert not complaints(content)
+
+
+def test_an_integer_gemm_may_round_a_fraction_either_way():
+    a, b, c = np.int32([[3]]), np.int32([[1, 1]]), np.int32([-4, -5])
+    model, inputs = parsed("y = Gemm<beta=0.5>(a, b, c)", a=a, b=b, c=c)
+    content = content_for(model, [inputs]).content
+    passes = [not content.judge(0, Answer([np.int32([y])])) for y in ([1, 0], [1, 1], [1, 2])]
+    assert passes == [True, True, False]
