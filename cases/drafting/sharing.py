@@ -22,6 +22,7 @@ def _stand_in(g: Builder, name: str) -> str:
     if not (x.type.is_float and x.type.bits >= 16) and not (x.type.is_integer and x.type.bits == 8):
         return name
     low, high = (float(f"{end:.2g}") for end in (x.value.min(), x.value.max()))
+    low, high = min(low, x.type.highest), max(high, x.type.lowest)  # 255 has become 260
     return g.input(*x.value.shape, type=x.type, low=low, high=high).name
 
 

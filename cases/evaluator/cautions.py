@@ -143,6 +143,29 @@ def _convolution(call: Call) -> list[Result]:
     return call.results()
 
 
+def _product(call: Call) -> list[Result]:
+    results, (a, b, *_) = call.results(), (x and x.value for x in call.inputs)
+    a = a.swapaxes(-1, -2) if call.keywords["transA"] and a.ndim > 1 else a
+    if np.shape(results[0].value) != (*a.shape[:-1], b.shape[0 if call.keywords["transB"] else 1]):
+        raise ValueError("C does not broadcast to the product")
+    return results
+
+
+def _keeping_shape(call: Call) -> list[Result]:
+    results = call.results()
+    if np.shape(results[0].value) != call.inputs[0].value.shape:
+        raise ValueError("its other inputs do not broadcast to the first")
+    return results
+
+
+def _pad(call: Call) -> list[Result]:
+    """Where the text gives no values, a runtime may as well refuse."""
+    [result] = call.results()
+    if not call.conventions and result.judged is False:
+        raise ValueError("the text does not say how to pad so short an axis")
+    return [result]
+
+
 def _recurrent(call: Call) -> list[Result]:
     x, lengths = call.inputs[0], (*call.inputs, None, None)[4]
     if lengths and lengths.value.max(initial=0) > x.value.shape[call.keywords.get("layout", 0)]:
@@ -193,8 +216,11 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(_SCORED.split(), _scores),
     **dict.fromkeys(["Conv", "ConvInteger", "ConvTranspose", "QLinearConv"], _convolution),
     **dict.fromkeys(["GRU", "LSTM", "RNN"], _recurrent),
+    **dict.fromkeys(["LayerNormalization", "PRelu", "RMSNormalization"], _keeping_shape),
     "DequantizeLinear": _dequantized,
+    "Gemm": _product,
     "ImageDecoder": _image,
+    "Pad": _pad,
     "Pow": _power,
     "Range": _range,
     "RegexFullMatch": _regex,

@@ -161,3 +161,15 @@ def test_an_integer_gemm_may_round_a_fraction_either_way():
     content = content_for(model, [inputs]).content
     passes = [not content.judge(0, Answer([np.int32([y])])) for y in ([1, 0], [1, 1], [1, 2])]
     assert passes == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["y = Gemm(row, square, square)", "y = PRelu(row, square)", 'y = Pad<mode="reflect">(row, p)'],
+)
+def test_what_a_runtime_may_refuse_is_not_judged(text):
+    """A session's other shapes lead to these: numpy broadcasts both ways, and reflects on."""
+    values = {"row": np.ones((1, 2), "f"), "square": np.ones((2, 2), "f")}
+    model, inputs = parsed(text, constants={"p": np.int64([1, 0, 0, 0])}, **values)
+    with pytest.raises(Unjudgeable, match=r"not broadcast|so short an axis"):
+        content_for(model, [inputs], conventions=False)

@@ -5,6 +5,10 @@ import onnx
 import pytest
 
 from pytest_onnx_light import collect_test_cases_by_name, get_test_case
+from pytest_onnx_light.cases.drafting.builder import Builder
+from pytest_onnx_light.cases.drafting.sharing import twins
+from pytest_onnx_light.cases.drafting.sketch import Variant
+from pytest_onnx_light.core.element_types import UINT8
 from pytest_onnx_light.core.graphs import subgraphs
 from pytest_onnx_light.registry.scope import types_in
 
@@ -66,3 +70,10 @@ def test_a_session_changes_values_and_then_shapes():
 def test_overrides_last_for_one_run():
     content = case("conv_batch_norm_overridden").load()
     assert [len(overrides) for overrides in content.overrides] == [0, 6, 0]
+
+
+def test_a_twin_may_stand_in_for_the_highest_code():
+    g = Builder("twin", Variant(), 21)
+    g.DequantizeLinear(g.input(4, type=UINT8, low=255, high=255), 0.5)
+    [twin] = twins(g, list(g.nodes))
+    assert twin.known.value.tolist() == [127.5] * 4
