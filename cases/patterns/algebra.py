@@ -221,6 +221,14 @@ def reduce_neighbour(g: Sketch) -> Any:
     )
 
 
+@pattern(SINGLE_OR_HALF, crossed="by axes")
+def divided_sum(g: Sketch) -> Any:
+    """It is a mean only if the divisor counts its own terms."""
+    axes = g.pick("axes", [1], [-1], [0, 1])
+    y = g.ReduceSum(g.input(2, 3, 5), axes=axes)
+    return y / g.constant(g.pick("by", 3, 5, 6, 30))
+
+
 @pattern(SINGLE_OR_HALF, framed=True)
 def reduce_nothing(g: Sketch) -> Any:
     """Over an axis of length 1, or none, some reductions still do something."""

@@ -90,6 +90,22 @@ def attention(g: Sketch) -> Any:
     )
 
 
+@pattern((FLOAT32,), crossed="between axis")
+def bare_attention(g: Sketch) -> Any:
+    """Without heads, and with at most one node before the Softmax."""
+    q = g.tensor(3, 2, **SMALL)
+    b, s, d = q.shape
+    scores = q @ g.input(b, d, s, **SMALL)
+    y = g.form(
+        "between",
+        nothing=scores,
+        factor=lambda: scores * 0.5,
+        divisor=lambda: scores / 2.0,
+        mask=lambda: scores + g.input(s, s),
+    )
+    return g.Softmax(y, axis=g.pick("axis", -1, 1, 0)) @ g.input(b, s, d)
+
+
 @pattern((FLOAT32,))
 def grouped_attention(g: Sketch) -> Any:
     """Each head of keys serves two of queries: neighbours in the true form."""

@@ -33,6 +33,7 @@ def _pointwise(g: Sketch, y: Any) -> Steps:
         "factor": lambda: y * -1.5,
         "factors": lambda: y * g.constant(signed),
         "shifts": lambda: y + g.weight(c, 1, 1),
+        "bias": lambda: y + g.weight(lambda: y.shape[-1]),
         "batch_norm": lambda: g.BatchNormalization(
             y, g.weight(c), g.weight(c), g.weight(c), positive(g, c)
         ),
@@ -44,8 +45,12 @@ def _mixing(g: Sketch, y: Any) -> Steps:
     return {
         "max_pool": lambda: g.MaxPool(y, **window),
         "average_pool": lambda: g.AveragePool(y, **window),
-        "pad": lambda: g.Pad(y, [0, 0, 1, 0, 0, 0, 0, 1]),
+        "dilated_pool": lambda: g.MaxPool(y, kernel_shape=[2, 2], dilations=[2, 2], pads=ONE),
+        "pad": lambda: g.Pad(y, [1, 0, 1, 0, 0, 1, 0, 1]),
         "slice": lambda: g.Slice(y, [1], [END], [2]),
+        "subsample": lambda: g.Slice(y, [1, 1], [END, END], [2, 3], [2, 2]),
+        "gather": lambda: g.Gather(y, [1, -1, 0, 0], axis=1),
+        "upsample": lambda: g.Resize(y, scales=[1.0, 1.0, 2.0, 2.0]),
         "transpose": lambda: g.Transpose(y, perm=[0, 2, 3, 1]),
         "resize": lambda: g.Resize(y, scales=[1.0, 1.0, 2.0, 1.0], mode="linear"),
         "mean": lambda: g.ReduceMean(y, axes=[3]),
@@ -62,7 +67,12 @@ def _product(g: Sketch) -> Any:
     return g.form("product", conv=steps["conv"], matmul=steps["matmul"])
 
 
-@pattern((FLOAT32,), crossed="first second")
+# One undoes the other, and in two the windows hold only padding.
+_SENSELESS = """first_upsample_second_subsample first_mean_second_dilated_pool
+    first_global_pool_second_dilated_pool"""
+
+
+@pattern((FLOAT32,), crossed="first second", without=_SENSELESS)
 def pair(g: Sketch) -> Any:
     x = g.tensor(4, 2)
     y = g.form("first", **_mixing(g, x), **_pointwise(g, x))

@@ -218,6 +218,7 @@ def l2_norm(g: Sketch) -> Any:
         added=lambda: g.Sqrt(g.ReduceSum(g.Pow(x, 2.0), axes=axes) + 0.5),
         outside=lambda: g.Sqrt(g.ReduceSum(g.Pow(x, 2.0), axes=axes)) + 0.5,
         clip=lambda: g.Expand(g.Clip(g.ReduceL2(x, axes=axes), 3.0), g.Shape(x)),
+        node=lambda: g.Max(g.ReduceL2(x, axes=axes), 3.5),
         l1=lambda: g.Clip(g.ReduceL1(x, axes=axes), 1e-3),
     )
 

@@ -22,7 +22,7 @@ SIDE = 4
 
 
 def _features(base: Base) -> set[Hashable]:
-    """Attributes, which inputs are there, and each mode beside each of those."""
+    """Attributes, which inputs and outputs are there, and each mode beside each of those."""
     fitted, inputs = base.fitted, range(len(base.fitted.schema.inputs))
     modes = {item for item in fitted.attributes.items() if isinstance(item[1], str)}
     given = {(i, i < len(fitted.inputs) and fitted.inputs[i] is not None) for i in inputs}
@@ -30,6 +30,7 @@ def _features(base: Base) -> set[Hashable]:
     return {
         *fitted.attributes,
         *given,
+        *(f"output {position}" for position in fitted.scenario.outputs or ()),
         *modes,
         *product(modes | grounds, [*fitted.attributes, *given]),
     }

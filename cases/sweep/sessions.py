@@ -6,7 +6,7 @@ An operator that allows no session of some kind has none.
 import contextlib
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from functools import partial
 from itertools import combinations, islice
@@ -20,7 +20,7 @@ from .plan import fits_of, planned_case, schemas_in_force
 from .resizing import batch_axis, fed_operands, is_empty, leading_shape, reshaped, shape_of
 from .scenario import Record, Scenario, phrase
 from .variations import Base, Unfit, but_for_sizes, joined, with_default, with_weights
-from .walks import walks_for
+from .walks import WALKS, Walk, all_fed, walks_beside_constants
 
 MOST_ELEMENTS = 4096  # of an input: sessions are about state, and other cases about size
 MOST_TRIES = 6  # scenarios, for each kind
@@ -220,25 +220,27 @@ def _follows_its_data(name: str, base: Base) -> bool:
     return False
 
 
-def walk_cases(stem: str, base: Base, turn: int | None = None) -> Iterator[TestCase]:
-    """Every walk that the scenario allows, or the one whose turn it is."""
-    walks = list(walks_for(base).items()) if _follows_its_data(stem, base) else []
-    for word, walk in walks if turn is None else walks[turn % 2 :][:1]:
-        name = phrase(stem, word)
-        yield session_case(name, partial(walk, name, base), base)
+def walk_cases(
+    stem: str, base: Base, walks: Mapping[str, Walk] | None = None
+) -> Iterator[TestCase]:
+    """By default, every walk that the scenario allows."""
+    if _follows_its_data(stem, base):
+        for word, walk in (walks or WALKS | walks_beside_constants(base)).items():
+            name = phrase(stem, word)
+            yield session_case(name, partial(walk, name, base), base)
 
 
 def _walks(stem: str, small: Sequence[Base]) -> Iterator[TestCase]:
     typical, record = small[0], small[0].fitted.record
     yield from walk_cases(stem, typical)
-    for turn, base in enumerate(by_feature(small)):
-        yield from walk_cases(phrase(stem, "with", base.fitted.scenario.name), base, turn)
+    for base in by_feature(small):
+        yield from walk_cases(phrase(stem, "with", base.fitted.scenario.name), base, WALKS)
     if len(typical.fitted.inputs) > 1 and FLOAT32 in typical.binding.values():
         # Operands in 16 bits are widened, and may be kept so.
         in_halves = copy(typical.fitted.scenario)
         in_halves.types = [FLOAT16]
         for base in at_home(record, [in_halves]):
-            yield from walk_cases(phrase(stem, "float16"), base, 0)
+            yield from walk_cases(phrase(stem, "float16"), base, {"fed": all_fed})
 
 
 def session_cases(record: Record, thorough: bool) -> Iterator[TestCase]:

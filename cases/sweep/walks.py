@@ -6,15 +6,17 @@ inference accept, so it need not be built to be listed.
 """
 
 import contextlib
-import math
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from typing import Any
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pytest_onnx_light.core.case import Content
 from pytest_onnx_light.core.element_types import BOOL, ElementType
+from pytest_onnx_light.core.schemas import TENSOR
 from pytest_onnx_light.core.values import Value
 
 from .operands import Context, Data, Operand, Values
@@ -42,28 +44,25 @@ def _altered(operand: Any, **fields: Any) -> Any:
     return other
 
 
-def _is_scale(base: Base, position: int) -> bool:
-    return base.fitted.schema.input_at(position).name.endswith("_scale")
+def _is_number(base: Base, position: int) -> bool:
+    """A scale, a bound or a filling, and not an axis or a shape."""
+    name = base.fitted.schema.input_at(position).name
+    return name.endswith("_scale") or name in ("max", "constant_value")
 
 
-def _parameters(base: Base) -> dict[int, Operand]:
-    """The inputs after the leading one that hold numbers, and not an axis or a shape."""
-    return {
-        position: operand
-        for position, operand in enumerate(base.fitted.inputs)
-        if operand
-        and position != leading_shape(base)[0]
-        and (isinstance(operand, Data) or _is_scale(base, position))
-    }
+def _operands(base: Base) -> dict[int, Operand]:
+    return {position: operand for position, operand in enumerate(base.fitted.inputs) if operand}
+
+
+def _data(base: Base) -> list[int]:
+    """The inputs that may have any values."""
+    return [p for p, x in _operands(base).items() if isinstance(x, Data) or _is_number(base, p)]
 
 
 def _with_constants(base: Base, positions: Sequence[int]) -> Base:
-    """Those parameters are initializers, and the others are fed."""
-    leader = leading_shape(base)[0]
-    parameters = _parameters(base).items()
-    return base.given(
-        {p: _altered(x, constant=p in positions) for p, x in parameters if p > leader}
-    )
+    """Those inputs are initializers, and all other data is fed."""
+    operands, chosen = _operands(base), {*_data(base), *positions}
+    return base.given({p: _altered(operands[p], constant=p in positions) for p in chosen})
 
 
 def _is_finite(run: Content) -> bool:
@@ -71,12 +70,21 @@ def _is_finite(run: Content) -> bool:
     return all(y.dtype.kind != "f" or np.isfinite(y).all() for y in arrays)
 
 
+class _Free(NamedTuple):
+    """An axis whose length may change, which of the reshapings does that, and such a run."""
+
+    axis: int
+    way: int
+    longer: Content
+
+
 class _Walker:
-    def __init__(self, name: str, base: Base) -> None:
-        self.name, self.base, self.steps = name, base, 0
-        self.first = base.run(name)
-        self.model = but_for_sizes(self.first)
+    def __init__(self, name: str, base: Base, constants: Sequence[int] = ()) -> None:
         self.leader, self.shape = leading_shape(base)
+        self.name, self.base, self.steps = name, _with_constants(base, constants), 0
+        self.first = self.base.run(name)
+        self.attributes = base.fitted.schema.attribute_types
+        self.model = but_for_sizes(self.first)
 
     def step(
         self,
@@ -101,7 +109,7 @@ class _Walker:
             return operand if operand.distinct else _LaterHalf(operand, old)
         if not isinstance(operand, Values):
             return operand
-        if _is_scale(self.base, position):  # halving keeps exact what was exact
+        if _is_number(self.base, position):  # halving keeps exact what was exact
             return Pinned(operand, np.asarray(old / old.dtype.type(2), old.dtype))
         is_length = "len" in self.base.fitted.schema.input_at(position).name
         return Pinned(operand, np.roll(old, 1)) if is_length and old.size in self.shape else None
@@ -140,64 +148,84 @@ class _Walker:
                 changed[position] = Pinned(operand, np.zeros_like(old[position]))
         return self.step(self.first, changed)
 
-    def _leaves_constants(self, reshaping: Reshaping) -> bool:
-        constants = ((p, x) for p, x in _parameters(self.base).items() if x.constant)
-        return all(not (shape := shape_of(x)) or reshaping(p, shape) == shape for p, x in constants)
+    def _resized(self, way: int, sizes: dict[int, int]) -> list[Content]:
+        reshaping = reshapings(self.base, list(sizes), list(sizes.values()))[way]
+        for position, operand in _operands(self.base).items():
+            shape = operand.shape if isinstance(operand, Data) else None
+            if operand.constant and shape and reshaping(position, shape) != shape:
+                return []
+        return self.step(self.first, None, reshaping)
 
-    def longer(self) -> Iterator[tuple[int, int, Content]]:
-        """The free axes, each with the way to change it, and a run in which it is longer."""
-        rank = len(self.shape)
-        for axis in list(dict.fromkeys([batch_axis(self.base), *range(rank)[::-1]]))[:MOST_AXES]:
-            ways = reshapings(self.base, [axis], [self.shape[axis] + 3 - axis % 2])
-            for way, reshaping in enumerate(ways):
-                if self._leaves_constants(reshaping) and (
-                    runs := self.step(self.first, None, reshaping)
-                ):
-                    yield axis, way, runs[0]
+    def free_axes(self) -> Iterator[_Free]:
+        axes = dict.fromkeys([batch_axis(self.base), *range(len(self.shape))[::-1]])
+        for axis in list(axes)[:MOST_AXES]:
+            for way in range(2):
+                if runs := self._resized(way, {axis: self.shape[axis] + 3}):
+                    yield _Free(axis, way, runs[0])
                     break
 
-    def unit(self, free: Sequence[tuple[int, int, Content]]) -> list[Content]:
-        """As many of the free axes as will go have length 1."""
-        axes = [axis for axis, way, _ in free if way == free[0][1]]
-        for count in range(len(axes), 0, -1):
-            reshaping = reshapings(self.base, axes[:count], [1] * count)[free[0][1]]
-            if runs := self.step(self.first, None, reshaping):
+    def smallest(self, free: Sequence[_Free]) -> list[Content]:
+        """The free axes are as short as they can be, or else the first of them is."""
+        axes = [each.axis for each in free if each.way == free[0].way]
+        for chosen, length in product((axes, axes[:1]), (1, 2, 3)) if free else ():
+            sizes = {axis: min(length, self.shape[axis]) for axis in chosen}
+            if runs := self._resized(free[0].way, sizes):
                 return runs
         return []
 
-    def there_and_back(self, free: Sequence[tuple[int, int, Content]]) -> list[Content]:
-        return [run for _, _, longer in free for run in (longer, self.first)]
+    def there_and_back(self, free: Sequence[_Free]) -> Iterator[Content]:
+        """The last axis comes back by ones, so that under a stride an output keeps its shape."""
+        for axis, way, longer in free:
+            yield longer
+            for more in (2, 1) if axis == len(self.shape) - 1 else ():
+                yield from self._resized(way, {axis: self.shape[axis] + more})
+            yield self.first
+
+    def wider_operands(self) -> Iterator[Content]:
+        """The last axis of another input grows by one, as that of a cache does."""
+        for position, operand in fed_operands(self.base).items():
+            shape = operand.shape if type(operand) is Data and position != self.leader else ()
+            if len(shape) > 1 and shape[-1] > 1 and "kernel_shape" not in self.attributes:
+                wider = _altered(operand, shape=(*shape[:-1], shape[-1] + 1))
+                for run in self.step(self.first, {position: wider}, lambda _, same: same):
+                    yield from (run, self.first)
 
 
 def all_fed(name: str, base: Base) -> Content:
     """The values change, input by input, and then the sizes, axis by axis."""
-    walker = _Walker(name, _with_constants(base, []))
-    plain, free = walker.high_and_plain(), list(walker.longer())
+    walker = _Walker(name, base)
+    plain, free = walker.high_and_plain(), list(walker.free_axes())
     values = [*plain, *walker.low(), walker.first, *walker.each_input(), *plain]
-    return joined(name, [*values, *walker.there_and_back(free), *walker.unit(free)])
+    sizes = [*walker.there_and_back(free), *walker.wider_operands(), *walker.smallest(free)]
+    return joined(name, [*values, *sizes])
 
 
 def exported(name: str, base: Base) -> Content:
     """What has another shape than the leading input is constant. The first run is the smallest."""
     shape = leading_shape(base)[1]
-    weights = [p for p, operand in _parameters(base).items() if shape_of(operand) != shape]
-    walker = _Walker(name, _with_constants(base, weights))
-    free = list(walker.longer())
-    sizes = [*walker.unit(free), walker.first, *walker.there_and_back(free)]
+    tensors = {p: x for p, x in _operands(base).items() if x.form == TENSOR}
+    walker = _Walker(name, base, [p for p, x in tensors.items() if shape_of(x) != shape])
+    free = list(walker.free_axes())
+    sizes = [*walker.smallest(free), walker.first, *walker.there_and_back(free)]
     return joined(name, [*sizes, *walker.low()])
 
 
-def beside_weights(name: str, base: Base) -> Content:
-    """Only the largest parameter is constant. The others may not be packed with it."""
-    sizes = {p: math.prod(shape_of(operand) or ()) for p, operand in _parameters(base).items()}
-    walker = _Walker(name, _with_constants(base, [max(sizes, key=sizes.__getitem__)]))
+def beside_a_constant(position: int, name: str, base: Base) -> Content:
+    """What is fed may not be folded into it."""
+    walker = _Walker(name, base, [position])
     return joined(name, [walker.first, *walker.each_input()])
 
 
 Walk = Callable[[str, Base], Content]
+# By the words that they add to a case's name.
+WALKS: dict[str, Walk] = {"fed": all_fed, "exported": exported}
 
 
-def walks_for(base: Base) -> dict[str, Walk]:
-    """By the word that they add to a case's name."""
-    walks: dict[str, Walk] = {"fed": all_fed, "exported": exported}
-    return walks | {"weights": beside_weights} if len(_parameters(base)) > 1 else walks
+def walks_beside_constants(base: Base) -> dict[str, Walk]:
+    """One for each input, if other data is left to change."""
+    data = _data(base)
+    return {
+        f"constant_{position}": partial(beside_a_constant, position)
+        for position, operand in _operands(base).items()
+        if operand.form == TENSOR and not operand.constant and {*data} - {position} and data[1:]
+    }

@@ -30,6 +30,16 @@ def each_set_of_axes(like: Enlarger) -> Iterator[Scenario]:
             yield Scenario(name, x, axes=fixed(axes), keepdims=sum(axes) % 2)
 
 
+@midsize("ReduceSum ReduceMax ReduceMin CumSum ArgMax")
+def wide_integers(like: Enlarger) -> Iterator[Scenario]:
+    """Their high and their low halves both count."""
+    for name, shape, axis in EACH_AXIS[5::2]:
+        x, types = Data(*shape, low=-(2**54), high=2**55), [t.INT64]
+        named = {"CumSum": {"axis": fixed(axis)}, "ArgMax": {"axis": axis}}
+        options: Any = named.get(like.record.name, {"axes": fixed([axis])})
+        yield Scenario(f"wide_{name}", x, types=types, **options)
+
+
 @midsize("Softmax LogSoftmax LpNormalization")
 def normalizations(like: Enlarger) -> Iterator[Scenario]:
     for name, shape, axis in EACH_AXIS:

@@ -11,7 +11,7 @@ from ...quantization import matmul as quantized
 from ...quantization.codes import Codes, ZeroPoint
 from ...recurrent.activations import choose
 from ...recurrent.layers import GRU, LSTM, RNN
-from ...sweep import Data, Scenario, phrase
+from ...sweep import Data, Scenario, fixed, phrase
 from ...sweep.covering import pairs
 from ...sweep.enlarging import Enlarger, midsize
 from ..products import sized
@@ -75,6 +75,12 @@ def byte_products(like: Enlarger) -> Iterator[Scenario]:
             scenario.inputs[3 if is_linear else 1] = Codes(*b, constant=True)
         if columns or kind != "per_column":
             yield scenario
+    for label, (a, b) in shapes.items():  # signed codes about 0 have a kernel of their own
+        types = {name: [t.INT8] for name in ("ab" if is_linear else "AB")}
+        make: Any = quantized.qlinear if is_linear else quantized.integer
+        scenario = make(f"{label}_symmetric", a, b, types=types)
+        scenario.inputs = [fixed(0) if isinstance(x, ZeroPoint) else x for x in scenario.inputs]
+        yield scenario
 
 
 @midsize("RNN GRU LSTM")
@@ -96,4 +102,8 @@ def wide_layers(like: Enlarger) -> Iterator[Scenario]:
     for feature, hidden, direction in pairs(features, (64, 35), ("bidirectional", "reverse")):
         layer = partial(make, size=(4, 3, 19, hidden), constant=True, direction=direction)
         yield layer(phrase(feature, direction, str(hidden)), **features[feature])
+    del features["clip"]  # a cell that passes it is not judged, and here none might be left
+    for feature, options in features.items():
+        alone = options | {"sequence_lens": [3]} if "sequence_lens" in options else options
+        yield make(f"{feature}_one_sequence", (4, 1, 19, 64), constant=True, **alone)
     yield make("activations", (4, 3, 19, 64), constant=True, **choose(*functions))

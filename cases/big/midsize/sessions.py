@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from pytest_onnx_light.core import element_types as t
 
 from ...attention import attention
@@ -15,7 +17,7 @@ from ...quantization.codes import Codes, ZeroPoint
 from ...quantization.granularity import scales
 from ...quantization.quantize import reals
 from ...recurrent.layers import GRU, LSTM, RNN
-from ...sweep import Data, Scenario, Values, fixed
+from ...sweep import Data, Scenario, Values, fixed, whole_terms
 from ...sweep.enlarging import Enlarger, in_turn, walked
 from ...tensor.indices import along
 from ...tensor.moving import INT64_MAX
@@ -55,6 +57,8 @@ def byte_convolutions(like: Enlarger) -> Iterator[Scenario]:
 @walked("MaxPool AveragePool")
 def pools(like: Enlarger) -> Iterator[Scenario]:
     yield from (pool(name, WINDOWS[name], Data(*IMAGES)) for name in ("3x3", "3x3_same"))
+    halving = layout(IMAGES[2:], (2, 2), strides=(2, 2), ceil_mode=1)
+    yield pool("2x2_ceil_mode", halving, Data(*IMAGES))
 
 
 @walked("MatMul Gemm MatMulInteger QLinearMatMul")
@@ -65,6 +69,7 @@ def products(like: Enlarger) -> Iterator[Scenario]:
         yield summed_exactly(Scenario("heads", Data(2, 3, 19, 16), Data(2, 3, 16, 21)))
     elif like.record.name == "Gemm":
         yield summed_exactly(Scenario("linear", Data(*a), Data(*b[::-1]), Data(35), transB=1))
+        yield summed_exactly(Scenario("scaled", Data(*a), Data(*b), Data(35), alpha=0.5, beta=2))
     else:
         make: Any = quantized.qlinear if like.record.name[0] == "Q" else quantized.integer
         yield make("matrix", a, b)
@@ -92,6 +97,21 @@ def of_one_input(like: Enlarger) -> Iterator[Scenario]:
 @walked("Add Mul PRelu")
 def by_channel(like: Enlarger) -> Iterator[Scenario]:
     yield Scenario("channels", Data(*IMAGES), Data(16, 1, 1))
+
+
+@walked("Clip")
+def bounds(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("from_0", Data(*ROWS, low=-9, high=9), 0, 6)
+
+
+@walked("Pad")
+def borders(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("filled", Data(*ROWS), fixed([1, 2, 2, 1]), 5)
+
+
+@walked("Softmax LogSoftmax ArgMax")
+def over_channels(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("channels", Data(*IMAGES), axis=1)
 
 
 @walked("Where")
@@ -219,6 +239,15 @@ def scalings(like: Enlarger) -> Iterator[list[Scenario]]:
     for mode in ("linear", "nearest"):
         run = partial(resize.scenario, f"{mode}_factors", Data(1, 2, 8, 12), "asymmetric")
         yield [run(mode=mode, scales=Values([1, 1, *pair])) for pair in factors]
+
+
+@in_turn("ScatterElements ScatterND")
+def updates(like: Enlarger) -> Iterator[list[Scenario]]:
+    """No index comes twice in the first run."""
+    places = np.array([range(17), [3] * 17, [1, -2] * 8 + [0]])
+    places = places if like.record.name == "ScatterElements" else places[..., None]
+    terms = whole_terms(17)
+    yield [Scenario("repeats", terms, each.tolist(), terms, reduction="add") for each in places]
 
 
 @in_turn("Gather")

@@ -7,6 +7,7 @@ from typing import Any
 from pytest_onnx_light.core import element_types as t
 
 from ...image import grid, resize
+from ...normalization.channels import batch, scaled
 from ...sweep import CONVENTION, Data, Scenario, fixed, phrase
 from ...sweep.covering import pairs
 from ...sweep.enlarging import Enlarger, midsize
@@ -34,11 +35,14 @@ WINDOWS = {
     "2x2_strides": layout(ODD, (2, 2), strides=(2, 2)),
     "2x2_same_upper": layout(EVEN, (2, 2), auto_pad="SAME_UPPER"),
     "5x5": layout(EVEN, (5, 5), pads=(2,) * 4),
+    "5x5_uneven_strides": layout(ODD, (5, 5), strides=(2, 1), pads=(2, 1, 1, 2)),
+    "1x3_uneven_strides": layout(EVEN, (1, 3), strides=(3, 2)),
     "7x7_strides": layout(ODD, (7, 7), strides=(2, 2), pads=(3,) * 4),
     "3x1": layout(ODD, (3, 1), pads=(1, 0, 1, 0)),
     "whole_image_pads": layout((7, 7), (7, 7), strides=(2, 2), pads=(0, 1, 2, 2)),
     "1d_dilations": layout((601,), (3,), dilations=(4,), pads=(2, 0)),
     "1d_strides": layout((601,), (5,), strides=(2,), pads=(2, 2)),
+    "1d_long_kernel": layout((131,), (65,), pads=(32, 0)),
     "3d": layout((4, 5, 17), (2, 3, 3), strides=(2, 1, 2), pads=(0, 1, 1, 1, 1, 0)),
 }
 # Inputs, outputs and groups.
@@ -121,17 +125,31 @@ def means(like: Enlarger) -> Iterator[Scenario]:
             yield pool(f"{name}_count_include_pad", geometry, Data(*shape), count_include_pad=1)
 
 
+@midsize("GlobalAveragePool GlobalMaxPool InstanceNormalization BatchNormalization")
+def each_rank(like: Enlarger) -> Iterator[Scenario]:
+    for sizes, channels in product([(67,), (7, 7), (3, 7, 5)], (16, 35)):
+        name = f"{'x'.join(map(str, sizes))}_{channels}_channels"
+        x = Data(2, channels, *sizes, low=-4, high=1)
+        if like.record.name.startswith("Global"):
+            yield Scenario(name, x)
+        elif like.record.name == "BatchNormalization":
+            yield batch(name, x, (channels,), epsilon=0.5)
+        else:
+            yield scaled(name, x, channels, epsilon=0.5)
+
+
 @midsize("Resize")
 def resizings(like: Enlarger) -> Iterator[Scenario]:
     modes: dict[str, dict[str, Any]] = {
         "linear": {"mode": "linear"},
+        "antialias": {"mode": "linear", "antialias": 1, "exclude_outside": 1},
         "cubic": {"mode": "cubic", "cubic_coeff_a": -0.5, "tags": CONVENTION},
         **{m: {"nearest_mode": m} for m in ("round_prefer_floor", "round_prefer_ceil", "floor")},
     }
     transformations = "half_pixel", "asymmetric", "align_corners"
     factors = {"doubled": (2, 2), "halved": (0.5, 0.5), "uneven": (4, 1.5)}
     for mode, transformation, factor in product(modes, transformations, factors):
-        x, scales = Data(2, 16, 8, 20), fixed([1, 1, *factors[factor]])
+        x, scales = Data(2, 8, 8, 36), fixed([1, 1, *factors[factor]])
         name = phrase(mode, transformation, factor)
         yield resize.scenario(name, x, transformation, scales=scales, **modes[mode])
 
