@@ -1,4 +1,4 @@
-"""The score of the mature batch. Each tier of cases meets the faults that survive those before."""
+"""The score of a mature batch. Each tier of cases meets the faults that survive those before."""
 
 from collections.abc import Iterable, Iterator
 

@@ -2,8 +2,8 @@
 
 A catch is a `wrong` verdict from a case that passes without the bug. The official cases keep their
 own tolerances, but go through our comparator and errata: it is stricter than ONNX's runner on
-integers and sequences. The batch `mature` also meets generated cases, and each of its columns
-includes those to its left.
+integers and sequences. The batches `mature` and `mature_fresh` also meet generated cases, and each
+of their columns includes those to its left.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import json
 import sys
 
 from faults import Fault
-from hunting import SUITES, TESTED, WITNESSES, hunt, load_batch
+from hunting import MATURE, SUITES, TESTED, WITNESSES, hunt, load_batch
 from mature_score import hunt_in_tiers
 from seeding import Bug
 
@@ -32,13 +32,13 @@ def print_table(bugs, hunts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batch", choices=(*TESTED, "fresh", "mature"), default="seeded")
+    parser.add_argument("--batch", choices=(*TESTED, "fresh", *MATURE), default="seeded")
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these bugs, in detail")
     parser.add_argument("--record", action="store_true", help=f"update {WITNESSES.name}")
     arguments = parser.parse_args()
     if arguments.record and (arguments.names or arguments.batch not in TESTED):
         parser.error(f"--record needs the whole of one of the batches {' and '.join(TESTED)}")
-    mature = arguments.batch == "mature"
+    mature = arguments.batch in MATURE
     bugs = load_batch(arguments.batch, Fault if mature else Bug)
     if unknown := set(arguments.names) - {bug.name for bug in bugs}:
         parser.error(f"the batch {arguments.batch} has no bug named {min(unknown)}")
