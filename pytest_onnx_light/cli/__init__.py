@@ -10,7 +10,7 @@ from ..core.arithmetic import ieee_arithmetic
 from . import cases, explain, report
 
 USAGE_ERROR = 2
-INTERRUPTED = 130
+INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 0 if options.command in cases.LISTINGS else BROKEN_PIPE
     except KeyboardInterrupt:
         return INTERRUPTED
     except (ValueError, TypeError, OSError, RuntimeError, MemoryError) as error:

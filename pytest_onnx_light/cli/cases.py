@@ -94,6 +94,8 @@ def _show_case(case: TestCase, content: Content) -> None:
         print(f"\ndata set {number}")
         for info, value in zip(fed_inputs(graph), data.inputs, strict=True):
             print(f"  input {printable(info.name)}: {pretty_value(value)}")
+        for name, value in content.overrides_of(number).items():
+            print(f"  override {printable(name)}: {pretty_value(value)}")
         for info, value, criterion in zip(graph.output, data.outputs, criteria, strict=True):
             print(f"  expected {printable(info.name)}: {pretty_value(value)}")
             print(f"    judged: {_judging(criterion)}")
@@ -144,3 +146,6 @@ def coverage(options: argparse.Namespace) -> None:
             shown = missing if options.all else missing[:40]
             rest = f"; and {len(missing) - len(shown)} more" if len(shown) < len(missing) else ""
             print(f"\nmissing from {title}: {'; '.join(shown)}{rest}")
+
+
+LISTINGS = (list_cases, show, coverage)  # of which a reader may want only the start

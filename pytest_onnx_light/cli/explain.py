@@ -211,6 +211,9 @@ def explain(options: argparse.Namespace) -> int:
             elif effort.ran_out:
                 print("the time limit ended the narrowing; --time-limit sets it")
             return 1
+    if worker.incidents:
+        print("no node fails, but", *worker.incidents)
+        return 1
     judged = "in what could be judged" if found.unjudged else "within the bounds of its rounding"
     print(f"no divergence: {options.runtime} is right, {judged}", *found.lines(), sep="\n")
     return INCOMPLETE if found.unjudged else 0

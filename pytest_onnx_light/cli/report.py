@@ -7,7 +7,6 @@ from typing import Any
 from ..report.changes import REGRESSED, blind_spots, change_lines, changes
 from ..report.merging import merge, side_by_side
 from ..report.results import Report, read_report
-from ..report.shards import missing_shards
 from ..report.terminal import incident_lines, summary_lines
 from ..report.writing import check_destination, write_report
 
@@ -58,4 +57,4 @@ def report(options: argparse.Namespace) -> int:
     if options.diff:
         return _compare(reports[0][1], reports[1][1], options.all)
     print("\n".join(summary_lines(merged, options.all)))
-    return int(len(reports) > 1 and bool(missing_shards(merged.parts)))
+    return int(len(reports) > 1 and not merged.complete)

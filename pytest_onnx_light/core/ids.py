@@ -7,11 +7,22 @@ PREFIX = "onnx::"
 _PASTED = re.compile(rf"(?:[^:]*/)?({PREFIX}.*)", re.DOTALL)
 
 
+def as_in_ids(name: str) -> str:
+    """pytest escapes other scripts, control characters and backslashes."""
+    return name.encode("unicode_escape").decode()
+
+
+def item_id(mode: str, name: str) -> str:
+    """One line that selects the case. Other scripts stay readable, which `pasted_id` allows."""
+    is_plain = name.isprintable() and "\\" not in name
+    return f"{PREFIX}test_{mode}[{name if is_plain else as_in_ids(name)}]"
+
+
 def pasted_id(text: str) -> str | None:
     """The id, if the text is one of the suite's as pytest prints them."""
     match = _PASTED.fullmatch(text)
-    if match and not match[1].isascii():  # pytest escapes other scripts in its ids
-        return match[1].encode("unicode_escape").decode()
+    if match and not match[1].isascii():
+        return as_in_ids(match[1])
     return match[1] if match else None
 
 

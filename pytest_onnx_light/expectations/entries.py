@@ -55,7 +55,8 @@ class Entry:
 
     def excepts(self, pattern: str, name: str) -> bool:
         """An exception cancels a glob, but yields to a name."""
-        return any(matches(other, name) for other in self.exceptions) and not is_name(pattern, name)
+        is_named = self.cases is not None and is_name(pattern, name)
+        return not is_named and any(matches(other, name) for other in self.exceptions)
 
 
 class Index:

@@ -29,10 +29,10 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    refuse_misspelt_keys(config)
     if is_requested(config):
         from ..core.arithmetic import ieee_arithmetic
 
-        refuse_misspelt_keys(config)
         start_a_worker(config)
         with lasting("modules"), ieee_arithmetic():
             from .activation import activate

@@ -12,7 +12,6 @@ from ..core.errors import ConfigurationError
 from ..core.ids import PREFIX, pasted_id
 from ..registry.casefiles.layout import holds_only_a_case
 from ..registry.opsets import at_one_of
-from ..registry.selection import cases_with_folders
 from ..verdict.worker import Worker
 from .conftests import Folders, UnreachedRuntimes
 from .items import MODULE_ID, SubjectModule, Suite
@@ -127,14 +126,15 @@ class Collection:
         ids = [text for text in self.settings.pasted if text.startswith(f"{function}[")]
         found = named_by(ids, cases)
         if len(found) < len(ids) and any("[test_cc_" in text for text in ids):
-            found = named_by(ids, cases_with_folders(mode, True, self.settings.folders))
+            found = named_by(ids, self.settings.cases(mode, thorough=True))
         return found
 
     def _load_subjects(self) -> list[Subject]:
         """With a pass or a shape inference, the runtime is not itself under test."""
         config, settings = self.config, self.settings
-        has_runtime = bool(settings.passes or not settings.shapes)
-        runners = runtime_subjects(config, settings, self.workers, self._here) * has_runtime
+        runners = []
+        if settings.passes or not settings.shapes:
+            runners = runtime_subjects(config, settings, self.workers, self._here)
         tools = tool_subjects(settings, runners, self._here)
         self._subjects = tools or runners
         for subject in (*runners, *tools):
@@ -163,11 +163,15 @@ class Collection:
                 kept.append(admitted)
         return kept if opset or scope else cases
 
+    def _other_shards_have_cases(self) -> bool:
+        whole = replace(self.settings.selection, shard=None)
+        return any(whole.apply(self.settings.cases(mode)) for mode in self.settings.modes)
+
     def _chosen(self, subjects: list[Subject]) -> dict[TestMode, list[TestCase]]:
         may_be_empty = self.settings.selection.shard is not None
         with lasting("cases"):
             cases = {mode: self._cases(mode) for mode in self.settings.modes}
-        if not (any(cases.values()) or self.settings.pasted or may_be_empty):
+        if not (any(cases.values()) or self.settings.pasted or self._other_shards_have_cases()):
             raise ConfigurationError("no case meets all of the --onnx-* options that select")
         cases = {
             m: self._claimed(self._by_keyword(m, found, subjects)) for m, found in cases.items()

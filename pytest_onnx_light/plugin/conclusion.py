@@ -5,6 +5,7 @@ import pytest
 from ..core.case import Content, TestCase
 from ..core.judging import NO_OVERRIDES
 from ..core.outcome import FAILURES, NOT_RUN, Outcome, Verdict
+from ..core.pretty import printable
 from ..report.results import GROUNDS, Result, case_fields
 from .commands import commands
 from .settings import Settings
@@ -63,7 +64,7 @@ def conclude(result: Result, settings: Settings) -> None:
             return
         # Under --runxfail this returns.
         pytest.xfail(f"known {result.outcome}: {result.reason or result.cause}")
-    lines = [text, f"case: {result.case}, on {result.runtime}"]
+    lines = [text, f"case: {printable(result.case)}, on {result.runtime}"]
     if result.failed and has_run:
         lines.append(f"ground: {result.ground} ({GROUNDS[result.ground]})")
     if result.expected is not None and has_run and not accepted:

@@ -49,4 +49,5 @@ def keyword_test(expression: str) -> Callable[[str], bool]:
 
 
 def unknown_ini_keys(config: pytest.Config) -> set[str]:
-    return set(config._get_unknown_ini_keys())
+    """Every pytest run asks this, and none may fail for a change in pytest."""
+    return set(getattr(config, "_get_unknown_ini_keys", tuple)())

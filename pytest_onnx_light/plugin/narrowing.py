@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..core.case import TestCase
+from ..core.ids import as_in_ids
 from .internals import keyword_test
 
 
@@ -39,9 +40,9 @@ def _runs(node_id: str) -> set[str]:
 
 
 def named_by(ids: Iterable[str], cases: Iterable[TestCase]) -> list[TestCase]:
-    """The cases that the ids may name. pytest escapes other scripts, so those all stay."""
+    """The cases that the ids may name."""
     names = {name for node_id in ids for name in _runs(node_id)}
-    return [case for case in cases if case.name in names or not case.name.isascii()]
+    return [case for case in cases if as_in_ids(case.name) in names]
 
 
 def spellings(node_id: str) -> set[str]:

@@ -113,8 +113,11 @@ def path_of(config: pytest.Config, name: str, text: str) -> Path:
 
 
 def refuse_misspelt_keys(config: pytest.Config) -> None:
-    """pytest only warns, and the run would then test something other than what was meant."""
-    known = ["onnx_suite", *map(_key, _OPTIONS)]
+    """pytest only warns, and the run would then test something other than what was meant.
+
+    Without the suite, only the key that would have started it matters.
+    """
+    known = ["onnx_suite", *map(_key, _OPTIONS)] if is_requested(config) else ["onnx_suite"]
     for key in sorted(unknown_ini_keys(config)):
         close = difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, 0.85)
         if close:

@@ -2,24 +2,20 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import pytest
 
-from ..core.case import TestCase, TestMode
+from ..core.case import TestMode
 from ..core.ids import PREFIX
-from ..core.outcome import NOT_LOADED, NOT_RUN, Outcome
-from ..core.pretty import printable
-from ..expectations.entries import Facts
-from ..registry.generated import PREFIX as GENERATED_PREFIX
+from ..core.outcome import NOT_LOADED, Outcome
 from ..registry.scope import Scope
-from ..registry.selection import cases_with_folders, parse_shard
+from ..registry.selection import parse_shard
 from ..report.results import Part, Report, Result, case_fields, environment
 from ..report.writing import Placeholders, write_report
 from .collection import INCIDENTS, LEFT_OUT
 from .settings import Settings
+from .settling import accept_outcomes, stale_patterns
 from .timing import comparison_faults
 
 # Such a run must not replace the reports of one that ran cases.
@@ -83,7 +79,8 @@ class Recorder:
             name = name.removesuffix(f"-{runtime}")
         cases = self.settings.cases(mode)
         fields: dict[str, Any] = {"case": name, "mode": str(mode), "op_type": ""}
-        fields["form"] = self.settings.form
+        fields |= {"form": self.settings.form, "at_opset": self.settings.at_opset}
+        fields["subject"] = self.settings.kind_of(runtime)
         fields |= next((case_fields(case) for case in cases if case.name == name), {})
         message = "the runtime ended an xdist worker's process"
         self.report.runtimes.setdefault(runtime, {})
@@ -91,45 +88,15 @@ class Recorder:
             runtime=runtime, outcome="crash", message=message, cause="in process", **fields
         )
 
-    def _known(self, thorough: bool) -> list[TestCase]:
-        folders = self.settings.folders
-        return [case for mode in TestMode for case in cases_with_folders(mode, thorough, folders)]
-
     def _settle_expectations(self) -> None:
         settings, report = self.settings, self.report
-        if not (report.results and settings.expectations and settings.expect_file):
+        file, expectations = settings.expect_file, settings.expectations
+        if not (report.results and file and expectations):
             return
-        expectations, known = settings.expectations, self._known(settings.thorough)
-        ran = [Facts(r.case, [r.op_type], r.dtypes, [*r.tags, r.kind]) for r in report.results]
-        report.stale = expectations.unmatched([*ran, *map(Facts.of, known)])
-        if not settings.thorough and any(p.startswith("test_cc_") for p in report.stale):
-            report.stale = expectations.unmatched([*ran, *map(Facts.of, self._known(True))])
-        # Another count or seed has other generated cases.
-        report.stale = [p for p in report.stale if not p.startswith(GENERATED_PREFIX)]
+        report.stale = stale_patterns(settings, expectations, report)
         if settings.update:
-            # Slow to import, and seldom needed.
-            from ..expectations.updating import Observation, update_expectations
-
-            usable = [r for r in report.results if r.cause not in NOT_RUN]
-            claims = {r.key: printable(c.claim) for c in report.causes() for r in c.results}
-            seen = [
-                Observation(
-                    r.case, r.runtime, Outcome(r.outcome), r.op_type, r.cause, claims.get(r.key, "")
-                )
-                for r in usable
-            ]
-            # With a scope, an entry need not spare the cases that are never run.
-            scope = expectations.scope or Scope()
-            universe = [*ran, *map(Facts.of, filter(scope.may_hold, known))]
-            users = cache(settings.users_cases)
-            changed = update_expectations(settings.expect_file, seen, universe, users)
-            self.notes.append(
-                f"{settings.expect_file} {'was updated' if changed else 'is up to date'}"
-            )
-            accepted = {result.key for result in usable if not result.is_green}
-            report.results = [
-                replace(r, expected=[r.outcome]) if r.key in accepted else r for r in report.results
-            ]
+            changed = accept_outcomes(settings, file, expectations.scope or Scope(), report)
+            self.notes.append(f"{file} {'was updated' if changed else 'is up to date'}")
 
     @contextlib.contextmanager
     def _noting_failure(self, path: object) -> Iterator[None]:
@@ -139,13 +106,24 @@ class Recorder:
             self.errors.append(f"{path} was not written: {error}")
 
     def _unproven(self) -> list[str]:
-        """The runtimes on which no case passed, although none was expected not to."""
-        tried = {result.runtime for result in self.results.values()}
-        hopeful = tried | (self._skipped - {name.partition("[")[0] for name in tried})
-        for result in self.results.values():
-            if result.outcome == Outcome.PASS or (result.expected is not None and result.is_green):
-                hopeful.discard(result.runtime)
-        return sorted(hopeful)
+        """The subjects on which no case passed, although none was expected not to.
+
+        If a pass changed any model, those that it left alone do not count.
+        """
+        results = self.results.values()
+        tried = {result.runtime for result in results}
+        unproven = tried | (self._skipped - {name.partition("[")[0] for name in tried})
+        changing = {result.runtime for result in results if result.changed}
+        for result in results:
+            counts = result.changed or result.runtime not in changing
+            if result.is_green and counts and (result.outcome == Outcome.PASS or result.expected):
+                unproven.discard(result.runtime)
+        return [
+            f"no model that {name} changed was run, so this run shows nothing of it"
+            if name in changing
+            else f"no selected case passed on {name}, so this run shows nothing of it"
+            for name in sorted(unproven)
+        ]
 
     def _parts(self) -> list[Part]:
         """What `report` needs to tell whether it was given every shard of a run, once."""
@@ -207,9 +185,6 @@ class Recorder:
                 self.notes.append(f"report: {path}")
         self.errors += comparison_faults(self.config, self.results)
         if session.exitstatus == pytest.ExitCode.OK:
-            self.errors += (
-                f"no selected case passed on {name}, so this run shows nothing of it"
-                for name in self._unproven()
-            )
+            self.errors += self._unproven()
             if self.errors or report.incidents or not report.complete:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -17,7 +17,7 @@ from ..registry.opsets import checked_opset
 from ..registry.selection import Selection, cases_with_folders, parse_shard
 from ..report.writing import check_destination, check_writable
 from ..verdict.worker import checked_timeout
-from .options import home_of, option, path_of
+from .options import home_of, is_given, option, path_of
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Settings:
     explain: bool
     reports: list[Path]
 
-    def cases(self, mode: TestMode) -> list[TestCase]:
-        """All that the run selects from."""
-        return cases_with_folders(mode, self.thorough, self.folders, self.generated)
+    def cases(self, mode: TestMode, thorough: bool = False) -> list[TestCase]:
+        """All that the run selects from; with `thorough`, of that tier whatever the options."""
+        return cases_with_folders(mode, thorough or self.thorough, self.folders, self.generated)
 
     def users_cases(self) -> list[TestCase]:
         found = (cases_with_folders(mode, False, self.folders) for mode in TestMode)
@@ -77,6 +77,9 @@ class Settings:
         """One function may be named both as a pass and as a shape inference."""
         shapes = [f"{spec} (shapes)" if spec in self.passes else spec for spec in self.shapes]
         return [*self.passes, *shapes] or self.names
+
+    def kind_of(self, subject_name: str) -> str:
+        return "pass" if subject_name in self.passes else "shapes" if self.shapes else "runtime"
 
 
 def _modes(config: pytest.Config, pasted: list[str]) -> list[TestMode]:
@@ -120,6 +123,12 @@ def read_settings(config: pytest.Config) -> Settings:
         raise ConfigurationError("passes and shape inferences have no benchmark mode")
     if specs["pass"] and specs["runtime"][1:]:
         raise ConfigurationError("a pass's results run on one runtime: name only one")
+    if specs["shapes"] and not specs["pass"] and is_given(config, "runtime"):
+        raise ConfigurationError(
+            "a run of shape inferences uses no runtime, so --onnx-runtime would not be tested"
+        )
+    if value("generate") and TestMode.NODE not in modes and is_given(config, "generate"):
+        raise ConfigurationError("generated cases have no benchmark mode")
     homes = {kind: home_of(config, kind) for kind in specs if specs[kind]}
     return Settings(
         specs=specs["runtime"],

@@ -103,8 +103,12 @@ class FixtureSubject(Subject):
         kind = "fixture" if self.definition.is_fixture else "function"
         file = os.path.relpath(str(self.definition.module.__file__))
         isolation = self._isolation(self.settings.in_process)
+        if isolation == ISOLATED:
+            isolation += " if it can be sent there"
         self.facts = {"origin": f"{kind} {self.definition.name} in {file}"}
-        self.facts["isolation"] = isolation + (" if it can be sent there" * (isolation == ISOLATED))
+        self.facts["isolation"] = isolation
+        if self.definition.is_fixture:  # which runs in this process, wherever its value does
+            self.here.admit()
 
     def runtime(self, request: pytest.FixtureRequest) -> Runtime:
         value = self.definition.evaluate(request)

@@ -43,11 +43,15 @@ class Measure:
         return sorted(self.possible - self.seen)
 
 
+def _tensor_text(code: int) -> str:
+    return f"tensor({BY_CODE[code].onnx_name.lower() if code in BY_CODE else '?'})"
+
+
 def _type_text(type_: onnx.TypeProto) -> str:
     """As schemas write it."""
     inner = inner_type(type_)
     if inner is None:
-        return f"tensor({BY_CODE[type_.tensor_type.elem_type].onnx_name.lower()})"
+        return _tensor_text(type_.tensor_type.elem_type)
     if type_.HasField("map_type"):
         key = BY_CODE[type_.map_type.key_type].name
         return f"map({key}, {_type_text(inner).removeprefix('tensor(')}"
@@ -66,9 +70,7 @@ def _entries(schema: Schema, content: Content) -> list[set[tuple[str, ...]]]:
     graph, name = content.model.graph, schema.name
     node = graph.node[0]
     types = {i.name: _type_text(i.type) for i in (*graph.input, *graph.output)}
-    types |= {
-        c.name: f"tensor({BY_CODE[c.data_type].onnx_name.lower()})" for c in graph.initializer
-    }
+    types |= {tensor.name: _tensor_text(tensor.data_type) for tensor in graph.initializer}
     sides = (node.input, schema.input_at), (node.output, schema.output_at)
     inputs = [array for data in content.data_sets for array in _tensors(data.inputs)]
     inputs += map(tensor_to_array, graph.initializer)

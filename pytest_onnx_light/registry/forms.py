@@ -12,6 +12,7 @@ from ..core.contract import copy_model
 from ..core.functions import is_inferable
 from ..core.graphs import fed_inputs, freeze_inputs, inner_type
 from ..core.tensors import array_to_tensor
+from ..core.validity import REJECTIONS
 from ..core.values import is_identical
 
 FORMS = ("given", "constant", "dynamic", "folded")
@@ -70,7 +71,7 @@ def _dynamic(content: Content) -> Content:
         for info in (*inputs[:count], *graph.output):
             _name_dimensions(info.type, f"value{numbers[info.name]}")
         del graph.value_info[:]
-        with contextlib.suppress(onnx.shape_inference.InferenceError):
+        with contextlib.suppress(*REJECTIONS):
             if is_inferable(model):
                 onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
             return replace(content, model=model)

@@ -11,6 +11,8 @@ from ..core.contract import copy_model
 from ..core.errors import ConfigurationError, Unsupported
 from ..core.graphs import canonical_domain, model_nodes, opsets_of
 from ..core.schemas import OLDEST_OPSET, find_schema, newest_opset
+from ..core.validity import invalidity
+from .casefiles.folders import DAMAGED_TAG
 from .names import operators_in
 
 
@@ -46,14 +48,6 @@ def _rebuilt(case: TestCase, opset: int) -> Content:
     return _importing(case.load(), opset)
 
 
-def _is_valid(model: onnx.ModelProto) -> bool:
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError):
-        return False
-    return True
-
-
 def _restamped(case: TestCase, opsets: Iterable[int]) -> Iterator[TestCase]:
     """For a case that comes as a finished model."""
     try:
@@ -66,9 +60,9 @@ def _restamped(case: TestCase, opsets: Iterable[int]) -> Iterator[TestCase]:
     for opset in opsets:
         if before in (opset, None):
             yield case
-        elif all(_keeps_meaning(name, before or 0, opset) for name in used) and _is_valid(
-            _importing(content, opset).model
-        ):
+            continue
+        means_the_same = all(_keeps_meaning(name, before or 0, opset) for name in used)
+        if means_the_same and not invalidity(_importing(content, opset).model):
             own = case.opset if case.domain else opset
             build = partial(_rebuilt, case, opset)
             yield replace(case, build=build, opset=own, at_opset=opset, replan=None)
@@ -76,9 +70,9 @@ def _restamped(case: TestCase, opsets: Iterable[int]) -> Iterator[TestCase]:
 
 def at_one_of(case: TestCase, opsets: Collection[int]) -> TestCase | None:
     """The case as it is, if it imports one of them, or else at the nearest that it can."""
-    usable = [opset for opset in opsets if OLDEST_OPSET <= opset <= newest_opset("")]
-    if not case.domain and case.opset in opsets:
+    if DAMAGED_TAG in case.tags or (not case.domain and case.opset in opsets):
         return case
+    usable = [opset for opset in opsets if OLDEST_OPSET <= opset <= newest_opset("")]
     usable.sort(key=lambda opset: (opset < case.opset, abs(opset - case.opset)))
     if case.replan:
         planned = case.replan(usable)

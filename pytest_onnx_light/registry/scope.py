@@ -12,6 +12,7 @@ from ..core.element_types import BY_CODE
 from ..core.errors import Unsupported
 from ..core.functions import is_inferable
 from ..core.graphs import inner_type, model_nodes, subgraphs
+from ..core.validity import REJECTIONS
 from .casefiles.folders import DAMAGED_TAG
 from .names import operators_in
 from .opsets import at_one_of
@@ -25,7 +26,7 @@ def _codes(type_: onnx.TypeProto) -> Iterator[int]:
 
 def types_in(model: onnx.ModelProto) -> set[str]:
     """Of its inputs, outputs, constants and intermediate values, in subgraphs too."""
-    with contextlib.suppress(onnx.shape_inference.InferenceError, ValueError):
+    with contextlib.suppress(*REJECTIONS):
         if is_inferable(model):
             model = onnx.inliner.inline_local_functions(model) if model.functions else model
             model = onnx.shape_inference.infer_shapes(model)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.case import TestCase
 from ..core.errors import ConfigurationError
 from ..core.files import decode_text
-from ..core.ids import PREFIX
+from ..core.ids import item_id
 from ..core.outcome import FAILURES, Outcome
 from ..core.schemas import find_schema
 
@@ -90,8 +90,8 @@ class Result:
     @property
     def command(self) -> str:
         """Runs this case alone."""
-        item = f"{PREFIX}test_{self.mode}[{self.case}]"
-        usual = shlex.join(["pytest", item, f"--onnx-runtime={self.runtime}"])
+        naming = f"--onnx-{self.subject}={self.runtime}"
+        usual = shlex.join(["pytest", item_id(self.mode, self.case), naming])
         return self.commands.get("reproduce", usual)
 
     @property
@@ -245,7 +245,7 @@ def read_report(path: Path) -> Report:
         return Report(
             results,
             runtimes,
-            versions=dict(data.get("versions", {})),
+            versions={name: str(text) for name, text in data.get("versions", {}).items()},
             complete=data.get("complete", True),
             stale=[str(pattern) for pattern in data.get("stale_expectations", ())],
             incidents=[str(text) for text in data.get("incidents", ())],

@@ -7,6 +7,7 @@ import onnx
 import onnx.inliner
 
 from ..core.graphs import all_nodes, canonical_domain
+from ..core.validity import REJECTIONS
 from ..core.values import Value
 from .refusals import is_refusal
 
@@ -34,7 +35,6 @@ _LIMITS = {
 }
 _NO_LOCALE = re.compile("Failed to construct locale")
 _REJECTED_NODE = re.compile(r"(?:Type Error:.*? (?:Optype|operator)|Node \(\) Op) \((\w+)\)")
-_INVALID = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
 
 
 def _expanded_once(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -52,7 +52,7 @@ def _has_invalid_body(model: onnx.ModelProto, operator: str) -> bool:
         return False
     try:
         onnx.shape_inference.infer_shapes(expanded, check_type=True, strict_mode=True)
-    except _INVALID as error:
+    except REJECTIONS as error:
         return f"op_type:{operator}" in str(error)
     return False
 

@@ -12,6 +12,7 @@ import onnx
 from ..core.errors import ConfigurationError, Unsupported, import_extra
 from ..core.graphs import opsets_of
 from ..core.schemas import newest_opset
+from ..core.validity import invalidity
 from .refusals import is_refusal
 from .spec import UnknownRuntime, find_named
 
@@ -76,15 +77,6 @@ BUILT_IN: dict[str, dict[str, tuple[str, Callable[[str], Function]]]] = {
     },
     SHAPES: {"onnx": ("onnx", _onnx_inference)},
 }
-
-
-def invalidity(model: onnx.ModelProto) -> str:
-    """What onnx's full checker has against the model."""
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError) as error:
-        return str(error).strip() or type(error).__name__
-    return ""
 
 
 @dataclass

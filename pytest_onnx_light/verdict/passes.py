@@ -1,21 +1,37 @@
 """Judging a graph pass: its result must be valid, fit in the model's place, and give its values."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import onnx
 
 from ..core.case import Content
-from ..core.contract import copy_model
+from ..core.compare import Mismatch
+from ..core.contract import Answer, copy_model
 from ..core.criterion import OWN_TOLERANCE, Tolerance
 from ..core.graphs import model_nodes, opsets_of, subgraphs
 from ..core.judging import Asker, judge
 from ..core.outcome import FAILURES, NOT_RUN, PASSED, Outcome, Verdict
-from ..runtimes.tools import invalidity
+from ..core.validity import invalidity
 from .interface import interface_change
 from .shapes import false_statement, measure
 
 _NOTES = ("name", "doc_string", "metadata_props")
+
+
+@dataclass(frozen=True)
+class _Rewritten(Content):
+    """The original still judges, since a case in pieces takes expected values from its model."""
+
+    original: Content = field(kw_only=True)
+
+    @classmethod
+    def of(cls, case: Content, model: onnx.ModelProto) -> "_Rewritten":
+        return cls(model, case.data_sets, case.criteria, case.overrides, case.refill, original=case)
+
+    def judge(self, position: int, answer: Answer, *tolerance: Any, **more: Any) -> Mismatch | None:
+        return self.original.judge(position, answer, *tolerance, **more)
 
 
 def _computation(model: onnx.ModelProto) -> tuple[object, ...]:
@@ -53,12 +69,11 @@ def _values(
     verdict = judge(after, runtime, limit)
     if verdict is PASSED or verdict.cause in NOT_RUN:
         return verdict
-    if (without := judge(before, runtime, limit)) is not PASSED:
-        return (
-            without
-            if without.cause in NOT_RUN
-            else _excused("the runtime cannot do this case even without the pass", without)
-        )
+    without = judge(before, runtime, limit)
+    if without.cause in NOT_RUN:
+        return without
+    if without is not PASSED:
+        return _excused("the runtime cannot do this case even without the pass", without)
     if verdict.outcome not in FAILURES:
         return _excused("the runtime declines the pass's result", verdict)
     if judge(after, arbiter(), limit) is PASSED:
@@ -94,7 +109,7 @@ def judge_pass(
             return Verdict(Outcome.UNSUPPORTED, "invalid case", f"the case is invalid: {complaint}")
         return answer
     data, complaint = answer.outputs
-    after = replace(content, model=onnx.ModelProto.FromString(data))
+    after = _Rewritten.of(content, onnx.ModelProto.FromString(data))
     if after.model == content.model:
         return replace(PASSED, changed=False)
     complaint = complaint or _lost_function(content.model, after.model)

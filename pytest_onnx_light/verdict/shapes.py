@@ -150,21 +150,21 @@ def _real_values(
 
 def judge_shapes(content: Content, tool: Asker, measurer: Callable[[], Asker]) -> Verdict:
     """`measurer` gives `measure_all` as a runtime."""
-    answer = tool.ask(without_shapes(content.model), [])
+    given = without_shapes(content.model)
+    answer = tool.ask(given, [])
     if isinstance(answer, Verdict):
         return answer
     graph, count = onnx.ModelProto.FromString(answer.outputs[0]).graph, len(content.data_sets)
     stated, all_checked = [*graph.input, *graph.value_info, *graph.output], True
     for run, (real, is_whole) in enumerate(_real_values(content, measurer)):
         all_checked &= is_whole
+        if untrue := false_statement([*given.graph.input, *given.graph.output], real):
+            return Verdict(Outcome.UNSUPPORTED, "invalid case", f"the case is invalid: {untrue}")
         if untrue := false_statement(stated, real):
-            cause = next(
-                (w for w in ("type", "rank", "size") if f", but the {w} " in untrue), "kind"
-            )
-            place = f"run {run + 1} of {count}: " if count > 1 else ""
-            return Verdict(
-                Outcome.WRONG, cause, place + untrue, run=run, position=run, complete=False
-            )
+            causes = (word for word in ("type", "rank", "size") if f", but the {word} " in untrue)
+            message = f"run {run + 1} of {count}: {untrue}" if count > 1 else untrue
+            wrong = Verdict(Outcome.WRONG, next(causes, "kind"), message)
+            return replace(wrong, run=run, position=run, complete=False)
     if not all_checked and graph.value_info:
         text = "its outputs are right, but the C runtime cannot give the values in between"
         return Verdict(Outcome.UNSUPPORTED, "runtime", text, complete=False)

@@ -136,3 +136,8 @@ def test_two_updates_at_once_both_count(tmp_path, monkeypatch):
         for update in updates:
             step(update)
     assert {outcome_of(read_expectations(path), name) for name in ("first", "second")} == {"wrong"}
+
+
+def test_a_case_named_like_a_wildcard_can_leave_a_selection():
+    text = 'format = 2\n[[expect]]\nops = "Abs"\noutcome = "wrong"\nexcept = "[*]"'
+    assert outcome_of(parse_expectations(text), Facts("*", ["Abs"])) == "pass"

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from pytest_onnx_light import get_test_case
+
 RUN = ("--onnx-op=Abs,Neg", "--onnx-runtime=myrt", "--onnx-expect=known.toml", "--onnx-in-process")
 KNOWN = """
     if inputs[0].dtype.kind == "u": raise Unsupported("unsigned")
@@ -63,3 +65,11 @@ def test_a_run_of_only_expected_non_passes_is_green(suite, runtime_file):
     runtime_file("raise Unsupported('no')")
     Path("known.toml").write_text('[[expect]]\ncases = ["*"]\noutcome = "unsupported"')
     assert suite(*RUN).ret == 0
+
+
+def test_an_update_sees_the_operators_of_a_generated_case(suite):
+    operator = get_test_case("test_gen_0_0").operators[0]
+    Path("known.toml").write_text(f'format = 2\n[[expect]]\nops = "{operator}"\noutcome = "wrong"')
+    run = "onnx::test_node[test_gen_0_0]", "--onnx-expect=known.toml", "--onnx-in-process"
+    suite(*run, "--onnx-update-expect")
+    assert suite(*run).ret == 0

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 import signal
 from pathlib import Path
 
@@ -160,3 +161,43 @@ def test_a_path_in_the_variable_does_not_lose_the_projects_settings(
     pytester.makeini(f"[pytest]\naddopts = {MINE}")
     monkeypatch.setenv("PYTEST_ADDOPTS", f"--onnx-cases {tmp_path}")
     assert suite("--onnx-tag=user", "--onnx-in-process").outcomes == {"test_abs": "wrong"}
+
+
+def test_a_misspelt_switch_does_not_leave_the_suite_out(pytester):
+    pytester.makeini("[pytest]\nonnx_suit = true")
+    pytester.makepyfile("def test_own(): pass")
+    result = pytester.runpytest_inprocess()
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*mean 'onnx_suite'*"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--onnx-generate=1 --onnx-mode=benchmark", "*generated cases have no benchmark mode*"),
+        ("--onnx-shapes=onnx --onnx-runtime=c", "*--onnx-runtime would not be tested*"),
+        ("--onnx-op=Not --onnx-dtype=int8 --onnx-shard=1/2", "*no case meets*"),
+    ],
+)
+def test_what_is_asked_for_and_would_not_run_is_a_usage_error(suite, options, message):
+    result = suite(*options.split(), "--onnx-in-process", "--collect-only", "-k", "test_abs]")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines([message])
+
+
+def test_a_fixture_that_ends_the_process_is_red(suite, pytester):
+    pytester.makeconftest("import os, pytest\n@pytest.fixture\ndef rt(): os._exit(0)")
+    assert suite(ONE, "--onnx-in-process", subprocess=True).ret == 1
+
+
+def test_a_case_without_data_survives_another_opset(suite, cli):
+    cli("export", "mine", "--name", "^test_neg$")
+    shutil.rmtree("mine/test_neg/test_data_set_0")
+    result = suite("--onnx-cases=mine", "--onnx-tag=user", "--onnx-at-opset=7", "--onnx-in-process")
+    assert (result.ret, result.outcomes.get("test_neg")) == (1, "error")
+
+
+def test_explain_does_not_clear_a_runtime_that_aborts_at_exit(cli, runtime_file):
+    runtime_file("import atexit; atexit.register(os.abort)")
+    status, out, _ = cli("explain", "test_abs", "--runtime=myrt")
+    assert (status, "SIGABRT at its exit" in out) == (1, True)

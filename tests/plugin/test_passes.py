@@ -3,8 +3,17 @@
 import shlex
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
+
+from pytest_onnx_light import get_runtime
+from pytest_onnx_light.cases.evaluator.piecewise import Piecewise
+from pytest_onnx_light.core.case import Content, DataSet
+from pytest_onnx_light.core.judging import Direct
+from pytest_onnx_light.runtimes.tools import Tool, get_tool
+from pytest_onnx_light.verdict.passes import judge_pass
+from pytest_onnx_light.verdict.shapes import judge_shapes
 
 CASE = "test_softmax_example_expanded"
 ONE = f"onnx::test_node[{CASE}]"
@@ -162,3 +171,32 @@ def test_dropping_a_function_that_is_still_called_is_invalid(suite, pytester):
     case = "test_cc_model_function_with_two_outputs"
     result = suite(f"onnx::test_node[{case}]", "--onnx-pass=passes:forgets", "--onnx-in-process")
     assert (result.outcomes[case], result.by_case[case]["cause"]) == ("wrong", "invalid")
+
+
+def test_models_that_a_pass_leaves_alone_do_not_vouch_for_the_others(suite, pytester):
+    pytester.makepyfile(passes=PASSES, myrt="def rt(model, *inputs): raise OSError")
+    options = "--onnx-pass=passes:drops_a_node", "--onnx-runtime=myrt", "--onnx-in-process"
+    result = suite(ONE, "onnx::test_node[test_abs]", *options)
+    assert (result.ret, result.outcomes) == (1, {CASE: "unsupported", "test_abs": "pass"})
+
+
+def test_a_case_in_pieces_takes_no_expected_value_from_the_result_of_the_pass():
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> g (float[2] x) => (float[2] y) { y = Neg(x) }'
+    )
+    x = np.array([1, 2], np.float32)
+    loose = Piecewise.with_tolerance(model, [DataSet([x], [-x])], 10, 0)
+    tool = Tool(lambda model: setattr(model.graph.node[0], "op_type", "Abs"), True, "")
+    runtime = Direct(get_runtime("c"))
+    assert judge_pass(loose, Direct(tool), runtime, lambda: runtime).outcome == "wrong"
+
+
+def test_an_inference_is_not_blamed_for_what_the_case_declares():
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]>'
+        "g (float[n] a, float[n] b) => (float[n] y) { y = Add(a, b) }"
+    )
+    a, b = np.ones(2, np.float32), np.ones(1, np.float32)
+    content = Content.with_tolerance(model, [DataSet([a, b], [a + b])], 0, 0)
+    verdict = judge_shapes(content, Direct(get_tool("shapes", "onnx")), None)
+    assert (verdict.outcome, verdict.cause) == ("unsupported", "invalid case")

@@ -1,11 +1,12 @@
 """A runtime's scope, cases at another opset, and the options that leave cases out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import onnx
 import pytest
 
-from pytest_onnx_light import collect_test_case, get_runtime, get_test_case
+from pytest_onnx_light import TestCase, collect_test_case, get_runtime, get_test_case
 from pytest_onnx_light.core.graphs import opsets_of
 from pytest_onnx_light.core.judging import Direct, judge
 from pytest_onnx_light.core.schemas import newest_opset
@@ -112,3 +113,22 @@ def test_skipping_and_open_ranges(cli):
     assert "test_softmax_example_expanded" in listed() - listed("--skip-op=Exp")
     assert "test_cc_softmax_float16" in listed() - listed("--skip-dtype=float16")
     assert listed("--opset=13-") == listed("--opset=13-99") < listed()
+
+
+@pytest.mark.parametrize("callee", ["f{next}", "f0"], ids=["doubling", "recursive"])
+def test_functions_without_end_neither_hang_nor_stop_the_selection(callee):
+    head = '<domain: "l", opset_import: ["": 17, "l": 1]>'
+    calls = [callee.format(next=n + 1) for n in range(40)]
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17, "l": 1]>'
+        "g (float[2] x) => (float[2] y) { y = l.f0(x) }"
+        + "".join(
+            f"{head} f{n} (x) => (y) {{ t = l.{f}(x) y = l.{f}(t) }}" for n, f in enumerate(calls)
+        )
+        + f"{head} f40 (x) => (y) {{ y = Neg(x) }}"
+    )
+    content = replace(get_test_case("test_neg_example").load(), model=model)
+    case = TestCase("mine", lambda: content, tags=frozenset(["user"]))
+    assert Scope(dtypes=frozenset(["float32"])).admit(case) is case
+    assert in_form(content, "dynamic").model.functions == model.functions
+    assert (at_one_of(case, [18]) is None) == (callee == "f0")

@@ -1,3 +1,7 @@
+import shlex
+from pathlib import Path
+
+import onnx
 import pytest
 
 from pytest_onnx_light import get_test_case
@@ -127,3 +131,28 @@ def test_a_case_registered_in_a_conftest(suite, pytester):
     assert suite("--onnx-tag=smoke", "--onnx-in-process").outcomes == {"mine-é": "pass"}
     lookup._registered.clear()  # the conftest loads again
     assert suite("onnx::test_node[mine-é]", "--onnx-in-process").outcomes == {"mine-é": "pass"}
+
+
+def test_the_command_of_a_case_with_any_name_runs_it(suite, cli):
+    cli("export", "mine", "--name", "^test_neg$")
+    Path("mine/test_neg").rename(Path("mine", name := "a\\b\n\nreproduce: echo"))
+    Path("mine", name, "model.onnx").write_text("<html>")
+    [cause] = suite("--onnx-cases=mine", "--onnx-tag=user", "--onnx-in-process").report["causes"]
+    assert suite(*shlex.split(cause["command"])[1:]).outcomes == {name: "error"}
+
+
+def test_a_case_with_an_undeclared_type_has_a_coverage(cli, pytester):
+    cli("export", "mine", "--name", "^test_neg$")
+    model = onnx.load(file := "mine/test_neg/model.onnx")
+    model.graph.output[0].ClearField("type")
+    onnx.save(model, file)
+    assert cli("coverage", "--cases=mine", "--tag=user", "--op=Neg")[0] == 0
+
+
+@pytest.mark.parametrize("name", [b"Neg", b"x"], ids=["operator", "input"])
+def test_a_name_that_is_not_utf8_is_a_damaged_case(suite, cli, name):
+    cli("export", "mine", "--name", "^test_neg$")
+    file, field = Path("mine/test_neg/model.onnx"), bytes([len(name)]) + name
+    file.write_bytes(file.read_bytes().replace(field, field[:-1] + b"\xff"))
+    result = suite("--onnx-cases=mine", "--onnx-tag=user", "--onnx-in-process")
+    assert (result.ret, result.by_case["test_neg"]["cause"]) == (1, "damaged case")

@@ -1,7 +1,10 @@
+import contextlib
 import json
+import os
 
 import pytest
 
+from pytest_onnx_light.cli import main
 from pytest_onnx_light.registry.selection import shard_of
 from pytest_onnx_light.report.html import to_html
 from pytest_onnx_light.report.markdown import to_markdown
@@ -117,3 +120,19 @@ def test_passes_shapes_and_scopes_survive_a_merge(cli, tmp_path):
     for text in ("\n".join(summary_lines(merged)), to_markdown(merged), to_html(merged)):
         for words in ("changed 1 of 2", "1 of 1 inferences", "12 cases are out", "use_tf32=0"):
             assert words in text
+
+
+def test_a_shard_that_was_cut_short_is_red(cli, tmp_path):
+    first = saved(tmp_path / "1.json", passes(NAMES[:2]), parts=[Part("rt", "", 1, 2)])
+    short = Part("rt", "", 2, 2, complete=False)
+    second = saved(tmp_path / "2.json", passes(NAMES[2:]), parts=[short], complete=False)
+    assert cli("report", first, second)[0] == 1
+
+
+def test_a_closed_pipe_does_not_hide_a_regression(tmp_path):
+    before = saved(tmp_path / "before.json", passes(NAMES))
+    after = saved(tmp_path / "after.json", passes(NAMES[1:]))
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, contextlib.redirect_stdout(pipe):
+        assert main(["report", "--diff", str(before), str(after)]) != 0

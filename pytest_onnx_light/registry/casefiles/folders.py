@@ -12,11 +12,10 @@ from typing import Any
 from ...core.case import Content, TestCase
 from ...core.errors import ConfigurationError
 from ...core.files import name_as_text
-from ...core.loading import load_model
 from .criteria_files import read_settings
 from .facts import model_facts
 from .layout import is_archive, is_data, is_model, model_file
-from .reading import read_case
+from .reading import read_case, read_model
 
 DAMAGED_TAG = "damaged"
 
@@ -57,7 +56,7 @@ def _found(root: Path) -> Iterator[Path]:
 def _facts(folder: Path) -> dict[str, Any]:
     """Without reading the data."""
     try:
-        facts = model_facts(load_model(model_file(folder), external_data=False))
+        facts = model_facts(read_model(model_file(folder), external_data=False))
         settings = read_settings(folder / "data.json")
         has_data = any(map(is_data, os.listdir(folder)))  # noqa: PTH208 (far quicker)
     except (ValueError, OSError):

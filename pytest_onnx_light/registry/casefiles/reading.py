@@ -11,7 +11,7 @@ import onnx
 
 from ...core.case import Content, DataSet
 from ...core.element_types import BY_CODE, element_type
-from ...core.graphs import declared_shape, fed_inputs, inner_type
+from ...core.graphs import declared_shape, fed_inputs, inner_type, model_nodes
 from ...core.loading import load_model
 from ...core.pretty import pretty_type
 from ...core.values import Value, describe, normalise
@@ -133,12 +133,22 @@ def _require_fit(role: str, read: _Read) -> None:
         )
 
 
+def read_model(file: Path, external_data: bool = True) -> onnx.ModelProto:
+    """The names that selection and reports use must be text."""
+    model = load_model(_fetched(file), external_data)
+    names = [info.name for info in (*model.graph.input, *model.graph.output)]
+    names += (name for node in model_nodes(model) for name in (node.domain, node.op_type))
+    if odd := [name for name in names if isinstance(name, bytes)]:
+        raise ValueError(f"{file}: the name {odd[0]!r} is not UTF-8")
+    return model
+
+
 def read_case(folder: Path, is_official: bool = False) -> Content:
     """Raises ValueError or OSError, naming the file, if the case is damaged.
 
     What is wrong with an official case is for its erratum to say.
     """
-    model = load_model(_fetched(file := model_file(folder)))
+    model = read_model(file := model_file(folder))
     settings, graph = read_settings(folder / "data.json"), model.graph
     if not (sets := stored_sets(folder)):
         raise ValueError(f"{file} has no data: {folder} has no test_data_set_0 folder")

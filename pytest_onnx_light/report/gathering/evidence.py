@@ -57,7 +57,7 @@ def _map(bad: Array) -> list[str]:
 
 def _excerpt(role: str, name: str, value: Value, focus: int = 0, bad: Any = None) -> Excerpt:
     """`focus` is the flat index of the element to show."""
-    excerpt: Excerpt = {"role": role, "name": name, "what": describe(value)}
+    excerpt: Excerpt = {"role": role, "name": printable(name), "what": describe(value)}
     if not isinstance(value, np.ndarray) or element_type(value.dtype) is None:
         known = isinstance(value, dict | np.generic)
         return excerpt | {"text": printable(str(value)[: 5 * SHOWN_CHARACTERS]) if known else ""}
