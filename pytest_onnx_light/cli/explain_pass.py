@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 
 from ..core.case import Content
-from ..core.outcome import FAILURES, PASSED, Verdict
+from ..core.outcome import FAILURES, Outcome, Verdict
 from ..explain.calling_code import calling_code
 from ..explain.filing import file_failure
 from ..explain.limits import Effort, impatient
@@ -37,7 +37,7 @@ def explain_pass(options: argparse.Namespace, content: Content, effort: Effort) 
             return judge_pass(candidate, tool, runtime, c_runtime)
 
         if (verdict := check(content)).outcome not in FAILURES:
-            is_right = verdict.outcome is PASSED.outcome
+            is_right = verdict.outcome is Outcome.PASS
             done = "changes the model rightly" if verdict.changed else "leaves the model as it is"
             print(f"no fault: {spec} {done}" if is_right else f"not judged: {verdict.message}")
             return verdict
@@ -56,6 +56,6 @@ def explain_pass(options: argparse.Namespace, content: Content, effort: Effort) 
     title = f"{spec} {version}".strip()
     files = file_failure(options.save, replace(failure, culprit="pass"), title, calling, timeout)
     words = ["pytest", "--onnx-only", f"--onnx-cases={options.save}", "--onnx-tag=user"]
-    words += [f"--onnx-pass={spec}", *[f"--onnx-runtime={runner}"] * bool(runner)]
+    words += [f"--onnx-pass={spec}", *([f"--onnx-runtime={runner}"] if runner else [])]
     print(f"saved in {options.save}, with {' and '.join(files)}\nreproduce: {shlex.join(words)}")
     return verdict

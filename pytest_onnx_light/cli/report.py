@@ -6,7 +6,8 @@ from typing import Any
 
 from ..report.changes import REGRESSED, blind_spots, change_lines, changes
 from ..report.merging import merge, side_by_side
-from ..report.results import Report, read_report
+from ..report.reading import read_report
+from ..report.results import Report
 from ..report.terminal import incident_lines, summary_lines
 from ..report.writing import check_destination, write_report
 

@@ -16,6 +16,10 @@ def called(node: onnx.NodeProto) -> FunctionKey:
     return canonical_domain(node.domain), node.op_type, node.overload
 
 
+def local_functions(model: onnx.ModelProto) -> dict[FunctionKey, onnx.FunctionProto]:
+    return {(canonical_domain(f.domain), f.name, f.overload): f for f in model.functions}
+
+
 def inlined_size(
     graph: onnx.GraphProto, functions: Mapping[FunctionKey, onnx.FunctionProto]
 ) -> int:
@@ -39,5 +43,5 @@ def inlined_size(
 
 def is_inferable(model: onnx.ModelProto) -> bool:
     """onnx's shape inference walks a function's body at each call, and cannot be interrupted."""
-    functions = {(canonical_domain(f.domain), f.name, f.overload): f for f in model.functions}
+    functions = local_functions(model)
     return not functions or inlined_size(model.graph, functions) <= MOST_INFERRED_NODES

@@ -1,6 +1,7 @@
 """Questions about a model's structure."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 import onnx
 
@@ -48,16 +49,25 @@ def model_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
         yield from all_nodes(function)
 
 
-def names_read(node: onnx.NodeProto) -> list[str]:
-    """A node's inputs, and then what its subgraphs capture from outside."""
-    names = [name for name in node.input if name]
-    for graph in subgraphs(node):
+def model_graphs(model: onnx.ModelProto) -> list[onnx.GraphProto]:
+    """Its graph, and every subgraph of that and of its functions."""
+    return [model.graph, *(graph for node in model_nodes(model) for graph in subgraphs(node))]
+
+
+def each_name_read(node: onnx.NodeProto, levels: float = math.inf) -> Iterator[str]:
+    """A node's inputs, and then what so many levels of its subgraphs capture from outside."""
+    yield from filter(None, node.input)
+    for graph in subgraphs(node) if levels > 0 else ():
         own = {info.name for info in graph.input} | {tensor.name for tensor in graph.initializer}
         own.update(sparse.values.name for sparse in graph.sparse_initializer)
         own.update(name for inner in graph.node for name in inner.output)
-        read = [name for inner in graph.node for name in names_read(inner)]
-        names += [name for name in (*read, *(o.name for o in graph.output)) if name not in own]
-    return list(dict.fromkeys(names))
+        read = [name for inner in graph.node for name in each_name_read(inner, levels - 1)]
+        read += (info.name for info in graph.output)
+        yield from (name for name in read if name not in own)
+
+
+def names_read(node: onnx.NodeProto) -> list[str]:
+    return list(dict.fromkeys(each_name_read(node)))
 
 
 def canonical_domain(domain: str) -> str:
@@ -96,3 +106,11 @@ def declared_shape(type_: onnx.TypeProto) -> list[int | str | None] | None:
         dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
         for dim in type_.tensor_type.shape.dim
     ]
+
+
+def allows_shape(type_: onnx.TypeProto, shape: Sequence[int]) -> bool:
+    if (declared := declared_shape(type_)) is None:
+        return True
+    return len(declared) == len(shape) and all(
+        dim == size for dim, size in zip(declared, shape, strict=True) if isinstance(dim, int)
+    )

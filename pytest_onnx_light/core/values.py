@@ -6,10 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import onnx
 
-from .element_types import (
-    element_type,
-    type_of,
-)
+from .element_types import element_type, type_of
 from .tensors import tensor_to_array
 
 Value: TypeAlias = Any

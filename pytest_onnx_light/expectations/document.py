@@ -143,12 +143,11 @@ class Document:
         self._loose.append(_loose_part(block.head).strip())
 
     def render(self) -> str:
+        if self._stated_format not in (0, self.format):
+            self._top[_spelling(self._top, "format")] = self.format
         top = f"{self._top.as_string()}{self._after_top}".strip()
         if not self._stated_format:
             top = f"{top}\nformat = {self.format}".strip()
-        elif self._stated_format != self.format:
-            self._top[_spelling(self._top, "format")] = self.format
-            top = f"{self._top.as_string()}{self._after_top}".strip()
         entries = (block.render() for block in self.blocks)
         parts = [top, self._scope, *self._loose, *entries, self._ending]
         return "\n\n".join(filter(None, parts)) + "\n"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..core.case import TestCase
 from ..core.criterion import OWN_TOLERANCE, Tolerance
 from ..core.outcome import Outcome
-from ..registry.names import operators_in
+from ..registry.names import operators_in, tags_of
 from ..registry.scope import Scope
 from .patterns import is_name, literal_prefix, matches
 
@@ -26,7 +26,7 @@ class Facts(NamedTuple):
     @classmethod
     def of(cls, case: "TestCase | Facts | str") -> "Facts":
         if isinstance(case, TestCase):
-            return cls(case.name, operators_in(case), case.dtypes, (*case.tags, case.kind))
+            return cls(case.name, operators_in(case), case.dtypes, tags_of(case))
         return cls(case) if isinstance(case, str) else case
 
 

@@ -151,8 +151,10 @@ class Collection:
             if opset not in scope.opsets:
                 raise ConfigurationError(f"opset {opset} is outside the file's [scope]")
             scope = replace(scope, opsets=frozenset())
+        if not (opset or scope):
+            return cases
         kept = []
-        for case in cases if opset or scope else ():
+        for case in cases:
             if scope and not scope.may_hold(case):
                 self._left_out["scope"] += 1
             elif (moved := at_one_of(case, [opset]) if opset else case) is None:
@@ -161,7 +163,7 @@ class Collection:
                 self._left_out["scope"] += 1
             else:
                 kept.append(admitted)
-        return kept if opset or scope else cases
+        return kept
 
     def _other_shards_have_cases(self) -> bool:
         whole = replace(self.settings.selection, shard=None)
@@ -173,9 +175,8 @@ class Collection:
             cases = {mode: self._cases(mode) for mode in self.settings.modes}
         if not (any(cases.values()) or self.settings.pasted or self._other_shards_have_cases()):
             raise ConfigurationError("no case meets all of the --onnx-* options that select")
-        cases = {
-            m: self._claimed(self._by_keyword(m, found, subjects)) for m, found in cases.items()
-        }
+        for mode, found in cases.items():
+            cases[mode] = self._claimed(self._by_keyword(mode, found, subjects))
         if any(self._left_out.values()) and not (any(cases.values()) or may_be_empty):
             why = "is outside the [scope]" if self._left_out["scope"] else "needs another opset"
             raise ConfigurationError(f"each selected case {why}")

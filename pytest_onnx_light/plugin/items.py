@@ -117,9 +117,9 @@ class Suite:
 
         def completed(result: Result) -> Result:
             content = self._content(self.cases[TestMode(result.mode)][result.case])
-            return (
-                result if isinstance(content, Verdict) else replace(result, **trait_fields(content))
-            )
+            if isinstance(content, Verdict):
+                return result
+            return replace(result, **trait_fields(content))
 
         return [completed(r) if r.traits is None and r.op_type in affected else r for r in results]
 

@@ -124,10 +124,8 @@ class FixtureSubject(Subject):
             return Shipment(spec)  # which is not loaded here as well: it may start a program
         rt = self.runtime(request)
         last = self._shipped
-        if (
-            not (last and last[0] is rt and last[1] == label)
-            or self.definition.is_made_for_each_test
-        ):
+        is_remade = self.definition.is_made_for_each_test
+        if is_remade or last is None or last[0] is not rt or last[1] != label:
             self._shipped = last = rt, label, ship(rt, self.definition.conftests)
         return last[2]
 

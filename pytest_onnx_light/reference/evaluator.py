@@ -39,9 +39,8 @@ def _fixed_shapes(graph: onnx.GraphProto, program: Program) -> dict[int, tuple[i
     shapes = {}
     for info in fed_inputs(graph):
         shape = declared_shape(info.type)
-        if shape is not None and len(dims := [d for d in shape if isinstance(d, int)]) == len(
-            shape
-        ):
+        dims = [dim for dim in shape or () if isinstance(dim, int)]
+        if dims == shape:
             shapes[program.named[info.name]] = tuple(dims)
     return shapes
 

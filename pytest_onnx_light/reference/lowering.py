@@ -10,7 +10,7 @@ import onnx
 
 from ..core.element_types import Array
 from ..core.errors import Unsupported
-from ..core.functions import MAX_NESTING, FunctionKey, called, inlined_size
+from ..core.functions import MAX_NESTING, FunctionKey, called, inlined_size, local_functions
 from ..core.graphs import canonical_domain, opsets_of
 from ..core.pretty import node_signature
 from ..core.schemas import Schema, find_schema, newest_opset, versions
@@ -83,9 +83,7 @@ class _Lowering:
         self.arrays = arrays
         self.program = Program()
         self.visited = 0
-        self.functions = {
-            (canonical_domain(f.domain), f.name, f.overload): f for f in model.functions
-        }
+        self.functions = local_functions(model)
         if not model.HasField("graph"):
             raise InvalidModel("the model has no graph")
         if self.functions and (size := inlined_size(model.graph, self.functions)) > MAX_NODES:

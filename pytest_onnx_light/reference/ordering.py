@@ -5,18 +5,11 @@ from collections.abc import Container, Iterator, Sequence
 import onnx
 
 from ..core.functions import MAX_NESTING
-from ..core.graphs import subgraphs
+from ..core.graphs import each_name_read
 
 
-def _names_read(node: onnx.NodeProto, depth: int = 0) -> Iterator[str]:
-    """Its inputs, and what its subgraphs take from outside."""
-    yield from node.input
-    for graph in subgraphs(node) if depth < MAX_NESTING else ():  # lowering declines deeper ones
-        own = {info.name for info in graph.input} | {tensor.name for tensor in graph.initializer}
-        own.update(sparse.values.name for sparse in graph.sparse_initializer)
-        own.update(name for inner in graph.node for name in inner.output)
-        read = [name for inner in graph.node for name in _names_read(inner, depth + 1)]
-        yield from (n for n in (*read, *(info.name for info in graph.output)) if n not in own)
+def _names_read(node: onnx.NodeProto) -> Iterator[str]:
+    return each_name_read(node, MAX_NESTING)  # lowering declines deeper subgraphs
 
 
 def in_running_order(

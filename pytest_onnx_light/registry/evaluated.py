@@ -11,7 +11,7 @@ from ..core.arithmetic import ieee_arithmetic
 from ..core.case import TestCase
 from ..core.contract import copy_model
 from ..core.element_types import type_of
-from ..core.graphs import declared_element_type, declared_shape, fed_inputs
+from ..core.graphs import allows_shape, declared_element_type, declared_shape, fed_inputs
 from ..core.loading import ModelSource, load_model
 from ..core.values import Value, describe, normalise
 from .casefiles.facts import model_facts
@@ -34,10 +34,7 @@ def checked_inputs(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Valu
             continue
         type_, shape = declared_element_type(info.type), declared_shape(info.type)
         fits = isinstance(value, np.ndarray) and type_ in (None, type_of(value))
-        if fits and shape is not None:
-            sizes = zip(shape, value.shape, strict=False)
-            fits = len(shape) == value.ndim and all(n == m for n, m in sizes if isinstance(n, int))
-        if not fits:
+        if not (fits and allows_shape(info.type, value.shape)):
             wanted = f"{type_}{'' if shape is None else shape}"
             raise ValueError(f"the input {info.name!r} must be {wanted}, not {describe(value)}")
     return list(values)

@@ -35,6 +35,11 @@ def operators_in(case: TestCase) -> Sequence[str]:
     return (case.op_type, *case.operators) if case.op_type else case.operators
 
 
+def tags_of(case: TestCase) -> tuple[str, ...]:
+    """A case's kind counts as one of its tags."""
+    return *case.tags, case.kind
+
+
 def operators_named(given: Collection[str], cases: Iterable[TestCase]) -> frozenset[str]:
     """ONNX's own, or those of the user's cases."""
     if not given:
@@ -48,11 +53,9 @@ def types_named(given: Iterable[str]) -> frozenset[str]:
 
 
 def tags_named(given: Collection[str], cases: Iterable[TestCase]) -> frozenset[str]:
-    """A case's kind counts as one of its tags."""
     if not given:
         return frozenset()
-    labels = {(case.tags, case.kind) for case in (*cases, *all_cases(TestMode.NODE))}
-    known = {label for tags, kind in labels for label in (*tags, kind)}
+    known = {tag for case in (*cases, *all_cases(TestMode.NODE)) for tag in tags_of(case)}
     return _known("tag", given, known.union(_ALWAYS_KNOWN_TAGS))
 
 

@@ -11,10 +11,10 @@ from ..core.case import TestCase
 from ..core.element_types import BY_CODE
 from ..core.errors import Unsupported
 from ..core.functions import is_inferable
-from ..core.graphs import inner_type, model_nodes, subgraphs
+from ..core.graphs import inner_type, model_graphs, model_nodes
 from ..core.validity import REJECTIONS
 from .casefiles.folders import DAMAGED_TAG
-from .names import operators_in
+from .names import operators_in, tags_of
 from .opsets import at_one_of
 
 
@@ -31,7 +31,7 @@ def types_in(model: onnx.ModelProto) -> set[str]:
             model = onnx.inliner.inline_local_functions(model) if model.functions else model
             model = onnx.shape_inference.infer_shapes(model)
     codes: set[int] = set()
-    for graph in (model.graph, *(g for node in model_nodes(model) for g in subgraphs(node))):
+    for graph in model_graphs(model):
         infos = (*graph.input, *graph.output, *graph.value_info)
         codes.update(code for info in infos for code in _codes(info.type))
         codes.update(tensor.data_type for tensor in graph.initializer)
@@ -51,7 +51,7 @@ class Scope:
     def may_hold(self, case: TestCase) -> bool:
         """As far as can be told without building the case."""
         return DAMAGED_TAG in case.tags or (
-            self.skip_tags.isdisjoint((*case.tags, case.kind))
+            self.skip_tags.isdisjoint(tags_of(case))
             and (not self.dtypes or self.dtypes.issuperset(case.dtypes))
             and (not self.ops or not case.op_type or case.op_type in self.ops)
             and (not self.ops or "user" in case.tags or self.ops.issuperset(operators_in(case)))

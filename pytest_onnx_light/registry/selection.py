@@ -12,7 +12,7 @@ from ..core.schemas import find_schema, newest_opset
 from .casefiles.folders import DAMAGED_TAG, folder_cases
 from .generated import TAG as GENERATED
 from .lookup import all_cases
-from .names import operators_in, operators_named, opsets_named, tags_named, types_named
+from .names import operators_in, operators_named, opsets_named, tags_named, tags_of, types_named
 
 
 def _serves(case: TestCase, opset: int) -> bool:
@@ -82,9 +82,9 @@ class Selection:
             known = [opset for opset in opsets if opset <= newest_opset("")]
             cases = [c for c in cases if c.opset in opsets or any(_serves(c, n) for n in known)]
         if tags := tags_named(self.tags, everything):
-            cases = [case for case in cases if not tags.isdisjoint((*case.tags, case.kind))]
+            cases = [case for case in cases if not tags.isdisjoint(tags_of(case))]
         if tags := tags_named(self.skip_tags, everything):
-            cases = [case for case in cases if tags.isdisjoint((*case.tags, case.kind))]
+            cases = [case for case in cases if tags.isdisjoint(tags_of(case))]
         # These come last, since a generated case is built to learn its operators and types.
         if ops := operators_named(self.ops, everything):
             cases = [case for case in cases if not ops.isdisjoint(_under_test(case))]

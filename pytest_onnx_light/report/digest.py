@@ -48,9 +48,8 @@ def sections(causes: Sequence[Cause]) -> list[Section]:
     backlog = Section("backlog", "backlog of known failures", [])
     declined = Section("declined", "declined", [])
     for cause in causes:
-        (declined if not cause.example.failed else red if cause.red else backlog).causes.append(
-            cause
-        )
+        failing = red if cause.red else backlog
+        (failing if cause.example.failed else declined).causes.append(cause)
     return [section for section in (red, backlog, declined) if section.causes]
 
 

@@ -60,7 +60,7 @@ def import_peer(module: str, package: str, least: str) -> tuple[Any, str]:
     return peer, found
 
 
-def passing_model() -> onnx.ModelProto:
+def trivial_model() -> onnx.ModelProto:
     """One that any runtime takes, with which to try its options before any case is blamed."""
     x, y = (onnx.helper.make_tensor_value_info(name, FLOAT32.code, [1]) for name in "xy")
     graph = onnx.helper.make_graph([onnx.helper.make_node("Relu", ["x"], ["y"])], "g", [x], [y])

@@ -15,7 +15,7 @@ from ..core.graphs import fed_inputs
 from ..core.model_files import portable
 from ..core.packing import pack, unpack
 from ..core.values import Value
-from .adapter import Adapter, import_peer, passing_model, require_tensors
+from .adapter import Adapter, import_peer, require_tensors, trivial_model
 from .options import count, unknown_option
 from .refusals import is_refusal
 
@@ -87,7 +87,7 @@ class OpenVino(Adapter):
             if name == names["threads"]:
                 self.threads = count(key, value) or None
         try:
-            self.prepare(passing_model())
+            self.prepare(trivial_model())
         except RuntimeError as error:
             raise ConfigurationError(f"OpenVINO rejects the options: {error}") from None
 

@@ -17,7 +17,7 @@ from ..core.model_files import portable
 from ..core.packing import pack, packed_size, unpack
 from ..core.tensors import array_to_tensor
 from ..core.values import Value
-from .adapter import Adapter, import_peer, passing_model
+from .adapter import Adapter, import_peer, trivial_model
 from .options import unknown_option
 from .ort_options import SESSION_OPTIONS, sort_options
 from .ort_refusals import refusal_in
@@ -61,7 +61,7 @@ class OnnxRuntime(Adapter):
         known: list[str] = []
         if first != _CPU or not given:
             try:
-                session = self._session(passing_model(), list(dict.fromkeys([first, _CPU])))
+                session = self._session(trivial_model(), list(dict.fromkeys([first, _CPU])))
             except Exception as error:
                 raise ConfigurationError(f"onnxruntime rejects the options: {error}") from None
             if first in _STRICT_PROVIDERS or not given:

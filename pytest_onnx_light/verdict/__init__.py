@@ -1,1 +1,1 @@
-"""From one case and one runtime to an outcome, and whether that was expected."""
+"""From one case and one subject to an outcome, in this process or in a worker."""

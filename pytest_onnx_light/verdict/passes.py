@@ -10,9 +10,9 @@ from ..core.case import Content
 from ..core.compare import Mismatch
 from ..core.contract import Answer, copy_model
 from ..core.criterion import OWN_TOLERANCE, Tolerance
-from ..core.graphs import model_nodes, opsets_of, subgraphs
+from ..core.graphs import model_graphs, model_nodes, opsets_of
 from ..core.judging import Asker, judge
-from ..core.outcome import FAILURES, NOT_RUN, PASSED, Outcome, Verdict
+from ..core.outcome import FAILURES, LONGEST_MESSAGE, NOT_RUN, PASSED, Outcome, Verdict
 from ..core.validity import invalidity
 from .interface import interface_change
 from .shapes import false_statement, measure
@@ -37,13 +37,12 @@ class _Rewritten(Content):
 def _computation(model: onnx.ModelProto) -> tuple[object, ...]:
     """Without what tools rewrite merely by loading and saving a model: names, notes and shapes."""
     model = copy_model(model)
-    nodes = list(model_nodes(model))
-    for graph in (model.graph, *(graph for node in nodes for graph in subgraphs(node))):
+    for graph in model_graphs(model):
         for name in (*_NOTES, "value_info"):
             graph.ClearField(name)
         for info in (*graph.input, *graph.output):
             info.ClearField("type")
-    for node in nodes:
+    for node in list(model_nodes(model)):
         for name in _NOTES:
             node.ClearField(name)
         node.domain = node.domain  # an empty field and an absent one are alike
@@ -116,7 +115,8 @@ def judge_pass(
     if change := interface_change(content.model, after.model):
         verdict = Verdict(Outcome.WRONG, "interface", f"the interface changed: {change}")
     elif complaint and not invalidity(content.model):
-        verdict = Verdict(Outcome.WRONG, "invalid", f"the result is invalid: {complaint[:2000]}")
+        message = f"the result is invalid: {complaint[:LONGEST_MESSAGE]}"
+        verdict = Verdict(Outcome.WRONG, "invalid", message)
     else:
         verdict = _values(content, after, runtime, arbiter, tolerance)
         if verdict is PASSED and (untrue := _false_output_shape(content, after)):

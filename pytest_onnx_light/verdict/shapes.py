@@ -8,9 +8,9 @@ import numpy as np
 import onnx
 
 from ..core.case import Content
-from ..core.contract import Overrides, copy_model
+from ..core.contract import copy_model
 from ..core.element_types import BY_CODE, type_of
-from ..core.graphs import declared_shape, fed_inputs, inner_type, model_nodes, subgraphs
+from ..core.graphs import declared_shape, fed_inputs, inner_type, model_graphs
 from ..core.judging import Asker
 from ..core.outcome import PASSED, Outcome, Verdict
 from ..core.pretty import pretty_type
@@ -105,7 +105,7 @@ def _forget_shape(type_: onnx.TypeProto) -> None:
 def without_shapes(model: onnx.ModelProto) -> onnx.ModelProto:
     """A subgraph's inputs and outputs keep theirs, which can be part of an operator's meaning."""
     model = copy_model(model)
-    for graph in (model.graph, *(g for node in model_nodes(model) for g in subgraphs(node))):
+    for graph in model_graphs(model):
         del graph.value_info[:]
     declared = {info.name for info in model.graph.input}
     for info in model.graph.output:
@@ -133,7 +133,7 @@ def _real_values(
     for position, (data, criteria) in enumerate(
         zip(content.data_sets, content.criteria, strict=True)
     ):
-        overrides: Overrides = content.overrides_of(position)
+        overrides = content.overrides_of(position)
         names = [*(info.name for info in fed_inputs(graph)), *outputs]
         real = dict(zip(names, map(measure, (*data.inputs, *data.outputs)), strict=True))
         inner: dict[str, Measure] = {}
@@ -141,11 +141,12 @@ def _real_values(
             answer = measurer().ask(content.model, [*data.inputs, dict(overrides)])
             inner = {} if isinstance(answer, Verdict) else answer.outputs[0]
             inner = inner if all(inner.get(name) == real[name] for name in outputs) else {}
-        open_ = {
-            name for name, criterion in zip(outputs, criteria, strict=True) if criterion.any_shape
-        }
-        known = {name: value for name, value in (inner | real).items() if name not in open_}
-        yield known, bool(inner) or not has_inner
+        is_whole = bool(inner) or not has_inner
+        for name, criterion in zip(outputs, criteria, strict=True):
+            if criterion.any_shape:
+                real.pop(name, None)
+                inner.pop(name, None)
+        yield inner | real, is_whole
 
 
 def judge_shapes(content: Content, tool: Asker, measurer: Callable[[], Asker]) -> Verdict:

@@ -16,7 +16,8 @@ from pytest_onnx_light.core.outcome import PASSED, Verdict, guarded
 from pytest_onnx_light.report.causes import find_causes
 from pytest_onnx_light.report.gathering import gathered_fields
 from pytest_onnx_light.report.gathering.symptoms import symptoms_of
-from pytest_onnx_light.report.results import Result, case_fields, read_report
+from pytest_onnx_light.report.reading import read_report
+from pytest_onnx_light.report.results import Result, case_fields
 
 SOME_OPERATORS = [
     "Abs",

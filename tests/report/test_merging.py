@@ -8,7 +8,8 @@ from pytest_onnx_light.cli import main
 from pytest_onnx_light.registry.selection import shard_of
 from pytest_onnx_light.report.html import to_html
 from pytest_onnx_light.report.markdown import to_markdown
-from pytest_onnx_light.report.results import Part, Report, Result, read_report
+from pytest_onnx_light.report.reading import read_report
+from pytest_onnx_light.report.results import Part, Report, Result
 from pytest_onnx_light.report.terminal import summary_lines
 
 NAMES = [f"test_{number}" for number in range(45)]

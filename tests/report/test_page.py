@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_onnx_light.report.results import Report, Result, read_report
+from pytest_onnx_light.report.reading import read_report
+from pytest_onnx_light.report.results import Report, Result
 from pytest_onnx_light.report.writing import write_report
 
 HOSTILE = '</script><img src=x onerror="document.title=1"> | [a](b) & #case=x'

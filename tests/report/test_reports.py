@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from pytest_onnx_light.report.markdown import to_markdown
-from pytest_onnx_light.report.results import Report, Result, read_report
+from pytest_onnx_light.report.reading import read_report
+from pytest_onnx_light.report.results import Report, Result
 from pytest_onnx_light.report.terminal import summary_lines
 from pytest_onnx_light.report.writing import write_report
 

@@ -14,7 +14,7 @@ from ...core.errors import ConfigurationError
 from ...core.files import name_as_text
 from .criteria_files import read_settings
 from .facts import model_facts
-from .layout import is_archive, is_data, is_model, model_file
+from .layout import is_data, is_model, model_file, unpacked_name
 from .reading import read_case, read_model
 
 DAMAGED_TAG = "damaged"
@@ -47,7 +47,7 @@ def _found(root: Path) -> Iterator[Path]:
             archives = (
                 name
                 for name in sorted(files)
-                if (stem := is_archive(name)) and stem not in unpacked
+                if (stem := unpacked_name(name)) and stem not in unpacked
             )
             yield from (Path(parent, name) for name in archives)
         seen.add(real)

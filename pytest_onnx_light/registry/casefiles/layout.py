@@ -40,8 +40,8 @@ def holds_only_a_case(folder: Path) -> bool:
     return bool(names) and all(is_model(n) or is_data(n) or n == "data.json" for n in names)
 
 
-def is_archive(name: str) -> str | None:
-    """The name of the folder that it would unpack to."""
+def unpacked_name(name: str) -> str | None:
+    """If it is an archive's, the name of the folder that it would unpack to."""
     match = _ARCHIVE.fullmatch(name)
     return match[1] if match and not name.startswith(".") else None
 

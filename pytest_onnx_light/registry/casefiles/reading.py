@@ -11,7 +11,7 @@ import onnx
 
 from ...core.case import Content, DataSet
 from ...core.element_types import BY_CODE, element_type
-from ...core.graphs import declared_shape, fed_inputs, inner_type, model_nodes
+from ...core.graphs import allows_shape, fed_inputs, inner_type, model_nodes
 from ...core.loading import load_model
 from ...core.pretty import pretty_type
 from ...core.values import Value, describe, normalise
@@ -108,20 +108,15 @@ def _read_npz(
 
 def _fits(value: Value, type_: onnx.TypeProto, with_shape: bool) -> bool:
     if (inner := inner_type(type_)) is not None:
+        if type_.HasField("map_type") or value is None:
+            return True
         items = value if type_.HasField("sequence_type") else [value]
-        is_tensors = not type_.HasField("map_type") and value is not None
-        return not is_tensors or (
-            isinstance(items, list) and all(_fits(v, inner, False) for v in items)
-        )
+        return isinstance(items, list) and all(_fits(item, inner, False) for item in items)
     if not isinstance(value, np.ndarray):
         return not type_.HasField("tensor_type")
     if BY_CODE.get(type_.tensor_type.elem_type) not in (None, element_type(value.dtype)):
         return False
-    shape = declared_shape(type_) if with_shape else None
-    return shape is None or (
-        len(shape) == value.ndim
-        and all(n == size for n, size in zip(shape, value.shape, strict=True) if isinstance(n, int))
-    )
+    return not with_shape or allows_shape(type_, value.shape)
 
 
 def _require_fit(role: str, read: _Read) -> None:

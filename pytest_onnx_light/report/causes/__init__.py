@@ -108,11 +108,11 @@ def find_causes(results: Iterable[Result]) -> list[Cause]:
     for subject, found in subjects.items():
         causes = list(_causes(found))
         # A minor cause waits for the major ones, however grave it is.
-        sizes = sorted(len(cause.results) for cause in causes if cause.example.failed)
+        failures = sum(len(cause.results) for cause in causes if cause.example.failed)
         major = sorted(causes, key=lambda c: (not c.example.failed, -len(c.results), c.example.key))
         for place, cause in enumerate(major):
             size = len(cause.results)
-            minor = place >= MOST_MAJOR or size < MINOR * sum(sizes)
+            minor = place >= MOST_MAJOR or size < MINOR * failures
             rank = not cause.example.failed, minor, _gravity(cause), -size, place, subject
             ranked.append((rank, cause))
     return [cause for _, cause in sorted(ranked, key=lambda pair: pair[0])]

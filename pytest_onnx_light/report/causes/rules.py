@@ -72,9 +72,8 @@ def _offers(table: Table, failing: int) -> Iterator[tuple[Condition, int]]:
 
     def promise(phrase: str) -> tuple[float, object]:
         hits = (phrases[phrase] & failing).bit_count()
-        return -hits * hits / (hits + (phrases[phrase] & table.passing).bit_count()), plainness(
-            phrase
-        )
+        passes = (phrases[phrase] & table.passing).bit_count()
+        return -hits * hits / (hits + passes), plainness(phrase)
 
     pairs = {}
     for first in heapq.nsmallest(3, phrases, key=promise):
@@ -181,9 +180,8 @@ def common_condition(share: Share, given: Condition = ()) -> Condition:
         best = min(common, key=lambda phrase: (left[phrase], plainness(phrase)))
         # By chance, a few failures share a phrase that a few passes lack.
         bits = _entropy(count(share), count(like)) - _entropy(count(share), left[best])
-        if left[best] > min(
-            count(like) / LEAST_CONTRAST, count(share) / LEAST_RATE - count(share)
-        ) or bits < _cost((best,)):
+        most_passes = min(count(like) / LEAST_CONTRAST, count(share) / LEAST_RATE - count(share))
+        if left[best] > most_passes or bits < _cost((best,)):
             break
         condition += (best,)
     return condition

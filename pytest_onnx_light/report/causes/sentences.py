@@ -14,7 +14,6 @@ NAMED_VARIANTS = 3
 OFTEN = 0.3
 _WRONG = {
     "value": "wrong values",
-    "values": "wrong values after the pass",
     "invalid": "an invalid model after the pass",
     "interface": "another interface after the pass",
     "rank": "wrong ranks",
