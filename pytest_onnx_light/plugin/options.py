@@ -109,7 +109,8 @@ def home_of(config: pytest.Config, name: str) -> Path:
 
 
 def path_of(config: pytest.Config, name: str, text: str) -> Path:
-    return Path(os.path.normpath(home_of(config, name) / Path(text).expanduser()))
+    given = os.path.expanduser(text)  # noqa: PTH111 (Path raises for an unknown user)
+    return Path(os.path.normpath(home_of(config, name) / given))
 
 
 def refuse_misspelt_keys(config: pytest.Config) -> None:

@@ -115,11 +115,15 @@ class Recorder:
         unproven = tried | (self._skipped - {name.partition("[")[0] for name in tried})
         changing = {result.runtime for result in results if result.changed}
         for result in results:
-            counts = result.changed or result.runtime not in changing
-            if result.is_green and counts and (result.outcome == Outcome.PASS or result.expected):
+            is_expected = result.expected is not None and result.is_green
+            if result.runtime in changing:
+                shows = result.changed and (is_expected or result.outcome != Outcome.UNSUPPORTED)
+            else:
+                shows = is_expected or result.outcome == Outcome.PASS
+            if shows:
                 unproven.discard(result.runtime)
         return [
-            f"no model that {name} changed was run, so this run shows nothing of it"
+            f"no model that {name} changed was judged, so this run shows nothing of it"
             if name in changing
             else f"no selected case passed on {name}, so this run shows nothing of it"
             for name in sorted(unproven)

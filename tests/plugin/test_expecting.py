@@ -71,5 +71,5 @@ def test_an_update_sees_the_operators_of_a_generated_case(suite):
     operator = get_test_case("test_gen_0_0").operators[0]
     Path("known.toml").write_text(f'format = 2\n[[expect]]\nops = "{operator}"\noutcome = "wrong"')
     run = "onnx::test_node[test_gen_0_0]", "--onnx-expect=known.toml", "--onnx-in-process"
-    suite(*run, "--onnx-update-expect")
+    assert suite(*run, "--onnx-update-expect").ret == 0
     assert suite(*run).ret == 0
