@@ -1,0 +1,71 @@
+"""Neighbours that a rewrite takes together in a type, a mode or a layout that it did not expect."""
+
+from typing import Any
+
+from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, INT32, INT64
+
+from ..drafting.sketch import Sketch
+from .catalogue import pattern
+from .layers import kernel, positive
+
+SINGLE = (FLOAT32,)
+
+
+@pattern((INT32, INT64), crossed="first then", weight=0.5)
+def integer_epilogue(g: Sketch) -> Any:
+    """Fused steps that were written for floats."""
+    x = g.tensor(2)
+    y = g.form(
+        "first",
+        sum=lambda: x + g.input(*x.shape),
+        product=lambda: x @ g.input(x.shape[1], g.size()),
+        relu=lambda: g.Relu(x),
+    )
+    return g.form(
+        "then", factor=lambda: y * 3.0, quotient=lambda: y / 2.0, clip=lambda: g.Clip(y, -4, 3)
+    )
+
+
+@pattern(SINGLE, crossed="mode stride", weight=0.5)
+def pad_before_auto_pad(g: Sketch) -> Any:
+    """A Pad cannot join padding that is worked out from the sizes."""
+    x, m = g.tensor(4, (1, 1, 3, 3)), g.size()
+    mode, stride = g.pick("mode", "VALID", "SAME_UPPER", "SAME_LOWER"), g.pick("stride", 1, 2)
+    y = g.Pad(x, [0, 0, 1, 1, 0, 0, 1, 1])
+    return g.Conv(y, kernel(g, m, x.shape[1], 3, 3), auto_pad=mode, strides=[stride] * 2)
+
+
+@pattern(SINGLE, weight=0.5)
+def tied_convolutions(g: Sketch) -> Any:
+    """Weights that were packed for one reader do not suit another."""
+    x = g.tensor(4)
+    w = kernel(g, x.shape[1], x.shape[1], *g.pick("kernel", (1, 1), (1, 3)))
+    pads = lambda: [0, w.shape[3] // 2] * 2  # noqa: E731
+    second = g.pick("second", "Conv", "ConvTranspose")
+    return [g.Conv(x, w, pads=pads), g.op(second, -x, w, pads=pads)]
+
+
+@pattern(SINGLE, crossed="type perm", weight=0.5)
+def batch_transposed_matmul(g: Sketch) -> Any:
+    """A fused product takes a Transpose of its batch too, in each type that it has."""
+    x, n = g.tensor(3, type=g.form("type", float32=FLOAT32, float16=FLOAT16)), g.size()
+    perm = g.pick("perm", (0, 2, 1), (1, 0, 2), (1, 2, 0))
+    w = g.weight(x.shape[perm[2]], n, type=g.form("type", float32=FLOAT32, float16=FLOAT16))
+    return g.Transpose(x, perm=list(perm)) @ w
+
+
+@pattern(SINGLE, weight=0.5)
+def expand_of_ones(g: Sketch) -> Any:
+    """It repeats nothing, and may still add axes."""
+    x = g.tensor(3)
+    y = x + g.input(*x.shape)
+    return g.Expand(y, [1] * g.pick("rank", 4, 3, 2))
+
+
+@pattern(SINGLE, weight=0.3, without="wide odd")
+def running_statistics(g: Sketch) -> Any:
+    """In training they are outputs; the inputs that they come from stay as they are."""
+    x = g.tensor(3, 2)
+    c = x.shape[1]
+    parameters = g.weight(c), g.weight(c), g.weight(c), positive(g, c)
+    return g.BatchNormalization(x, *parameters, momentum=0.5, training_mode=1, outputs=3)
