@@ -17,8 +17,11 @@ from ..quantization.granularity import per_element
 from ..sweep.accuracy import SUM, Result, customary
 from ..tensor.gather import gather_elements, gather_nd
 from ..tensor.scatter import positions
+from ..window.geometry import Windows, same_would_crop
 from .calls import Call, NoOracle, describe_node
 from .estimates import Estimate, both
+
+_LAYOUT = ("kernel_shape", "auto_pad", "ceil_mode", "strides", "dilations", "pads")
 
 
 def _masked(result: Result, judged: Any) -> Result:
@@ -73,9 +76,16 @@ def _exponential(call: Call) -> list[Result]:
     return [replace(result, scale=more + (0 if result.scale is None else abs(result.scale)))]
 
 
+def _along_an_axis(call: Call) -> list[Result]:
+    x, scale, axis = call.inputs[0].value, call.inputs[1].value, call.keywords.get("axis", 1)
+    if scale.size > 1 and not -x.ndim <= axis < x.ndim:
+        raise ValueError(f"it has scales along axis {axis}, which its input lacks")
+    return call.results()
+
+
 def _dequantized(call: Call) -> list[Result]:
     """Multiplied out from the lowest code, it is a sum that rounds at the size of its two terms."""
-    [result], (x, scale, *zero) = call.results(), call.inputs
+    [result], (x, scale, *zero) = _along_an_axis(call), call.inputs
     if not x.type.is_integer or x.type.bits > 16 or call.type_of_output(0, result).bits < 32:
         return [result]
     layout = x.value, call.keywords.get("axis", 1), call.keywords.get("block_size", 0)
@@ -141,6 +151,15 @@ def _convolution(call: Call) -> list[Result]:
     if stated is not None and tuple(stated) != sizes:
         raise ValueError("kernel_shape is not that of the weights")
     return call.results()
+
+
+def _pool(call: Call) -> list[Result]:
+    results, sizes = call.results(), call.inputs[0].value.shape[2:]
+    layout = {key: value for key, value in call.keywords.items() if key in _LAYOUT}
+    if not Windows.over(sizes, **layout).gather(np.ones((1, 1, *sizes), bool)).any(2).all():
+        raise ValueError("one of its windows holds only padding, to which the text gives no value")
+    crops = same_would_crop(sizes, layout["kernel_shape"], layout)
+    return [customary(result) for result in results] if crops else results
 
 
 def _product(call: Call) -> list[Result]:
@@ -215,6 +234,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Attention", "FlexAttention"], _attention),
     **dict.fromkeys(_SCORED.split(), _scores),
     **dict.fromkeys(["Conv", "ConvInteger", "ConvTranspose", "QLinearConv"], _convolution),
+    **dict.fromkeys(["AveragePool", "LpPool", "MaxPool"], _pool),
     **dict.fromkeys(["GRU", "LSTM", "RNN"], _recurrent),
     **dict.fromkeys(["LayerNormalization", "PRelu", "RMSNormalization"], _keeping_shape),
     "DequantizeLinear": _dequantized,
@@ -222,6 +242,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     "ImageDecoder": _image,
     "Pad": _pad,
     "Pow": _power,
+    "QuantizeLinear": _along_an_axis,
     "Range": _range,
     "RegexFullMatch": _regex,
     "Unique": _unique,

@@ -173,3 +173,27 @@ def test_what_a_runtime_may_refuse_is_not_judged(text):
     model, inputs = parsed(text, constants={"p": np.int64([1, 0, 0, 0])}, **values)
     with pytest.raises(Unjudgeable, match=r"not broadcast|so short an axis"):
         content_for(model, [inputs], conventions=False)
+
+
+@pytest.mark.parametrize("pool", ["MaxPool", "AveragePool", "LpPool"])
+def test_a_window_of_padding_alone_is_not_judged(pool):
+    """The taps of the first window are at -1 and 2, on either side of an image of two pixels."""
+    text = f"y = {pool}<kernel_shape=[2], dilations=[3], pads=[1, 2]>(x)"
+    model, inputs = parsed(text, x=np.float32([[[1, 2]]]))
+    with pytest.raises(Unjudgeable, match="only padding"):
+        light.case_from_model(model, *inputs)
+    model, inputs = parsed(text, x=np.float32([[[1, 2, 3]]]))
+    assert not complaints(content_for(model, [inputs]).content, {"c": RUNTIMES["c"]})
+
+
+def test_where_same_would_crop_a_pool_rests_on_convention():
+    text = 'y = MaxPool<kernel_shape=[1], strides=[4], auto_pad="SAME_UPPER">(x)'
+    model, [x] = parsed(text, x=np.float32([[range(8)]]))
+    assert "convention" in light.case_from_model(model, x).tags
+
+
+@pytest.mark.parametrize("text", ["y = QuantizeLinear(x, x)", "y = DequantizeLinear(codes, x)"])
+def test_a_vector_has_no_axis_1_for_its_scales(text):
+    model, inputs = parsed(text, x=np.float32([1, 2]), codes=np.uint8([3, 4]))
+    with pytest.raises(Unjudgeable, match="axis 1, which its input lacks"):
+        content_for(model, [inputs])
