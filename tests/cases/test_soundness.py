@@ -119,7 +119,7 @@ def test_every_operator_has_a_benchmark_in_the_16_bit_floats_that_it_takes():
 
 
 @pytest.mark.skipif(ONNX_RELEASE != RECORDED_UNDER, reason="the figures are those of one onnx")
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_coverage():
     measures = list(measure_coverage(collect_test_case().values()).values())
     shares = [measure.covered / len(measure.possible) for measure in measures[:4]]

@@ -32,7 +32,7 @@ def tagged(tag):
 
 
 @pytest.mark.skipif(ONNX_RELEASE < (1, 24), reason="older releases have wrong expected values")
-@pytest.mark.parametrize("count", [8, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [8, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_the_evaluator_agrees_with_the_official_cases(count):
     """Either may be the finer: some official values have four digits, and some are held to ten."""
     for case in one_in(count, [case for case in tagged("official") if "errata" not in case.tags]):
@@ -44,7 +44,7 @@ def test_the_evaluator_agrees_with_the_official_cases(count):
             assert not (outside_ours and outside_theirs), (case.name, outside_ours)
 
 
-@pytest.mark.parametrize("count", [4, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [4, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_honest_runtimes_pass_the_model_cases(count):
     """Those tagged ieee ask for more: the rounding of each node, as IEEE 754 has it."""
     for case in one_in(count, tagged("models")):
@@ -54,7 +54,9 @@ def test_honest_runtimes_pass_the_model_cases(count):
         assert not complaints(evaluated.content if "ieee" in case.tags else content), case.name
 
 
-@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 400), marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "seeds", [range(60), pytest.param(range(60, 400), marks=pytest.mark.exhaustive)]
+)
 def test_honest_runtimes_pass_random_models(seeds):
     powers = []
     for seed in seeds:

@@ -100,7 +100,7 @@ def sampled(one_in):
     ]
 
 
-@pytest.mark.parametrize("one_in", [1000, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("one_in", [1000, pytest.param(20, marks=pytest.mark.exhaustive)])
 def test_no_point_of_a_box_escapes_its_bound(one_in):
     cases, boxes = sampled(one_in), [(1e-4, None), (0.05, 0)]
     with np.errstate(all="ignore"):

@@ -23,7 +23,7 @@ def nodes_of(model):
 
 
 @pytest.mark.parametrize(
-    ("count", "operators"), [(150, 100), pytest.param(2000, 150, marks=pytest.mark.slow)]
+    ("count", "operators"), [(150, 100), pytest.param(2000, 150, marks=pytest.mark.exhaustive)]
 )
 def test_they_are_valid_varied_and_can_fail(count, operators):
     rt, seen, sizes, lazy = get_runtime("c"), set(), [], 0

@@ -17,7 +17,7 @@ def case(ending):
     return get_test_case(f"test_cc_rewrite_{ending}")
 
 
-@pytest.mark.parametrize("step", [23, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("step", [23, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_a_sketch_knows_what_is_built(step):
     cases = collect_test_cases_by_name("^test_cc_rewrite_")
     assert len(cases) > 4000

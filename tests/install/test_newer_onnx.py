@@ -48,6 +48,7 @@ expect(onnx.helper.make_node("Identity", ["x"], ["y"]), [x], [x], "test_new_kind
 
 
 @pytest.mark.skipif(ONNX_RELEASE < (1, 23), reason="this release ships its cases as files")
+@pytest.mark.slow
 def test_what_is_new_is_unsupported(pytester, suite, monkeypatch):
     files = {"sitecustomize": FUTURE, "generators/novel": CASES, "generators/broken": "import gone"}
     pytester.makepyfile(**{f"future/{name}": text for name, text in files.items()})

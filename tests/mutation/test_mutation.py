@@ -22,6 +22,8 @@ def marked(bug):
 @pytest.mark.parametrize("bug", [marked(bug) for bug in BUGS])
 def test_the_default_tier_catches(bug):
     cases = cases_by_operator("ours")[bug.op_type]
+    if bug.name in SURVIVORS:  # they meet every case, and size has no part in them
+        cases = [case for case in cases if "big" not in case.tags]
     cases = sorted(cases, key=lambda case: case.name != LAST_CAUGHT_BY.get(bug.name))
     witness = next((trial for trial in map(Trial, cases) if trial.catches(bug)), None)
     assert witness

@@ -85,8 +85,13 @@ def test_at_an_opset(suite, runtime_file):
     assert suite("--onnx-at-opset=99").ret == pytest.ExitCode.USAGE_ERROR
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("opset", [9, 13, 17, newest_opset("")])
+@pytest.mark.parametrize(
+    "opset",
+    [
+        pytest.param(17, marks=pytest.mark.slow),
+        *(pytest.param(n, marks=pytest.mark.exhaustive) for n in (9, 13, newest_opset(""))),
+    ],
+)
 def test_moved_cases_are_valid_and_pass_on_the_c_runtime(opset):
     rt, cases = Direct(get_runtime("c")), list(collect_test_case().values())[opset % 7 :: 7]
     moved = [m for case in cases if (m := at_one_of(case, [opset])) and m.at_opset]

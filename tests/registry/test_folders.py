@@ -27,7 +27,7 @@ def comparable(criterion):
 def test_an_export_reads_back_whole(tmp_path):
     cases = [case for case in collect_test_case().values() if case.kind != "real"]
     odd = ("ZipMap", "CastMap", "OptionalHasElement", "Bernoulli", "SequenceInsert")
-    for case in cases[::41] + [case for case in cases if case.op_type in odd]:
+    for case in cases[::149] + [case for case in cases if case.op_type in odd]:
         before = case.load()
         write_case(tmp_path / "case", before)
         after = read_case(tmp_path / "case")

@@ -71,7 +71,10 @@ def planted_run(cases, faults):
 
 @pytest.mark.parametrize(
     ("seed", "operators"),
-    [(1, SOME_OPERATORS), *(pytest.param(seed, None, marks=pytest.mark.slow) for seed in (2, 3))],
+    [
+        (1, SOME_OPERATORS),
+        *(pytest.param(seed, None, marks=pytest.mark.exhaustive) for seed in (2, 3)),
+    ],
 )
 def test_ten_planted_faults_are_the_first_twelve_causes(seed, operators):
     faults = random.Random(seed).sample(planted.FAULTS, 10)
