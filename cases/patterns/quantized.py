@@ -374,7 +374,8 @@ def dequantized_input(g: Sketch) -> Any:
     """A pair that is added after the movement must have the codes' type, stated or not."""
     type_ = g.form("codes", int8=t.INT8, uint8=t.UINT8, int32=t.INT32)
     x = g.tensor(4, type=type_, low=-120, high=120)
-    zero = g.constant(7 * (type_ is not t.INT32), type_) if g.flag("zero_point") else None
+    slot, point = ("zero", 0) if type_ is t.INT32 else ("zero_point", 7)  # int32 has no other
+    zero = g.constant(point, type_) if g.flag(slot) else None
     return -movement(g, g.DequantizeLinear(x, g.constant(0.03), zero))
 
 

@@ -25,6 +25,11 @@ def _reader(g: Sketch, y: Any) -> Any:
         pool_and_residual=lambda: g.AveragePool(y, **window) + g.input(lambda: y.shape),
         pad_number=lambda: g.Pad(y, [0, 0, 1, 0, 0, 0, 0, 0], 1.0),
         layer_norm=lambda: g.LayerNormalization(y, g.weight(lambda: y.shape[-1]), epsilon=0.5),
+        layer_norm_of_rows=lambda: g.LayerNormalization(
+            rows := g.Reshape(y, [0, -1]), g.weight(lambda: rows.shape[1]), epsilon=0.5
+        ),
+        sum_of_one=lambda: g.ReduceSum(g.Reshape(y, [-1, 1, 1]), axes=[1]),
+        clip=lambda: g.Clip(y, 0.0, 1.01),
         gather_and_sum=lambda: g.ReduceSum(g.Gather(y, [-1, 0, 0], axis=1), axes=[3]),
         sigmoid_codes=lambda: Grid(g, g.constant(1 / 256), None).codes(g.Sigmoid(y)),
     )
@@ -49,13 +54,31 @@ def carried_scale(g: Sketch) -> Any:
     return _reader(g, y)
 
 
-@pattern(SINGLE, crossed="factor then")
+@pattern(SINGLE, crossed="factor then", weight=0.5)
 def factor_beside_codes(g: Sketch) -> Any:
     """Once a graph quantizes anything, a product with a constant may pass for a dequantization."""
     x, other = g.tensor(4, 2), g.tensor(2)
     shape = g.form("factor", scalar=(), channels=(x.shape[1], 1, 1), rows=(x.shape[2], 1))
     y = x * g.weight(*shape, low=0.2, high=0.8)
     return [_reader(g, y), calibrated(g, other, t.UINT8).codes(other)]
+
+
+@pattern(SINGLE, weight=0.3)
+def factor_of_lower_rank(g: Sketch) -> Any:
+    """Moved past a reduction, it must still broadcast from the last axis."""
+    x, other = g.tensor(3, 2), g.tensor(2)
+    y = x * g.weight(x.shape[1], 1, low=0.2, high=0.8)
+    y = g.op(g.pick("reduce", "ReduceSum", "ReduceMean", "ReduceMax"), y, axes=[2])
+    return [y, calibrated(g, other, t.UINT8).codes(other)]
+
+
+@pattern(SINGLE, weight=0.3)
+def quantized_constant(g: Sketch) -> Any:
+    """Its pair is folded while the other operand's is rewritten."""
+    x = g.tensor(3)
+    c = g.weight(*g.form("constant", whole=x.shape, last_axis=x.shape[-1:], scalar=()))
+    a, b = calibrated(g, x, t.UINT8)(x), calibrated(g, c, t.UINT8, 1.5, zero=0.3)(c)
+    return g.op(g.pick("op", "Add", "Sub", "Mul"), a, b)
 
 
 @pattern(SINGLE, crossed="grid then", weight=0.5)

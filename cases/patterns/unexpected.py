@@ -6,7 +6,7 @@ from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, INT32, INT64
 
 from ..drafting.sketch import Sketch
 from .catalogue import pattern
-from .layers import kernel, positive
+from .layers import END, kernel, positive
 
 SINGLE = (FLOAT32,)
 
@@ -26,12 +26,13 @@ def integer_epilogue(g: Sketch) -> Any:
     )
 
 
-@pattern(SINGLE, crossed="mode stride", weight=0.5)
+@pattern(SINGLE, crossed="mode stride fed_shape", weight=0.5)
 def pad_before_auto_pad(g: Sketch) -> Any:
     """A Pad cannot join padding that is worked out from the sizes."""
     x, m = g.tensor(4, (1, 1, 3, 3)), g.size()
     mode, stride = g.pick("mode", "VALID", "SAME_UPPER", "SAME_LOWER"), g.pick("stride", 1, 2)
-    y = g.Pad(x, [0, 0, 1, 1, 0, 0, 1, 1])
+    y = g.Reshape(x, g.parameter(x.shape, type=INT64)) if g.flag("fed_shape") else x
+    y = g.Pad(y, [0, 0, 1, 1, 0, 0, 1, 1])
     return g.Conv(y, kernel(g, m, x.shape[1], 3, 3), auto_pad=mode, strides=[stride] * 2)
 
 
@@ -41,8 +42,8 @@ def tied_convolutions(g: Sketch) -> Any:
     x = g.tensor(4)
     w = kernel(g, x.shape[1], x.shape[1], *g.pick("kernel", (1, 1), (1, 3)))
     pads = lambda: [0, w.shape[3] // 2] * 2  # noqa: E731
-    second = g.pick("second", "Conv", "ConvTranspose")
-    return [g.Conv(x, w, pads=pads), g.op(second, -x, w, pads=pads)]
+    second, y = g.pick("second", "ConvTranspose", "Conv"), -x if g.flag("other_input") else x
+    return [g.Conv(x, w, pads=pads), g.op(second, y, w, pads=pads)]
 
 
 @pattern(SINGLE, crossed="type perm", weight=0.5)
@@ -58,8 +59,15 @@ def batch_transposed_matmul(g: Sketch) -> Any:
 def expand_of_ones(g: Sketch) -> Any:
     """It repeats nothing, and may still add axes."""
     x = g.tensor(3)
-    y = x + g.input(*x.shape)
-    return g.Expand(y, [1] * g.pick("rank", 4, 3, 2))
+    y = g.Expand(x, [2, 1, 1, 1]) + x
+    return g.Expand(y, [1] * g.pick("rank", 5, 4, 2))
+
+
+@pattern(SINGLE, weight=0.3)
+def slice_along_fed_axes(g: Sketch) -> Any:
+    """The bounds are constants, and still say nothing of the shape."""
+    x = g.tensor(3, 2)
+    return g.Slice(x, [1], [g.pick("end", 3, END)], g.parameter([1], type=INT64))
 
 
 @pattern(SINGLE, weight=0.3, without="wide odd")
@@ -68,4 +76,5 @@ def running_statistics(g: Sketch) -> Any:
     x = g.tensor(3, 2)
     c = x.shape[1]
     parameters = g.weight(c), g.weight(c), g.weight(c), positive(g, c)
-    return g.BatchNormalization(x, *parameters, momentum=0.5, training_mode=1, outputs=3)
+    found = g.BatchNormalization(x, *parameters, momentum=0.5, training_mode=1, outputs=3)
+    return g.form("outputs", read=lambda: [-y for y in found], direct=found, first=found[0])
