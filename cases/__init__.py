@@ -72,19 +72,10 @@ def _index(thorough: bool) -> bytes:
     shared: dict[object, object] = {}  # marshal writes one object once
     rows = []
     for source, plan in sorted(_sources().items()):
-        for c in plan(thorough):
-            facts = (
-                c.kind,
-                c.tags,
-                c.mode.value,
-                c.replan is not None,
-                c.op_type,
-                c.domain,
-                c.opset,
-                c.dtypes,
-                c.operators,
-            )
-            rows.append((source, c.name, shared.setdefault(facts, facts)))
+        for case in plan(thorough):
+            about = case.op_type, case.domain, case.opset, case.dtypes, case.operators
+            facts = case.kind, case.tags, case.mode.value, case.replan is not None, *about
+            rows.append((source, case.name, shared.setdefault(facts, facts)))
     return marshal.dumps(rows)
 
 
@@ -94,12 +85,12 @@ def collect(thorough: bool = False) -> Iterator[TestCase]:
         path for folder in (*__path__, *core.__path__) for path in Path(folder).rglob("*.py")
     )
     key = digest(onnx.__version__, [zlib.crc32(path.read_bytes()) for path in files])
-    name = f"cases-{digest(__file__, thorough)}"
+    rows = marshal.loads(
+        cached_bytes(f"cases-{digest(__file__, thorough)}", key, partial(_index, thorough))
+    )
     modes = {mode.value: mode for mode in TestMode}
-    for source, case, (kind, tags, mode, is_planned, *rest) in marshal.loads(
-        cached_bytes(name, key, partial(_index, thorough))
-    ):
-        build = partial(_build, source, case, thorough)
-        made = TestCase(case, build, kind, tags, modes[mode], *rest)
-        made.replan = partial(_replan, source, case, thorough) if is_planned else None
-        yield made
+    for source, name, (kind, tags, mode, is_planned, *about) in rows:
+        build = partial(_build, source, name, thorough)
+        case = TestCase(name, build, kind, tags, modes[mode], *about)
+        case.replan = partial(_replan, source, name, thorough) if is_planned else None
+        yield case

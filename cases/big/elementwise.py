@@ -1,12 +1,12 @@
 """Elementwise operators and casts."""
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, product
 
 from pytest_onnx_light.core import element_types as t
 from pytest_onnx_light.core.element_types import ElementType
 
-from ..sweep import FLOATS, HALVES, INTEGERS, SHAPES, Data, Scenario, Special, Values, fixed
+from ..sweep import HALVES, SHAPES, Data, Scenario, Special, Values, fixed
 from ..sweep.covering import pairs, singles
 from ..sweep.enlarging import Enlarger, big
 from .sizes import IMAGES, ODD, ODD_IMAGES, PAST_2_POW_18, PAST_2_POW_20
@@ -39,6 +39,7 @@ BROADCASTS = {
     "outer": ((ODD[0], 1), (1, ODD[1])),
     "middle": ((17, 67, 65), (17, 1, 65)),
 }
+COMMON_BROADCASTS = ("same_shape", "scalar", "scalar_first", "row", "column", "channels")
 
 
 def about_values(like: Enlarger) -> list[str]:
@@ -74,7 +75,8 @@ def broadcast(like: Enlarger, label: str, type_: ElementType, source: str = "") 
     if "scalar" in label and type_ is t.BOOL:
         return like(f"broadcast_{label}", "", *BROADCASTS[label])
     lone = Values(3 if type_.is_integer else 1.5, constant=label == "scalar")
-    return of_two(like(source, label, *(s or lone for s in BROADCASTS[label]), types=[type_]))
+    operands = (shape or lone for shape in BROADCASTS[label])
+    return of_two(like(source, label, *operands, types=[type_]))
 
 
 def of_two(scenario: Scenario) -> Scenario:
@@ -89,8 +91,8 @@ def each_broadcast(like: Enlarger) -> Iterator[Scenario]:
     yield of_two(like("", "aligned", PAST_2_POW_18, PAST_2_POW_18))
     if like.record.name != "Mod":  # its floats need fmod
         yield from (broadcast(like, label, usual) for label in BROADCASTS)
-    everywhere = like.record.name in ("Add", "Sub", "Mul", "Div")
-    for type_, label in (pairs if everywhere else singles)(others, list(BROADCASTS)[:6]):
+    design = pairs if like.record.name in ("Add", "Sub", "Mul", "Div") else singles
+    for type_, label in design(others, COMMON_BROADCASTS):
         if like.record.name != "Mod" or type_.is_integer:
             yield broadcast(like, label, type_)
         else:
@@ -99,7 +101,7 @@ def each_broadcast(like: Enlarger) -> Iterator[Scenario]:
 
 @big(ON_BITS)
 def each_broadcast_once(like: Enlarger) -> Iterator[Scenario]:
-    for type_, label in singles(like.types, list(BROADCASTS)[:6]):
+    for type_, label in singles(like.types, COMMON_BROADCASTS):
         yield broadcast(like, label, type_)
 
 
@@ -123,14 +125,14 @@ def each_scenario_in_whole_vectors(like: Enlarger) -> Iterator[Scenario]:
 @big("Div Mod")
 def by_powers_of_two(like: Enlarger) -> Iterator[Scenario]:
     """A shift or a mask rounds a negative integer down."""
-    for divisor, type_ in singles((8, 2, -4), INTEGERS[:3]):
+    for divisor, type_ in singles((8, 2, -4), (t.INT32, t.INT64, t.INT8)):
         name = f"by_constant_{divisor}".replace("-", "minus_")
         yield Scenario(name, Data(*ODD, low=-100, high=100), fixed(divisor), types=[type_])
 
 
 @big("Add Sub Mul Div Max Min Equal Less Greater")
 def special_values_broadcast(like: Enlarger) -> Iterator[Scenario]:
-    for label, type_ in singles(("scalar", "row", "column"), FLOATS[::2]):
+    for label, type_ in singles(("scalar", "row", "column"), (t.FLOAT32, t.FLOAT16)):
         a, b = BROADCASTS[label]
         yield like("special_values", label, a, Special(*b) if b else fixed(-1), types=[type_])
 
@@ -189,7 +191,7 @@ OTHER_CASTS = (
 @big("Cast")
 def casts(like: Enlarger) -> Iterator[Scenario]:
     """Every scenario of each pair of types."""
-    with_float32 = [p for x in CAST_PARTNERS for p in ((t.FLOAT32, x), (x, t.FLOAT32))]
+    with_float32 = *product([t.FLOAT32], CAST_PARTNERS), *product(CAST_PARTNERS, [t.FLOAT32])
     endings = [f"_{a.onnx_name}_to_{b.onnx_name}" for a, b in (*with_float32, *OTHER_CASTS)]
     for source in about_values(like):
         if f"_{source}".endswith(tuple(endings)):

@@ -50,18 +50,26 @@ def matrices(like: Enlarger) -> Iterator[Scenario]:
     yield Scenario("special_values", Special(131, 67, share=0.002), Data(67, 259, constant=True))
 
 
+def gemm_factors(
+    m: int, k: int, n: int, flags: str, constant: bool
+) -> tuple[Data, Data, dict[str, Any]]:
+    """A, B and the attributes that transpose those whose letters are in `flags`."""
+    a = Data(k, m) if "a" in flags else Data(m, k)
+    b = Data(*((n, k) if "b" in flags else (k, n)), constant=constant)
+    return a, b, {"transA": int("a" in flags), "transB": int("b" in flags)}
+
+
 @big("Gemm")
 def general_products(like: Enlarger) -> Iterator[Scenario]:
     def gemm(
         m: int, k: int, n: int, flags: str, bias: str, constant: bool, **more: Any
     ) -> Scenario:
         biases = {"row": (n,), "column": (m, 1), "matrix": (m, n), "scalar": ()}
-        a = Data(k, m) if "a" in flags else Data(m, k)
-        b = Data(*((n, k) if "b" in flags else (k, n)), constant=constant)
+        a, b, transposes = gemm_factors(m, k, n, flags, constant)
         c = Data(*biases[bias], constant=constant) if bias else None
         words = flags and f"trans{flags}", bias and f"c_{bias}", "scaled" * ("alpha" in more)
-        more |= {"transA": int("a" in flags), "transB": int("b" in flags)}
-        return summed_exactly(Scenario(phrase(sized(m, k, n, constant), *words), a, b, c, **more))
+        name = phrase(sized(m, k, n, constant), *words)
+        return summed_exactly(Scenario(name, a, b, c, **more, **transposes))
 
     sizes = [(1, 1031, 529), (3, 256, 256), (67, 1031, 131), (256, 256, 272), (529, 37, 131)]
     biases = ("row", "column", "matrix", "scalar", "")
@@ -118,7 +126,7 @@ GRANULARITIES: dict[str, tuple[tuple[int, ...], tuple[int, ...], dict[str, Any]]
 
 @big("QuantizeLinear DequantizeLinear")
 def granularities(like: Enlarger) -> Iterator[Scenario]:
-    data, narrow = (reals, "y_zero_point") if like.record.name[0] == "Q" else (Codes, "x")
+    data, narrow = (reals, "y_zero_point") if like.record.name == "QuantizeLinear" else (Codes, "x")
     rarer = singles(GRANULARITIES, (t.INT16, t.UINT16, t.FLOAT8E4M3FN, t.UINT4))
     for label, type_ in (*pairs(GRANULARITIES, (*BYTES, t.INT4)), *rarer):
         shape, each, options = GRANULARITIES[label]

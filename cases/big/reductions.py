@@ -47,7 +47,6 @@ LAYOUTS: dict[str, Layout] = ONE_AXIS | {
     "outer_and_inner": ((17, 67, 65), [0, 2]),
     "all": (ODD, [0, 1]),
 }
-SIGNS = {"ReduceMin": -1, "ArgMin": -1}
 # Beyond this many terms, the tolerance of a sum would hide one.
 SHARP_UP_TO = 2000
 
@@ -75,6 +74,12 @@ def sharp_terms(like: Enlarger, label: str) -> Data:
     return x
 
 
+def peaks(like: Enlarger, label: str, special: float | None = None) -> Peaks:
+    shape, axes = LAYOUTS[label]
+    sign = -1 if like.record.name in ("ReduceMin", "ArgMin") else 1
+    return Peaks(*shape, axes=axes, sign=sign, special=special)
+
+
 @big("""ReduceSum ReduceMean ReduceL1 ReduceL2 ReduceSumSquare ReduceProd ReduceLogSum
     ReduceLogSumExp""")
 def sums(like: Enlarger) -> Iterator[Scenario]:
@@ -95,27 +100,22 @@ def integer_sums(like: Enlarger) -> Iterator[Scenario]:
 
 @big("ReduceMax ReduceMin")
 def extremes(like: Enlarger) -> Iterator[Scenario]:
-    def peaks(label: str) -> Peaks:
-        return Peaks(*LAYOUTS[label][0], axes=LAYOUTS[label][1], sign=SIGNS.get(name, 1))
-
-    name, others = like.record.name, [x for x in like.types[1:] if x is not t.BOOL]
+    others = [type_ for type_ in like.types[1:] if type_ is not t.BOOL]
     for label, keepdims in singles(LAYOUTS, (0, 1)):
-        yield over(label, peaks(label), keepdims)
+        yield over(label, peaks(like, label), keepdims)
     for label, type_ in pairs(("rows", "columns"), others):
-        yield over(label, peaks(label), types=[type_])
+        yield over(label, peaks(like, label), types=[type_])
 
 
 @big("ReduceSum ReduceMean ReduceL2 ReduceLogSumExp ReduceMax ReduceMin")
 def one_special_value(like: Enlarger) -> Iterator[Scenario]:
-    sign = SIGNS.get(like.record.name, 1)
     nan_tags = CONVENTION if like.record.accuracy is EXACT else IEEE
     for word, value, labels, tags in [
         ("nan_in_", math.nan, ("rows", "columns", "few_rows"), nan_tags),
         ("infinity_in_", math.inf, ("middle",), IEEE),
     ]:
         for label in labels:
-            x = Peaks(*LAYOUTS[label][0], axes=LAYOUTS[label][1], sign=sign, special=value)
-            yield over(label, x, prefix=word, tags=tags)
+            yield over(label, peaks(like, label, value), prefix=word, tags=tags)
 
 
 MILLIONS = (1, 1, 2049, 2049)
@@ -136,12 +136,10 @@ def a_million_exact_terms(like: Enlarger) -> Iterator[Scenario]:
 
 @big("ArgMax ArgMin")
 def searches(like: Enlarger) -> Iterator[Scenario]:
-    sign = SIGNS.get(like.record.name, 1)
     rows = [(label, t.FLOAT32) for label in ONE_AXIS]
     for label, type_ in (*rows, *singles(("rows", "columns", "middle"), like.types[1:])):
-        shape, [axis] = ONE_AXIS[label]
-        x = Peaks(*shape, axes=[axis], sign=sign)
-        yield Scenario(label, x, axis=axis, keepdims=axis % 2, types=[type_])
+        _, [axis] = ONE_AXIS[label]
+        yield Scenario(label, peaks(like, label), axis=axis, keepdims=axis % 2, types=[type_])
     for label, last in pairs(("rows", "columns", "few_rows"), (0, 1)):
         shape, [axis] = ONE_AXIS[label]
         name = f"ties_{'last' if last else 'first'}_{label}"
@@ -192,8 +190,8 @@ def shifts(like: Enlarger) -> Iterator[Scenario]:
         yield like(source, label, shape, axis=axis)
     for label in ("rows", "few_rows", "middle"):
         shape, [axis] = ONE_AXIS[label]
-        yield Scenario(f"peaks_{label}", Peaks(*shape, axes=[axis]), axis=axis, tags=IEEE)
-        towering = Peaks(*shape, axes=[axis], special=200)
+        yield Scenario(f"peaks_{label}", peaks(like, label), axis=axis, tags=IEEE)
+        towering = peaks(like, label, special=200)
         yield Scenario(f"far_peaks_{label}", towering, axis=axis, tags=IEEE)
     yield Scenario("nan", Peaks(*ODD, special=math.nan), tags=IEEE)
     yield like("", "attention", (2, 4, 197, 197))

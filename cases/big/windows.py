@@ -36,6 +36,7 @@ CHANNELS = {
     "24_to_72": (24, 72, 1),
     "4_groups": (32, 64, 4),
 }
+COMMON_CHANNELS = ("64_to_64", "35_to_67", "depthwise_64")
 DEPTHWISE = ("3x3", "3x3_strides", "5x5_same_lower")
 PLANES = {"even": (32, 34), "odd": (31, 35)}
 OTHER_RANKS = {
@@ -63,22 +64,24 @@ def convolutions(like: Enlarger) -> Iterator[Scenario]:
         yield scenario(*shaped(*levels), constant, bias=bias)
     for label, geometry in OTHER_RANKS.items():
         yield scenario(label, (geometry, 1, 16, 32, 1))
-    for channels, type_ in singles(list(CHANNELS)[:3], (t.FLOAT16, t.FLOAT64)):
+    for channels, type_ in singles(COMMON_CHANNELS, (t.FLOAT16, t.FLOAT64)):
         yield scenario(*shaped("3x3", channels, "odd"), types=[type_])
     yield scenario(*shaped("1x1", "35_to_67", "even"), bias=False, **LONG_SUMS)
-    for size, channels in singles((2, 4), ("64_to_64", "35_to_67", "depthwise_64")):
+    for size, channels in singles((2, 4), COMMON_CHANNELS):
         halving = layout((17, 19) if transposed else (67, 70), (size, size), strides=(2, 2))
         yield scenario(f"{size}x{size}_strides_{channels}", (halving, 1, *CHANNELS[channels]))
     # Depthwise layers have a kernel for each size and stride.
     for kernel, channels, plane in pairs(DEPTHWISE, ("depthwise_64", "depthwise_67"), PLANES):
         yield scenario(*shaped(kernel, channels, plane, batch=3))
-    stem = layout((131, 133), (7, 7), pads=(3,) * 4, strides=(2, 2))
-    for channels, size in pairs(("64_to_64", "35_to_67", "depthwise_64"), (32, 35)):
-        options: dict[str, Any] = {"pads": (1,) * 4, "output_padding": (1, 1)}
-        options = options if transposed else {"auto_pad": "SAME_UPPER"}
+    padding = "output_padding" if transposed else "auto_pad"
+    options: dict[str, Any] = (
+        {"pads": (1,) * 4, "output_padding": (1, 1)} if transposed else {"auto_pad": "SAME_UPPER"}
+    )
+    for channels, size in pairs(COMMON_CHANNELS, (32, 35)):
         shape = layout((size, 34), (3, 3), strides=(2, 2)), 1, *CHANNELS[channels]
-        yield scenario(f"{list(options)[-1]}_{channels}_{size}_rows", shape, **options)
+        yield scenario(f"{padding}_{channels}_{size}_rows", shape, **options)
     if not transposed:
+        stem = layout((131, 133), (7, 7), pads=(3,) * 4, strides=(2, 2))
         yield scenario("7x7_stem", (stem, 1, 3, 16, 1))
         yield scenario("many_channels", (layout((7, 7), (3, 3), pads=(1,) * 4), 2, 272, 144, 1))
 

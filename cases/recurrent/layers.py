@@ -171,6 +171,7 @@ def benchmarks(case: Layer, hidden: int) -> list[Scenario]:
 
 
 RNN, GRU, LSTM = (partial(layer, gates) for gates in (1, 3, 4))
+LAYERS = {"RNN": RNN, "GRU": GRU, "LSTM": LSTM}
 operator(
     "RNN",
     rnn,

@@ -20,16 +20,21 @@ def singles(*factors: Iterable[Any]) -> Iterator[Row]:
 def pairs(*factors: Iterable[Any]) -> Iterator[Row]:
     """Each level of each factor, at least once with each level of every other factor."""
     levels = [list(factor) for factor in factors]
-    cells = [[(f, i) for i in range(len(factor))] for f, factor in enumerate(levels)]
+    # A cell is the number of a factor and the number of one of its levels.
+    cells = [list(product([factor], range(len(its)))) for factor, its in enumerate(levels)]
     largest_first = sorted(cells, key=len, reverse=True)
     wanted = [pair for a, b in combinations(largest_first, 2) for pair in product(a, b)]
     missing = set(map(frozenset, wanted))
-    for pair in (pair for pair in wanted if frozenset(pair) in missing):
+    for pair in wanted:
+        if frozenset(pair) not in missing:
+            continue
         row = dict(pair)
-        for f in (f for f in range(len(levels)) if f not in row):
-            gains = [sum({c, other} in missing for other in row.items()) for c in cells[f]]
+        for factor in sorted(set(range(len(levels))) - set(row)):
+            gains = [
+                sum({cell, chosen} in missing for chosen in row.items()) for cell in cells[factor]
+            ]
             # Of equally good levels, each takes its turn.
-            best = [i for i, gain in enumerate(gains) if gain == max(gains)]
-            row[f] = best[len(missing) % len(best)]
+            best = [level for level, gain in enumerate(gains) if gain == max(gains)]
+            row[factor] = best[len(missing) % len(best)]
         missing -= set(map(frozenset, combinations(row.items(), 2)))
-        yield tuple(factor[row[f]] for f, factor in enumerate(levels))
+        yield tuple(its[row[factor]] for factor, its in enumerate(levels))

@@ -18,7 +18,7 @@ from .variations import Base, Unfit, joined
 
 MOST_FEATURES = 10  # sessions, for each operator
 LEAST_LARGE, MOST_LARGE = 256, 100_000  # elements of an input
-SIDE = 4
+SIDE = 4  # of the scenario broadcast_square
 
 
 def _features(base: Base) -> set[Hashable]:
@@ -41,7 +41,8 @@ def by_feature(bases: Sequence[Base]) -> Iterator[Base]:
     usable = [base for base in bases[1:] if base.tags <= bases[0].tags | {"convention"}]
     unseen = [(base, _features(base) - _features(bases[0])) for base in usable]
     for _ in range(MOST_FEATURES):
-        if not (unseen := [pair for pair in unseen if pair[1]]):
+        unseen = [(base, features) for base, features in unseen if features]
+        if not unseen:
             return
         base, features = max(unseen, key=lambda pair: len(pair[1]))
         unseen = [(other, theirs - features) for other, theirs in unseen]
@@ -51,8 +52,9 @@ def by_feature(bases: Sequence[Base]) -> Iterator[Base]:
 def moving_broadcast(name: str, base: Base) -> Content:
     """Each run has the same output shape, and some have the same numbers of elements."""
     first, full = base.run(name), (SIDE, SIDE)
-    narrow = next(i for i, operand in fed_operands(base).items() if shape_of(operand) == (SIDE, 1))
-    wide = next(i for i, operand in fed_operands(base).items() if shape_of(operand) == full)
+    fed = fed_operands(base)
+    narrow = next(position for position in fed if shape_of(fed[position]) == (SIDE, 1))
+    wide = next(position for position in fed if shape_of(fed[position]) == full)
     runs: list[Content] = []
     changes: list[dict[int, Any]] = [{narrow: (1, 1)}, {}, {narrow: (1, SIDE)}, {narrow: full}]
     for shapes in (*changes, {narrow: full, wide: (1, SIDE)}, {}):

@@ -14,7 +14,7 @@ from pytest_onnx_light.core.element_types import Array, ElementType
 from pytest_onnx_light.core.values import Value
 
 from .operands import Context, Data, Operand, Special, as_operand
-from .plan import home_case, schemas_in_force
+from .plan import case_name, home_case, schemas_in_force
 from .records import RECORDS, SOURCES
 from .scenario import Record, Scenario, Types, phrase
 from .sessions import at_home, session_case, walk_cases
@@ -88,8 +88,10 @@ class Enlarger:
         scenario.name, scenario.named = phrase(source, label), scenario.named | named
         scenario.types, scenario.inputs = types or scenario.types, list(scenario.inputs)
         for position, (old, new) in enumerate(zip(scenario.inputs, inputs, strict=False)):
-            resized = old and isinstance(new, tuple) and Resized(old, new)
-            scenario.inputs[position] = resized or as_operand(new)
+            if old and isinstance(new, tuple):
+                scenario.inputs[position] = Resized(old, new)
+            else:
+                scenario.inputs[position] = as_operand(new)
         return scenario
 
 
@@ -135,14 +137,13 @@ def _single(word: str, record: Record, scenario: Scenario) -> Iterator[TestCase]
         yield case
 
 
-def _session_stem(record: Record, *words: str) -> str:
-    return phrase("test_cc", record.name.lower(), "session", *words)
+def _big_bases(record: Record, scenarios: Sequence[Scenario]) -> list[Base]:
+    return [replace(base, tags=base.tags | {"big"}) for base in at_home(record, scenarios)]
 
 
 def _walked(record: Record, scenario: Scenario) -> Iterator[TestCase]:
-    for base in at_home(record, [scenario]):
-        base = replace(base, tags=base.tags | {"big"})
-        yield from walk_cases(_session_stem(record, "mid", scenario.name), base)
+    for base in _big_bases(record, [scenario]):
+        yield from walk_cases(case_name(record, "session_mid", scenario.name), base)
 
 
 def _in_order(name: str, bases: Sequence[Base]) -> Content:
@@ -150,9 +151,10 @@ def _in_order(name: str, bases: Sequence[Base]) -> Content:
 
 
 def _in_turn(record: Record, scenarios: Sequence[Scenario]) -> Iterator[TestCase]:
-    bases = [replace(base, tags=base.tags | {"big"}) for base in at_home(record, scenarios)]
-    for word, order in (("", bases), ("backwards", bases[::-1])) if bases else ():
-        name = _session_stem(record, scenarios[0].name, word)
+    if not (bases := _big_bases(record, scenarios)):
+        return
+    for word, order in (("", bases), ("backwards", bases[::-1])):
+        name = case_name(record, "session", scenarios[0].name, word)
         yield session_case(name, partial(_in_order, name, [*order, order[0]]), *order)
 
 

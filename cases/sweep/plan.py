@@ -136,7 +136,7 @@ def fits_of(record: Record, scenario: Scenario, schemas: list[Schema]) -> list[t
     return [(fitted, opset) for fitted in fits if (opset := _opset(fitted))]
 
 
-def _stem(record: Record, *words: str) -> str:
+def case_name(record: Record, *words: str) -> str:
     return phrase("test_cc", record.name.lower(), *words)
 
 
@@ -156,7 +156,7 @@ def _node_cases(
 ) -> Iterator[TestCase]:
     typical = scenario is record.scenarios[0]
     fits = fits_of(record, scenario, list(meanings))
-    stem, usual = _stem(record, scenario.name), _usual(fits)
+    stem, usual = case_name(record, scenario.name), _usual(fits)
     homed: set[str] = set()
 
     def named(fitted: Fit, opset: int, words: str) -> str:
@@ -189,7 +189,7 @@ def _node_cases(
 def _benchmarks(record: Record, scenario: Scenario, schemas: list[Schema]) -> Iterator[TestCase]:
     """Unless it names its types, a scenario in float32 has companions in the 16-bit floats."""
     fits = fits_of(record, scenario, schemas)
-    stem, usual, named = _stem(record, "benchmark", scenario.name), _usual(fits), set()
+    stem, usual, named = case_name(record, "benchmark", scenario.name), _usual(fits), set()
     for fitted, opset in fits:
         bindings = _by_words(fitted, fitted.requested(), usual)
         free = (variable.names[0] for variable in fitted.variables.values() if not variable.fixed)
@@ -207,7 +207,7 @@ def home_case(record: Record, scenario: Scenario, *tags: str) -> TestCase | None
     fits = fits_of(record, scenario, schemas_in_force(record.domain, record.name))
     for fitted, opset in fits:
         for binding in fitted.requested():
-            name = _stem(record, scenario.name) + _type_words(fitted, binding, _usual(fits))
+            name = case_name(record, scenario.name) + _type_words(fitted, binding, _usual(fits))
             return planned_case(name, fitted, binding, opset, TestMode.NODE, *tags)
     return None
 
@@ -218,7 +218,7 @@ def _rough_case(record: Record, schemas: list[Schema]) -> Iterator[TestCase]:
     for fitted, opset in fits:
         for binding in fitted.swept():
             if _rounds_in_double(fitted, binding):
-                name = _stem(record, "rough") + _type_words(fitted, binding, _usual(fits))
+                name = case_name(record, "rough") + _type_words(fitted, binding, _usual(fits))
                 yield planned_case(name, fitted, binding, opset, TestMode.NODE, "rough")
                 return
 

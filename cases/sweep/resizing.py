@@ -5,7 +5,8 @@ inference accept one.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,14 +36,16 @@ def leading_shape(base: Base) -> tuple[int, tuple[int, ...]]:
 
 
 def batch_axis(base: Base) -> int:
-    return 1 if base.fitted.record.family == "recurrent" and leading_shape(base)[1][1:] else 0
+    is_time_first = base.fitted.record.family == "recurrent" and len(leading_shape(base)[1]) > 1
+    return 1 if is_time_first else 0
 
 
 def reshapings(base: Base, axes: Sequence[int], sizes: Sequence[int]) -> list[Reshaping]:
     """Ways to give those axes of the leading input those sizes, with the inputs that share them."""
     leader, before = leading_shape(base)
-    changes = {before[axis]: size for axis, size in zip(axes, sizes, strict=True)}
-    after = tuple(sizes[axes.index(a)] if a in axes else n for a, n in enumerate(before))
+    wanted = dict(zip(axes, sizes, strict=True))
+    changes = {before[axis]: size for axis, size in wanted.items()}
+    after = tuple(wanted.get(axis, size) for axis, size in enumerate(before))
 
     def of_the_same_shape(position: int, shape: tuple[int, ...]) -> tuple[int, ...]:
         return after if shape == before else shape
@@ -57,25 +60,44 @@ def is_empty(run: Content) -> bool:
     return any(isinstance(y, np.ndarray) and y.size == 0 for y in run.data_sets[0].outputs)
 
 
-def reshaped(
-    name: str, base: Base, axes: Sequence[int], steps: Sequence[Sequence[int]], weights: bool
-) -> Iterator[tuple[list[Content], Callable[[Sequence[int]], Content], list[int]]]:
-    """For each way that works: the runs, how to make one more, and the inputs that they share."""
+@dataclass(frozen=True)
+class Resizer:
+    """Makes runs in which some axes have other sizes, by one of the `reshapings`."""
+
+    name: str
+    base: Base
+    first: Content
+    axes: Sequence[int]
+    way: int
+    kept: Sequence[int]  # the inputs whose values all runs share
+
+    def run(self, *sizes: int) -> Content:
+        reshaping = reshapings(self.base, self.axes, sizes)[self.way]
+        return self.base.varied(self.first, f"{self.name} {list(sizes)}", reshaping, self.kept)
+
+
+def _unchanged(base: Base, reshaping: Reshaping) -> list[int]:
+    return [
+        position
+        for position, operand in fed_operands(base).items()
+        if isinstance(operand, Values)
+        or (isinstance(operand, Data) and reshaping(position, operand.shape) == operand.shape)
+    ]
+
+
+def resized(
+    name: str,
+    base: Base,
+    axes: Sequence[int],
+    steps: Sequence[Sequence[int]],
+    keep_weights: bool = False,
+) -> Iterator[tuple[list[Content], Resizer]]:
+    """For each way that works: the first run and one for each step, and what makes more."""
     first = base.run(name)
-    for way in range(2):
-        changing = reshapings(base, axes, steps[0])[way]
-        still = [
-            position
-            for position, operand in fed_operands(base).items()
-            if weights
-            and isinstance(operand, Data | Values)
-            and (isinstance(operand, Values) or changing(position, operand.shape) == operand.shape)
-        ]
-
-        def another(sizes: Sequence[int], way: int = way, still: list[int] = still) -> Content:
-            return base.varied(first, f"{name} {sizes}", reshapings(base, axes, sizes)[way], still)
-
+    for way, reshaping in enumerate(reshapings(base, axes, steps[0])):
+        kept = _unchanged(base, reshaping) if keep_weights else []
+        resizer = Resizer(name, base, first, axes, way, kept)
         with contextlib.suppress(Unfit):
-            runs = [first, *map(another, steps)]
+            runs = [first, *(resizer.run(*sizes) for sizes in steps)]
             if not any(map(is_empty, runs)):
-                yield runs, another, still
+                yield runs, resizer

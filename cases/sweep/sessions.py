@@ -16,8 +16,8 @@ from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32
 
 from .crossed_sessions import by_feature, large_operands, moving_broadcast
 from .operands import Data, Operand, Values
-from .plan import fits_of, planned_case, schemas_in_force
-from .resizing import batch_axis, fed_operands, is_empty, leading_shape, reshaped, shape_of
+from .plan import case_name, fits_of, planned_case, schemas_in_force
+from .resizing import batch_axis, fed_operands, is_empty, leading_shape, resized, shape_of
 from .scenario import Record, Scenario, phrase
 from .variations import Base, Unfit, but_for_sizes, joined, with_default, with_weights
 from .walks import WALKS, Walk, all_fed, walks_beside_constants
@@ -31,6 +31,7 @@ Found = tuple[Content, Sequence[Base]]
 
 
 def at_home(record: Record, scenarios: Iterable[Scenario]) -> Iterator[Base]:
+    """Each scenario of the default tier, in the first version and types that it fits."""
     schemas = schemas_in_force(record.domain, record.name)
     for scenario in (scenario for scenario in scenarios if not scenario.thorough):
         fits = (found for schema in schemas for found in fits_of(record, scenario, [schema]))
@@ -48,22 +49,21 @@ def _is_small(base: Base) -> bool:
 
 def _new_values(name: str, base: Base, _: Sequence[Base]) -> Found:
     first = base.run(name)
-    return joined(
-        name, [first, base.varied(first, f"{name} 1"), base.varied(first, f"{name} 2")]
-    ), [base]
+    later = [base.varied(first, f"{name} {run}") for run in (1, 2)]
+    return joined(name, [first, *later]), [base]
 
 
 def _other_batch(name: str, base: Base, _: Sequence[Base]) -> Found:
     """As in an export, what does not have the batch's axis is an initializer."""
     axis = batch_axis(base)
     size = leading_shape(base)[1][axis]
-    for runs, another, still in reshaped(name, base, [axis], [[size + 3], [size + 1]], True):
+    for runs, resizer in resized(name, base, [axis], [[size + 3], [size + 1]], keep_weights=True):
         with contextlib.suppress(Unfit):  # any free size may be 1, unless something indexes it
-            if size > 1 and not is_empty(single := another([1])):
+            if size > 1 and not is_empty(single := resizer.run(1)):
                 runs[2] = single
-        session = joined(name, [*runs, another([size])])
+        session = joined(name, [*runs, resizer.run(size)])
         node = session.model.graph.node[0]
-        return with_weights(session, [node.input[position] for position in still]), [base]
+        return with_weights(session, [node.input[position] for position in resizer.kept]), [base]
     raise Unfit
 
 
@@ -72,35 +72,33 @@ def _same_count(name: str, base: Base, _: Sequence[Base]) -> Found:
     shape = leading_shape(base)[1]
     for a, b in reversed(list(combinations(range(len(shape)), 2))):
         if shape[a] != shape[b] and min(shape[a], shape[b]) > 1:
-            for runs, another, _still in reshaped(
-                name, base, [a, b], [[shape[b], shape[a]]], False
-            ):
-                return joined(name, [*runs, another([shape[a], shape[b]])]), [base]
+            for runs, resizer in resized(name, base, [a, b], [[shape[b], shape[a]]]):
+                return joined(name, [*runs, resizer.run(shape[a], shape[b])]), [base]
     raise Unfit
 
 
-def _empty_twin(base: Base, axis: int, bases: Sequence[Base]) -> Base | None:
-    """A scenario that shows the specification to allow such an empty input."""
+def _may_be_empty(base: Base, axis: int, bases: Sequence[Base]) -> bool:
+    """Does some scenario show that the specification allows such an empty input?"""
     leader, shape = leading_shape(base)
+    is_elementwise = base.fitted.record.family == "math"
     for other in bases:
         theirs = shape_of(fed_operands(other).get(leader)) or ()
-        is_elementwise = base.fitted.record.family == "math"
         if 0 in theirs and (is_elementwise or (len(theirs) == len(shape) and theirs[axis] == 0)):
-            return other
-    return None
+            return True
+    return False
 
 
 def _other_sizes(name: str, base: Base, bases: Sequence[Base]) -> Found:
     """One axis grows and shrinks, is empty if it can be, and is as at first."""
     shape = leading_shape(base)[1]
     # Those that can be empty first, and then from the last.
-    for axis in sorted(range(len(shape)), key=lambda a: (not _empty_twin(base, a, bases), -a)):
+    for axis in sorted(range(len(shape)), key=lambda a: (not _may_be_empty(base, a, bases), -a)):
         size = shape[axis]
-        for runs, another, _ in reshaped(name, base, [axis], [[3 * size + 17], [size + 1]], False):
+        for runs, resizer in resized(name, base, [axis], [[3 * size + 17], [size + 1]]):
             with contextlib.suppress(Unfit):
-                if _empty_twin(base, axis, bases) and is_empty(empty := another([0])):
+                if _may_be_empty(base, axis, bases) and is_empty(empty := resizer.run(0)):
                     runs.append(empty)
-            return joined(name, [*runs, another([size])]), [base]
+            return joined(name, [*runs, resizer.run(size)]), [base]
     raise Unfit
 
 
@@ -127,11 +125,13 @@ def _families(name: str, bases: Sequence[Base]) -> Iterator[list[tuple[Base, Con
     for base in bases:
         outlines[_outline(base)].append(base)
     for alike in sorted(outlines.values(), key=len, reverse=True)[:MOST_TRIES]:
+        if len(alike) < 2:
+            break
         models = defaultdict(list)
-        for base in alike[:: math.ceil(len(alike) / MOST_RUNS)] if alike[1:] else ():
+        for base in alike[:: math.ceil(len(alike) / MOST_RUNS)]:
             run = base.run(f"{name} {base.fitted.scenario.name}")
             models[but_for_sizes(run)].append((base, run))
-        if len(largest := max(models.values(), key=len, default=[])) > 1:
+        if len(largest := max(models.values(), key=len)) > 1:
             yield largest
 
 
@@ -181,7 +181,7 @@ _FROM_ONE = {
 }
 
 
-def _first(attempts: Iterator[Callable[[], Found]]) -> Found | None:
+def _first(attempts: Iterable[Callable[[], Found]]) -> Found | None:
     for attempt in attempts:
         with contextlib.suppress(Unfit):
             return attempt()
@@ -195,7 +195,7 @@ def _sessions(stem: str, bases: Sequence[Base]) -> Iterator[tuple[str, Found | N
     families = list(islice(_families(stem, bases), 2))
     for kind, family in zip(("arguments", "other_arguments"), families, strict=False):
         name = phrase(stem, kind)
-        yield name, _first(iter([partial(_other_arguments, name, family)]))
+        yield name, _first([partial(_other_arguments, name, family)])
     name = phrase(stem, "override_argument")
     yield name, _first(partial(_other_default, name, family) for family in families)
 
@@ -216,7 +216,8 @@ def _follows_its_data(name: str, base: Base) -> bool:
     with contextlib.suppress(Unfit):
         leader, first = leading_shape(base)[0], base.run(name)
         others = [position for position in fed_operands(base) if position != leader]
-        return bool(joined(name, [first, base.varied(first, f"{name} 1", kept=others)]))
+        joined(name, [first, base.varied(first, f"{name} 1", kept=others)])
+        return True
     return False
 
 
@@ -244,7 +245,7 @@ def _walks(stem: str, small: Sequence[Base]) -> Iterator[TestCase]:
 
 
 def session_cases(record: Record, thorough: bool) -> Iterator[TestCase]:
-    stem = phrase("test_cc", record.name.lower(), "session")
+    stem = case_name(record, "session")
     every = list(at_home(record, record.scenarios))
     small = list(filter(_is_small, every))
     # Most kinds keep to the scenarios that demand no more than the first does.
@@ -252,12 +253,14 @@ def session_cases(record: Record, thorough: bool) -> Iterator[TestCase]:
     for name, found in _sessions(stem, plain):
         if found:
             yield _case(name, found[0], *found[1])
-    yield from _walks(stem, small) if small else ()
-    for base in (base for base in plain if base.fitted.scenario.name == "broadcast_square"):
-        with contextlib.suppress(Unfit):
-            name = phrase(stem, "broadcasts")
-            yield _case(name, moving_broadcast(name, base), base)
+    if small:
+        yield from _walks(stem, small)
+    for base in plain:
+        if base.fitted.scenario.name == "broadcast_square":
+            with contextlib.suppress(Unfit):
+                name = phrase(stem, "broadcasts")
+                yield _case(name, moving_broadcast(name, base), base)
     with contextlib.suppress(Unfit):
         name = phrase(stem, "large")
-        content, base = large_operands(name, [b for b in every if b.tags <= every[0].tags])
-        yield _case(name, content, base)
+        undemanding = [base for base in every if base.tags <= every[0].tags]
+        yield _case(name, *large_operands(name, undemanding))

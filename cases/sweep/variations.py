@@ -28,6 +28,8 @@ class Unfit(Exception):
 
 
 class Pinned(Operand):
+    """A value that is already made, in the place of the operand `like`."""
+
     def __init__(self, like: Operand, value: Value) -> None:
         super().__init__(like.type, like.like, like.constant)
         self.form, self.value = like.form, value
@@ -53,11 +55,12 @@ class Base:
         inputs = [operands.get(position, old) for position, old in enumerate(self.fitted.inputs)]
         return replace(self, fitted=replace(self.fitted, inputs=inputs))
 
+    def name_at(self, position: int) -> str:
+        return self.fitted.schema.input_at(position).name
+
     def type_at(self, position: int) -> ElementType:
         operand = self.fitted.inputs[position]
-        return (operand and operand.type) or self.binding[
-            self.fitted.schema.input_at(position).name
-        ]
+        return (operand and operand.type) or self.binding[self.name_at(position)]
 
     def values_in(self, run: Content) -> dict[int, Value]:
         """The node's inputs, by position."""

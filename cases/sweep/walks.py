@@ -40,13 +40,14 @@ class _LaterHalf(Operand):
 
 
 def _altered(operand: Any, **fields: Any) -> Any:
-    vars(other := copy(operand)).update(fields)
+    other = copy(operand)
+    vars(other).update(fields)
     return other
 
 
 def _is_number(base: Base, position: int) -> bool:
     """A scale, a bound or a filling, and not an axis or a shape."""
-    name = base.fitted.schema.input_at(position).name
+    name = base.name_at(position)
     return name.endswith("_scale") or name in ("max", "constant_value")
 
 
@@ -56,7 +57,11 @@ def _operands(base: Base) -> dict[int, Operand]:
 
 def _data(base: Base) -> list[int]:
     """The inputs that may have any values."""
-    return [p for p, x in _operands(base).items() if isinstance(x, Data) or _is_number(base, p)]
+    return [
+        position
+        for position, operand in _operands(base).items()
+        if isinstance(operand, Data) or _is_number(base, position)
+    ]
 
 
 def _with_constants(base: Base, positions: Sequence[int]) -> Base:
@@ -79,11 +84,12 @@ class _Free(NamedTuple):
 
 
 class _Walker:
+    """Makes the runs of one model. A step gives a list: of one run, or of none if it is invalid."""
+
     def __init__(self, name: str, base: Base, constants: Sequence[int] = ()) -> None:
         self.leader, self.shape = leading_shape(base)
         self.name, self.base, self.steps = name, _with_constants(base, constants), 0
         self.first = self.base.run(name)
-        self.attributes = base.fitted.schema.attribute_types
         self.model = but_for_sizes(self.first)
 
     def step(
@@ -92,7 +98,7 @@ class _Walker:
         changed: dict[int, Operand] | None = None,
         reshaping: Reshaping | None = None,
     ) -> list[Content]:
-        """The next run, if it is valid. With `changed`, all other inputs stay as they were."""
+        """The next run. With `changed`, all other inputs stay as they were."""
         self.steps += 1
         kept = [p for p in fed_operands(self.base) if changed and p not in changed]
         with contextlib.suppress(Unfit):
@@ -104,6 +110,7 @@ class _Walker:
         return []
 
     def _renewed(self, position: int, old: Value) -> Operand | None:
+        """A recipe for other values of that input, unless no others are known to be valid."""
         operand = fed_operands(self.base)[position]
         if isinstance(operand, Data):
             return operand if operand.distinct else _LaterHalf(operand, old)
@@ -111,15 +118,17 @@ class _Walker:
             return operand
         if _is_number(self.base, position):  # halving keeps exact what was exact
             return Pinned(operand, np.asarray(old / old.dtype.type(2), old.dtype))
-        is_length = "len" in self.base.fitted.schema.input_at(position).name
+        is_length = "len" in self.base.name_at(position)
         return Pinned(operand, np.roll(old, 1)) if is_length and old.size in self.shape else None
 
     def each_input(self) -> Iterator[Content]:
+        """Each run differs from the one before in a single input."""
         last = self.first
         for position in fed_operands(self.base):
             if other := self._renewed(position, self.base.values_in(last)[position]):
                 for run in self.step(last, {position: other}):
-                    yield (last := run)
+                    last = run
+                    yield run
 
     def _in_third(self, third: int) -> dict[int, Operand]:
         """The leading input, within one third of its range."""
@@ -136,12 +145,10 @@ class _Walker:
         """Masks keep everything, and biases and initial states are 0, so work can be skipped."""
         changed, old = self._in_third(2), self.base.values_in(self.first)
         for position, operand in fed_operands(self.base).items():
-            type_, parameter = (
-                self.base.type_at(position),
-                self.base.fitted.schema.input_at(position),
-            )
             if type(operand) is not Data:
                 continue
+            type_ = self.base.type_at(position)
+            parameter = self.base.fitted.schema.input_at(position)
             if type_ is BOOL and parameter.name in ("condition", "attn_mask"):
                 changed[position] = Pinned(operand, np.ones_like(old[position]))
             elif parameter.optional and type_.is_float and operand.bounds(type_)[0] < 0:
@@ -157,6 +164,7 @@ class _Walker:
         return self.step(self.first, None, reshaping)
 
     def free_axes(self) -> Iterator[_Free]:
+        """The batch's axis first, and then from the last."""
         axes = dict.fromkeys([batch_axis(self.base), *range(len(self.shape))[::-1]])
         for axis in list(axes)[:MOST_AXES]:
             for way in range(2):
@@ -166,8 +174,10 @@ class _Walker:
 
     def smallest(self, free: Sequence[_Free]) -> list[Content]:
         """The free axes are as short as they can be, or else the first of them is."""
+        if not free:
+            return []
         axes = [each.axis for each in free if each.way == free[0].way]
-        for chosen, length in product((axes, axes[:1]), (1, 2, 3)) if free else ():
+        for chosen, length in product((axes, axes[:1]), (1, 2, 3)):
             sizes = {axis: min(length, self.shape[axis]) for axis in chosen}
             if runs := self._resized(free[0].way, sizes):
                 return runs
@@ -177,15 +187,18 @@ class _Walker:
         """The last axis comes back by ones, so that under a stride an output keeps its shape."""
         for axis, way, longer in free:
             yield longer
-            for more in (2, 1) if axis == len(self.shape) - 1 else ():
-                yield from self._resized(way, {axis: self.shape[axis] + more})
+            if axis == len(self.shape) - 1:
+                for more in (2, 1):
+                    yield from self._resized(way, {axis: self.shape[axis] + more})
             yield self.first
 
     def wider_operands(self) -> Iterator[Content]:
         """The last axis of another input grows by one, as that of a cache does."""
+        if "kernel_shape" in self.base.fitted.schema.attribute_types:
+            return
         for position, operand in fed_operands(self.base).items():
             shape = operand.shape if type(operand) is Data and position != self.leader else ()
-            if len(shape) > 1 and shape[-1] > 1 and "kernel_shape" not in self.attributes:
+            if len(shape) > 1 and shape[-1] > 1:
                 wider = _altered(operand, shape=(*shape[:-1], shape[-1] + 1))
                 for run in self.step(self.first, {position: wider}, lambda _, same: same):
                     yield from (run, self.first)
@@ -203,8 +216,12 @@ def all_fed(name: str, base: Base) -> Content:
 def exported(name: str, base: Base) -> Content:
     """What has another shape than the leading input is constant. The first run is the smallest."""
     shape = leading_shape(base)[1]
-    tensors = {p: x for p, x in _operands(base).items() if x.form == TENSOR}
-    walker = _Walker(name, base, [p for p, x in tensors.items() if shape_of(x) != shape])
+    weights = [
+        position
+        for position, operand in _operands(base).items()
+        if operand.form == TENSOR and shape_of(operand) != shape
+    ]
+    walker = _Walker(name, base, weights)
     free = list(walker.free_axes())
     sizes = [*walker.smallest(free), walker.first, *walker.there_and_back(free)]
     return joined(name, [*sizes, *walker.low()])
@@ -223,9 +240,10 @@ WALKS: dict[str, Walk] = {"fed": all_fed, "exported": exported}
 
 def walks_beside_constants(base: Base) -> dict[str, Walk]:
     """One for each input, if other data is left to change."""
-    data = _data(base)
+    if len(_data(base)) < 2:
+        return {}
     return {
         f"constant_{position}": partial(beside_a_constant, position)
-        for position, operand in _operands(base).items()
-        if operand.form == TENSOR and not operand.constant and {*data} - {position} and data[1:]
+        for position, operand in fed_operands(base).items()
+        if operand.form == TENSOR
     }

@@ -1,6 +1,6 @@
 """Operators that work along an axis, on each axis of a batch of images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations, cycle, product
 from math import inf
 from typing import Any
@@ -16,14 +16,20 @@ from ...sweep import IEEE, Computed, Context, Data, Scenario, fixed, phrase
 from ...sweep.enlarging import Enlarger, midsize
 
 BATCHES = {"aligned": (2, 16, 8, 32), "odd": (3, 19, 5, 67)}
-EACH_AXIS = [(f"{k}_axis_{a}", shape, a) for k, shape in BATCHES.items() for a in range(4)]
+
+
+def each_axis(
+    labels: Iterable[str] = BATCHES, axes: Iterable[int] = range(4)
+) -> list[tuple[str, tuple[int, ...], int]]:
+    """A name, a shape and an axis, for those axes of those batches."""
+    return [(f"{label}_axis_{axis}", BATCHES[label], axis) for label, axis in product(labels, axes)]
 
 
 @midsize("ReduceSum ReduceMean ReduceMax ReduceMin ReduceL2 ReduceLogSumExp")
 def each_set_of_axes(like: Enlarger) -> Iterator[Scenario]:
     sets = [axes for count in (1, 2, 3) for axes in combinations(range(4), count)]
     sign = -1 if like.record.name == "ReduceMax" else 1  # so that a start at 0 wins
-    for axes, label in zip(sets * 2, ["aligned"] * len(sets) + ["odd"] * len(sets), strict=True):
+    for label, axes in product(BATCHES, sets):
         if label == "odd" or like.record.name in ("ReduceSum", "ReduceMean", "ReduceMax"):
             x = Data(*BATCHES[label], low=2 * sign - 1.5, high=2 * sign + 1.5)
             name = phrase(label, "axes", *map(str, axes))
@@ -33,7 +39,7 @@ def each_set_of_axes(like: Enlarger) -> Iterator[Scenario]:
 @midsize("ReduceSum ReduceMax ReduceMin CumSum ArgMax")
 def wide_integers(like: Enlarger) -> Iterator[Scenario]:
     """Their high and their low halves both count."""
-    for name, shape, axis in EACH_AXIS[5::2]:
+    for name, shape, axis in each_axis(["odd"], (1, 3)):
         x, types = Data(*shape, low=-(2**54), high=2**55), [t.INT64]
         named = {"CumSum": {"axis": fixed(axis)}, "ArgMax": {"axis": axis}}
         options: Any = named.get(like.record.name, {"axes": fixed([axis])})
@@ -42,7 +48,7 @@ def wide_integers(like: Enlarger) -> Iterator[Scenario]:
 
 @midsize("Softmax LogSoftmax LpNormalization")
 def normalizations(like: Enlarger) -> Iterator[Scenario]:
-    for name, shape, axis in EACH_AXIS:
+    for name, shape, axis in each_axis():
         yield Scenario(name, Data(*shape), axis=axis)
 
 
@@ -63,7 +69,7 @@ def masked_blocks(like: Enlarger) -> Iterator[Scenario]:
 @midsize("ArgMax ArgMin")
 def searches(like: Enlarger) -> Iterator[Scenario]:
     types = cycle((t.FLOAT32, t.INT32, t.FLOAT32, t.UINT8, t.FLOAT32, t.FLOAT16, t.INT8))
-    for (name, shape, axis), last in product(EACH_AXIS, (0, 1)):
+    for (name, shape, axis), last in product(each_axis(), (0, 1)):
         options: dict[str, Any] = {"axis": axis, "select_last_index": last, "keepdims": axis % 2}
         x = Data(*shape, step=0.5)
         yield Scenario(phrase(name, "last" * last), x, types=[next(types)], **options)
@@ -79,7 +85,8 @@ def selections(like: Enlarger) -> Iterator[Scenario]:
 
 @midsize("CumSum")
 def running_sums(like: Enlarger) -> Iterator[Scenario]:
-    for (name, shape, axis), exclusive, reverse in product(EACH_AXIS[5:], (0, 1), (0, 1)):
+    axes = each_axis(["odd"], (1, 2, 3))
+    for (name, shape, axis), exclusive, reverse in product(axes, (0, 1), (0, 1)):
         name = phrase(name, "exclusive" * exclusive, "reverse" * reverse)
         yield Scenario(name, Data(*shape), fixed(axis), exclusive=exclusive, reverse=reverse)
 
@@ -87,7 +94,7 @@ def running_sums(like: Enlarger) -> Iterator[Scenario]:
 @midsize("LayerNormalization RMSNormalization")
 def trailing_axes(like: Enlarger) -> Iterator[Scenario]:
     make = layer if like.record.name == "LayerNormalization" else rms
-    for (name, shape, axis), type_ in product(EACH_AXIS, (t.FLOAT32, t.FLOAT16)):
+    for (name, shape, axis), type_ in product(each_axis(), (t.FLOAT32, t.FLOAT16)):
         options: dict[str, Any] = {"axis": axis, "epsilon": 0.5, "types": [type_]}
         if axis > 1 or (axis and type_ is t.FLOAT32):
             yield make(name, uneven(*shape), shape[axis:], **options)

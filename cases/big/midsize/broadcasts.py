@@ -16,7 +16,7 @@ from .axes import BATCHES
 def narrowed(shape: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
     """By the letters of the axes that it keeps. Leading ones are left out, as exporters do."""
     shapes = {}
-    for keeps in list(product((0, 1), repeat=4))[1:-1]:
+    for keeps in list(product((0, 1), repeat=4))[1:-1]:  # neither none nor all
         sizes = tuple(n if keep else 1 for n, keep in zip(shape, keeps, strict=True))
         name = "".join(letter for letter, keep in zip("nchw", keeps, strict=True) if keep)
         shapes[name] = sizes[keeps.index(1) :]
@@ -26,8 +26,9 @@ def narrowed(shape: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
 @midsize("Add Sub Mul Div Pow Max Less")
 def each_broadcast(like: Enlarger) -> Iterator[Scenario]:
     both_sizes = like.record.name in ("Add", "Sub", "Mul", "Div")
-    for label in BATCHES if both_sizes else ["aligned"]:
-        full = (*BATCHES[label][:2], 7, 9) if label == "odd" else (*BATCHES[label][:3], 16)
+    batches = {"aligned": (2, 16, 8, 16), "odd": (3, 19, 7, 9)}
+    for label in batches if both_sizes else ["aligned"]:
+        full = batches[label]
         for name, shape in narrowed(full).items():
             yield of_two(like("", phrase(label, "by", name), full, shape))
             if label == "aligned":

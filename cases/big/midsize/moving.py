@@ -12,7 +12,7 @@ from ...tensor.indices import along, tuples
 from ...tensor.moving import INT64_MAX, INT64_MIN, WIDTHS
 from ...tensor.scatter import REDUCTIONS
 from ..moving import PAD_MODES, varied
-from .axes import BATCHES, EACH_AXIS
+from .axes import BATCHES, each_axis
 
 INDEX_TYPES = (t.INT32, t.INT64)
 
@@ -43,7 +43,7 @@ def parts(like: Enlarger) -> Iterator[Scenario]:
 def slices(like: Enlarger) -> Iterator[Scenario]:
     bounds = {"inner": (3, -5, 1), "block": (8, 16, 1), "odd_steps": (1, INT64_MAX, 3)}
     bounds |= {"whole_backwards": (INT64_MAX, INT64_MIN, -1), "steps_backwards": (-2, 0, -2)}
-    for (name, shape, axis), kind in product(EACH_AXIS[1::2], bounds):
+    for (name, shape, axis), kind in product(each_axis(axes=(1, 3)), bounds):
         start, end, step = (fixed([n]) for n in bounds[kind])
         yield Scenario(phrase(name, kind), varied(*shape), start, end, fixed([axis]), step)
 
@@ -65,7 +65,7 @@ def pads(like: Enlarger) -> Iterator[Scenario]:
 
 @midsize("Gather GatherElements")
 def gathers(like: Enlarger) -> Iterator[Scenario]:
-    for (name, shape, axis), index_type in product(EACH_AXIS[4:], INDEX_TYPES):
+    for (name, shape, axis), index_type in product(each_axis(["odd"]), INDEX_TYPES):
         indices = along(axis, *((2, 19) if like.record.name == "Gather" else shape), negative=True)
         yield Scenario(name, varied(*shape), indices, axis=axis, types={"indices": [index_type]})
 
@@ -73,7 +73,9 @@ def gathers(like: Enlarger) -> Iterator[Scenario]:
 @midsize("ScatterElements")
 def scattered_elements(like: Enlarger) -> Iterator[Scenario]:
     """Each row of the updates goes to some places twice."""
-    for (name, shape, axis), reduction in product(EACH_AXIS[5::2], ("add", "max", "min")):
+    for (name, shape, axis), reduction in product(
+        each_axis(["odd"], (1, 3)), ("add", "max", "min")
+    ):
         indices, terms = along(axis, *shape, negative=True), Data(*shape, step=0.25)
         options: dict[str, Any] = {"reduction": reduction, "since": REDUCTIONS[reduction]}
         options |= {"axis": axis, "types": {"indices": [t.INT32]}}

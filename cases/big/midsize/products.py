@@ -10,11 +10,11 @@ from pytest_onnx_light.core import element_types as t
 from ...quantization import matmul as quantized
 from ...quantization.codes import Codes, ZeroPoint
 from ...recurrent.activations import choose
-from ...recurrent.layers import GRU, LSTM, RNN
+from ...recurrent.layers import GRU, LAYERS, LSTM, RNN
 from ...sweep import Data, Scenario, fixed, phrase
 from ...sweep.covering import pairs
 from ...sweep.enlarging import Enlarger, midsize
-from ..products import sized
+from ..products import gemm_factors, sized
 from ..sizes import summed_exactly
 
 M, K, N = (1, 2, 7, 35), (1, 35, 64, 263), (1, 7, 35, 64)
@@ -47,11 +47,9 @@ def general_products(like: Enlarger) -> Iterator[Scenario]:
     sizes = [(1, 263, 35), (35, 263, 1), (19, 67, 35), (32, 32, 32)]
     for (m, k, n), flags in product(sizes, ("", "a", "b", "ab")):
         for bias, shape in {"row": (n,), "column": (m, 1), "matrix": (m, n), "one": (1,)}.items():
-            a = Data(k, m) if "a" in flags else Data(m, k)
-            b = Data(*((n, k) if "b" in flags else (k, n)), constant=bias != "matrix")
+            a, b, transposes = gemm_factors(m, k, n, flags, constant=bias != "matrix")
             name = phrase(sized(m, k, n), flags and f"trans{flags}", f"c_{bias}")
-            options: dict[str, Any] = {"transA": int("a" in flags), "transB": int("b" in flags)}
-            scenario = Scenario(name, a, b, Data(*shape), alpha=-0.75, beta=2.5, **options)
+            scenario = Scenario(name, a, b, Data(*shape), alpha=-0.75, beta=2.5, **transposes)
             yield summed_exactly(scenario)
 
 
@@ -64,17 +62,18 @@ def byte_products(like: Enlarger) -> Iterator[Scenario]:
     shapes |= {"batches": ((2, 3, 7, 35), (2, 1, 35, 19))}
     for label, (a_type, b_type), kind in product(shapes, signs, ("", "per_column", "full_range")):
         (a, b), name = shapes[label], phrase(label, kind)
-        columns = b[1:] if kind == "per_column" and len(b) == 2 else ()
+        if kind == "per_column" and len(b) > 2:
+            continue
+        columns = b[1:] if kind == "per_column" else ()
         types = dict(zip("ab" if is_linear else "AB", ([a_type], [b_type]), strict=True))
         if is_linear:
-            scenario = quantized.qlinear(name, a, b, (), columns, True, types=types)
+            scenario = quantized.qlinear(name, a, b, (), columns, constant=True, types=types)
         else:
             scenario = quantized.integer(name, a, b, (), columns, types=types)
             scenario.inputs[3] = ZeroPoint(*columns, constant=True)
         if kind == "full_range":
             scenario.inputs[3 if is_linear else 1] = Codes(*b, constant=True)
-        if columns or kind != "per_column":
-            yield scenario
+        yield scenario
     for label, (a, b) in shapes.items():  # signed codes about 0 have a kernel of their own
         types = {name: [t.INT8] for name in ("ab" if is_linear else "AB")}
         make: Any = quantized.qlinear if is_linear else quantized.integer
@@ -86,8 +85,7 @@ def byte_products(like: Enlarger) -> Iterator[Scenario]:
 @midsize("RNN GRU LSTM")
 def wide_layers(like: Enlarger) -> Iterator[Scenario]:
     """A fused cell may lack what the plain one has."""
-    make = {"RNN": RNN, "GRU": GRU, "LSTM": LSTM}[like.record.name]
-    functions = ["HardSigmoid", "Softsign", "Softsign"][: {RNN: 1, GRU: 2, LSTM: 3}[make]]
+    make = LAYERS[like.record.name]
     features: dict[str, dict[str, Any]] = {
         "clip": {"clip": 0.75},
         "lengths": {"sequence_lens": [2, 4, 1]},
@@ -106,4 +104,5 @@ def wide_layers(like: Enlarger) -> Iterator[Scenario]:
     for feature, options in features.items():
         alone = options | {"sequence_lens": [3]} if "sequence_lens" in options else options
         yield make(f"{feature}_one_sequence", (4, 1, 19, 64), constant=True, **alone)
+    functions = ["HardSigmoid", "Softsign", "Softsign"][: {RNN: 1, GRU: 2, LSTM: 3}[make]]
     yield make("activations", (4, 3, 19, 64), constant=True, **choose(*functions))

@@ -16,7 +16,7 @@ from ...quantization import matmul as quantized
 from ...quantization.codes import Codes, ZeroPoint
 from ...quantization.granularity import scales
 from ...quantization.quantize import reals
-from ...recurrent.layers import GRU, LSTM, RNN
+from ...recurrent.layers import LAYERS
 from ...sweep import Data, Scenario, Values, fixed, whole_terms
 from ...sweep.enlarging import Enlarger, in_turn, walked
 from ...tensor.indices import along
@@ -61,37 +61,46 @@ def pools(like: Enlarger) -> Iterator[Scenario]:
     yield pool("2x2_ceil_mode", halving, Data(*IMAGES))
 
 
-@walked("MatMul Gemm MatMulInteger QLinearMatMul")
-def products(like: Enlarger) -> Iterator[Scenario]:
-    a, b = ROWS, (67, 35)
-    if like.record.name == "MatMul":
-        yield summed_exactly(Scenario("matrix", Data(*a), Data(*b)))
-        yield summed_exactly(Scenario("heads", Data(2, 3, 19, 16), Data(2, 3, 16, 21)))
-    elif like.record.name == "Gemm":
-        yield summed_exactly(Scenario("linear", Data(*a), Data(*b[::-1]), Data(35), transB=1))
-        yield summed_exactly(Scenario("scaled", Data(*a), Data(*b), Data(35), alpha=0.5, beta=2))
-    else:
-        make: Any = quantized.qlinear if like.record.name[0] == "Q" else quantized.integer
-        yield make("matrix", a, b)
+@walked("MatMul")
+def matrices(like: Enlarger) -> Iterator[Scenario]:
+    yield summed_exactly(Scenario("matrix", Data(*ROWS), Data(67, 35)))
+    yield summed_exactly(Scenario("heads", Data(2, 3, 19, 16), Data(2, 3, 16, 21)))
+
+
+@walked("Gemm")
+def general_products(like: Enlarger) -> Iterator[Scenario]:
+    a, c = Data(*ROWS), Data(35)
+    yield summed_exactly(Scenario("linear", a, Data(35, 67), c, transB=1))
+    yield summed_exactly(Scenario("scaled", a, Data(67, 35), c, alpha=0.5, beta=2))
+
+
+@walked("MatMulInteger QLinearMatMul")
+def byte_products(like: Enlarger) -> Iterator[Scenario]:
+    make = quantized.qlinear if like.record.name == "QLinearMatMul" else quantized.integer
+    yield make("matrix", ROWS, (67, 35))
 
 
 @walked("QuantizeLinear DequantizeLinear")
 def codes(like: Enlarger) -> Iterator[Scenario]:
-    data = reals if like.record.name[0] == "Q" else Codes
+    data = reals if like.record.name == "QuantizeLinear" else Codes
     yield Scenario("per_tensor", data(*ROWS), scales(), ZeroPoint())
     yield Scenario("per_channel", data(*IMAGES), scales(16), ZeroPoint(16))
 
 
 @walked("""GlobalAveragePool GlobalMaxPool DynamicQuantizeLinear Softmax LogSoftmax ArgMax NonZero
-    ReduceSum ReduceMean ReduceMax Transpose Relu Sigmoid Gelu""")
+    Transpose Relu Sigmoid Gelu""")
 def of_one_input(like: Enlarger) -> Iterator[Scenario]:
     named: dict[str, dict[str, Any]] = {
-        "Reduce": {"axes": fixed([1, 3])},
         "ArgMax": {"axis": -1},
-        "Transp": {"perm": [0, 2, 1, 3]},
+        "Transpose": {"perm": [0, 2, 1, 3]},
     }
     x = Data(*IMAGES, step=1 if like.record.name == "NonZero" else None)
-    yield Scenario("images", x, **named.get(like.record.name[:6], {}))
+    yield Scenario("images", x, **named.get(like.record.name, {}))
+
+
+@walked("ReduceSum ReduceMean ReduceMax")
+def reductions(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("images", Data(*IMAGES), axes=fixed([1, 3]))
 
 
 @walked("Add Mul PRelu")
@@ -121,21 +130,22 @@ def masks(like: Enlarger) -> Iterator[Scenario]:
 
 @walked("LayerNormalization RMSNormalization")
 def rows(like: Enlarger) -> Iterator[Scenario]:
-    yield (layer if like.record.name[0] == "L" else rms)("rows", Data(2, *ROWS), ROWS[1:])
+    make = layer if like.record.name == "LayerNormalization" else rms
+    yield make("rows", Data(2, *ROWS), ROWS[1:])
 
 
 @walked("BatchNormalization InstanceNormalization GroupNormalization")
 def channels(like: Enlarger) -> Iterator[Scenario]:
-    if like.record.name[0] == "B":
+    if like.record.name == "BatchNormalization":
         yield batch("images", Data(*IMAGES), (16,))
     else:
-        groups = 4 if like.record.name[0] == "G" else None
+        groups = 4 if like.record.name == "GroupNormalization" else None
         yield scaled("images", Data(*IMAGES), 16, num_groups=groups)
 
 
 @walked("RNN GRU LSTM")
 def recurrences(like: Enlarger) -> Iterator[Scenario]:
-    make = {"RNN": RNN, "GRU": GRU, "LSTM": LSTM}[like.record.name]
+    make = LAYERS[like.record.name]
     yield make("states", (4, 3, 19, 32), direction="bidirectional")
     yield make("no_states", (4, 3, 19, 32), "b")
 
@@ -201,7 +211,7 @@ ARGUMENTS: dict[str, list[list[Any]]] = {
 @in_turn(" ".join(ARGUMENTS))
 def arguments(like: Enlarger) -> Iterator[list[Scenario]]:
     """The first are those that tempt a runtime to choose a simpler kernel for good."""
-    runs = next(v for names, v in ARGUMENTS.items() if like.record.name in names.split())
+    runs = next(ARGUMENTS[names] for names in ARGUMENTS if like.record.name in names.split())
     options: dict[str, Any] = {"keepdims": 0} if like.record.name.startswith("Reduce") else {}
     options |= {"since": 18} if like.record.name in ("ReduceMean", "ReduceMax") else {}
     yield [Scenario("cube", Data(*CUBE), *run, **options) for run in runs]

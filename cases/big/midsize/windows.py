@@ -72,12 +72,18 @@ def convolutions(like: Enlarger) -> Iterator[Scenario]:
     transposed = like.record.name == "ConvTranspose"
     windows = UPSAMPLINGS if transposed else WINDOWS
     constants = cycle((True, True, False))
-    for (window, channels), constant in zip(product(windows, CHANNELS), constants, strict=False):
+    for window, channels in product(windows, CHANNELS):
         shape = windows[window], 2, *CHANNELS[channels]
-        more = {"output_padding": (1, 1)} if window.endswith("output_padding") else {}
+        more: dict[str, Any] = (
+            {"output_padding": (1, 1)} if window.endswith("output_padding") else {}
+        )
         name = phrase(window, channels)
-        yield summed_exactly(convolution(name, shape, transposed, True, constant, **more))
-    for window in () if transposed else ("1x1", "3x3", "3x3_strides"):
+        yield summed_exactly(convolution(name, shape, transposed, constant=next(constants), **more))
+
+
+@midsize("Conv")
+def many_channels(like: Enlarger) -> Iterator[Scenario]:
+    for window in ("1x1", "3x3", "3x3_strides"):
         deep = layout((5, 6), WINDOWS[window].kernel, **WINDOWS[window].attributes), 2, 328, 20, 1
         yield summed_exactly(convolution(f"{window}_328_to_20", deep, constant=True))
 
@@ -101,7 +107,8 @@ CEILED = {
 
 
 def _pooled() -> Iterator[tuple[str, Layout, tuple[int, ...]]]:
-    windows = {k: w for k, w in (WINDOWS | CEILED).items() if k != "1x1" and k != "1x1_pads"}
+    windows = WINDOWS | CEILED
+    del windows["1x1"], windows["1x1_pads"]
     for (window, geometry), channels in product(windows.items(), (16, 19)):
         yield f"{window}_{channels}_channels", geometry, (2, channels, *geometry.sizes)
 
@@ -144,8 +151,9 @@ def resizings(like: Enlarger) -> Iterator[Scenario]:
         "linear": {"mode": "linear"},
         "antialias": {"mode": "linear", "antialias": 1, "exclude_outside": 1},
         "cubic": {"mode": "cubic", "cubic_coeff_a": -0.5, "tags": CONVENTION},
-        **{m: {"nearest_mode": m} for m in ("round_prefer_floor", "round_prefer_ceil", "floor")},
     }
+    for rounding in ("round_prefer_floor", "round_prefer_ceil", "floor"):
+        modes[rounding] = {"nearest_mode": rounding}
     transformations = "half_pixel", "asymmetric", "align_corners"
     factors = {"doubled": (2, 2), "halved": (0.5, 0.5), "uneven": (4, 1.5)}
     for mode, transformation, factor in product(modes, transformations, factors):
