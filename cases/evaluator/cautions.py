@@ -80,6 +80,8 @@ def _along_an_axis(call: Call) -> list[Result]:
     x, scale, axis = call.inputs[0].value, call.inputs[1].value, call.keywords.get("axis", 1)
     if scale.size > 1 and not -x.ndim <= axis < x.ndim:
         raise ValueError(f"it has scales along axis {axis}, which its input lacks")
+    if scale.size > 1 and not call.keywords.get("block_size") and scale.shape != (x.shape[axis],):
+        raise ValueError(f"it has not one scale for each place along axis {axis}")
     return call.results()
 
 
@@ -93,6 +95,14 @@ def _dequantized(call: Call) -> list[Result]:
     codes = (x.value + point) / 2 - x.type.lowest
     terms = np.maximum(codes, np.abs(point)) * abs(per_element(scale.value, *layout))
     return [replace(result, scale=terms)]
+
+
+def _scaled(call: Call) -> list[Result]:
+    """Codes times a scale are a dequantization spelled out, and may be multiplied out too."""
+    [result], (a, b) = call.results(), call.inputs
+    if not a.type.is_float or not (a.codes or b.codes):
+        return [result]
+    return [replace(result, scale=a.codes * abs(b.value) + b.codes * abs(a.value))]
 
 
 def _ordering(call: Call) -> list[Result]:
@@ -240,6 +250,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     "DequantizeLinear": _dequantized,
     "Gemm": _product,
     "ImageDecoder": _image,
+    "Mul": _scaled,
     "Pad": _pad,
     "Pow": _power,
     "QuantizeLinear": _along_an_axis,

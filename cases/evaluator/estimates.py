@@ -32,6 +32,7 @@ class Estimate:
     grounds: frozenset[str] = frozenset()  # of "ieee" and "convention"
     drift: Array | None = None  # see drift.py
     terms: int = 1  # of the sum that it comes straight from
+    codes: int = 0  # the width of their range, if it holds a quantization's codes, in any type
     given: bool = False  # an input or a constant, of which even the sign of a zero is known
     pinned: bool = False  # it is `value`, if arithmetic that can be exact is exact
     criterion: Criterion | None = None  # for exact inputs, where that says more than bounds can

@@ -204,6 +204,13 @@ def _is_pinned(call: Call, y: Estimate, exact_result: bool) -> bool:
     return exact_result or (call.name in _BASIC and bool((_rounded(y).value == y.value).all()))
 
 
+def _range_of_codes(call: Call, y: Estimate, moves: bool) -> int:
+    if call.name in _DIVISORS and y.type.is_integer:
+        return int(y.type.highest - y.type.lowest)
+    kept = moves or call.name in ("Cast", "CastLike")
+    return next((x.codes for x in estimates_in(call.inputs)), 0) if kept else 0
+
+
 def _apply(call: Call, manner: Manner, draws: np.random.Generator) -> list[Known]:
     open_ = call.open_inputs()
     results = cautious_results(call)
@@ -234,6 +241,7 @@ def _apply(call: Call, manner: Manner, draws: np.random.Generator) -> list[Known
             return [finished(*pair, accuracy) for pair in zip(y, before, strict=True)]
         pinned = _is_pinned(call, before, not (accuracy.wide and y.type.is_inexact))
         y = _tidied(y) if moves else y
+        y = replace(y, codes=codes) if (codes := _range_of_codes(call, y, moves)) != y.codes else y
         criterion = y.criterion if not open_ else None
         return replace(
             y, grounds=y.grounds | grounds, given=given, pinned=pinned, criterion=criterion

@@ -194,8 +194,20 @@ def test_where_same_would_crop_a_pool_rests_on_convention():
     assert "convention" in light.case_from_model(model, x).tags
 
 
-@pytest.mark.parametrize("text", ["y = QuantizeLinear(x, x)", "y = DequantizeLinear(codes, x)"])
-def test_a_vector_has_no_axis_1_for_its_scales(text):
-    model, inputs = parsed(text, x=np.float32([1, 2]), codes=np.uint8([3, 4]))
-    with pytest.raises(Unjudgeable, match="axis 1, which its input lacks"):
+@pytest.mark.parametrize("text", ["y = QuantizeLinear(x, s)", "y = DequantizeLinear(codes, s)"])
+@pytest.mark.parametrize("shape", [(2,), (2, 1)])
+def test_scales_must_fit_their_axis(text, shape):
+    values = {"x": np.ones(shape, "f"), "codes": np.ones(shape, "B"), "s": np.float32([1, 2])}
+    model, inputs = parsed(text, **values)
+    with pytest.raises(Unjudgeable, match="along axis 1"):
         content_for(model, [inputs])
+
+
+def test_codes_times_a_scale_may_be_multiplied_out():
+    text = "q = QuantizeLinear(x, one, zero); c = Cast<to=1>(q); y = Mul(c, scale)"
+    scale = np.float32(0.02)
+    constants = {"one": np.array(1, "f"), "zero": np.array(0, "b"), "scale": np.array(scale)}
+    model, [x] = parsed(text, constants=constants, x=np.float32(range(-8, 9)))
+    content = content_for(model, [[x]]).content
+    assert not content.judge(0, Answer([(x + 128) * scale - 128 * scale]))
+    assert content.judge(0, Answer([x * scale + np.float32(1e-5)]))
