@@ -38,6 +38,7 @@ class Entry:
     tags: frozenset[str]
     without: Sequence[str]
     weight: float
+    enclosure: str
 
     def outputs(self, g: Sketch) -> list[Term]:
         found = self.write(g)
@@ -55,18 +56,20 @@ def pattern(
     tags: Sequence[str] = (),
     without: str = "",
     weight: float = 1,
+    enclosure: str = "",
 ) -> Callable[[Pattern], Pattern]:
     """Register a function that writes a pattern with a `Sketch`.
 
-    types:   of its numbers; the first is the usual one
-    crossed: slots whose options are tried in every combination, and not only one at a time
-    framed:  a Neg follows each output, since optimisers leave a graph's last node alone
-    without: the twists, sizes and options that make no sense of it, as the cases' names end
-    weight:  how often the generator takes it
+    types:     of its numbers; the first is the usual one
+    crossed:   slots whose options are tried in every combination, and not only one at a time
+    framed:    a Neg follows each output, since optimisers leave a graph's last node alone
+    without:   the twists, sizes and options that make no sense of it, as the cases' names end
+    weight:    how often the generator takes it
+    enclosure: "if", "loop" or "function", if it matters which of them a case puts it in
     """
 
     def register(write: Pattern) -> Pattern:
-        options = crossed.split(), framed, frozenset(tags), without.split(), weight
+        options = crossed.split(), framed, frozenset(tags), without.split(), weight, enclosure
         PATTERNS.append(Entry(write.__name__, write, types, *options))
         SOURCES.append(partial(cases_of, PATTERNS[-1]))
         return write
@@ -127,7 +130,7 @@ def _twists(entry: Entry, base: Variant, g: Sketch) -> Iterator[tuple[str, Varia
     if g.sites["fed"] or g.sites["nudged"]:
         twists += ["shared", "overridden"]
     if base.type in g.input_types:
-        twists.append("in_" + one_of(*ENCLOSURES))
+        twists.append("in_" + (entry.enclosure or one_of(*ENCLOSURES)))
     for twist in [*twists, "folded", "exported", one_of("newest", "session", "session")]:
         yield twist, replace(base, twist=twist, sizes="distinct" if twist == "session" else "equal")
     for sizes in [size for size in SIZES if size not in ("equal", one_of("unit_first", "odd"))]:

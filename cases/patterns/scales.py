@@ -72,6 +72,14 @@ def factor_of_lower_rank(g: Sketch) -> Any:
     return [y, calibrated(g, other, t.UINT8).codes(other)]
 
 
+@pattern(SINGLE, weight=0.2, without="wide odd")
+def factor_before_pad(g: Sketch) -> Any:
+    """Moved past the Pad, it must not reach what is added."""
+    x, other = g.input(g.pick("rows", 1, 3), g.size()), g.tensor(2)
+    y = g.Pad(x * 0.5, [0, 0, 1, 0], 1.0)
+    return [y, calibrated(g, other, t.UINT8).codes(other)]
+
+
 @pattern(SINGLE, weight=0.3)
 def quantized_constant(g: Sketch) -> Any:
     """Its pair is folded while the other operand's is rewritten."""

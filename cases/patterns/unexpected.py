@@ -6,7 +6,7 @@ from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, INT32, INT64
 
 from ..drafting.sketch import Sketch
 from .catalogue import pattern
-from .layers import END, kernel, positive
+from .layers import END, kernel, matrix, positive
 
 SINGLE = (FLOAT32,)
 
@@ -61,6 +61,31 @@ def expand_of_ones(g: Sketch) -> Any:
     x = g.tensor(3)
     y = g.Expand(x, [2, 1, 1, 1]) + x
     return g.Expand(y, [1] * g.pick("rank", 5, 4, 2))
+
+
+@pattern(SINGLE, weight=0.3)
+def bias_that_adds_an_axis(g: Sketch) -> Any:
+    """Fused into the product, it must still raise the rank."""
+    x, n = g.tensor(3), g.size()
+    return x @ matrix(g, x.shape[2], n) + g.weight(1, 1, 1, n)
+
+
+@pattern(SINGLE, weight=0.2, without="wide odd")
+def shifted_last_state(g: Sketch) -> Any:
+    """The state gets its axis of directions from a node that a constant may be moved across."""
+    k, n = g.size(), 3
+    op_type, gates = g.form("layer", gru=("GRU", 3), lstm=("LSTM", 4))
+    x = g.input(4, g.pick("batch", 1, 2), k, low=-1, high=1)
+    w, r = (kernel(g, 1, gates * n, size, terms=4 * size) for size in (k, n))
+    bias = g.input(1, 2 * gates * n, low=-1, high=1)
+    return g.op(op_type, x, w, r, bias, hidden_size=n, outputs=2)[1] + g.weight(1, 1)
+
+
+@pattern(SINGLE, weight=0.3, enclosure="loop")
+def second_input_reread(g: Sketch) -> Any:
+    """In a Loop each trip reads it afresh, so no node may work in its place."""
+    x, other = g.tensor(2), g.tensor(2, 2)
+    return [g.Abs(x), g.Softmax(other)]
 
 
 @pattern(SINGLE, weight=0.3)
