@@ -249,6 +249,23 @@ def qdq_binary(g: Sketch) -> Any:
     return quantized_output(g, y)
 
 
+@pattern(SINGLE, crossed="op grids")
+def qdq_shared_with_output(g: Sketch) -> Any:
+    """Codes can be moved as they are only from those inputs that have the output's grid."""
+    inputs = [x := g.tensor(3), g.input(*x.shape)]
+    grid, other = calibrated(g, x, t.UINT8), calibrated(g, x, t.UINT8, 1.3, zero=0.3)
+    grids = g.form("grids", both=(grid, grid), first=(grid, other), second=(other, grid))
+    a, b = (each(value) for each, value in zip(grids, inputs, strict=True))
+    y = g.form(
+        "op",
+        concat=lambda: g.Concat(a, b, axis=1),
+        concat_of_three=lambda: g.Concat(a, b, a, axis=-1),
+        max=lambda: g.Max(a, b),
+        where=lambda: g.Where(g.input(*x.shape, type=t.BOOL), a, b),
+    )
+    return grid(y)
+
+
 @pattern(SINGLE_OR_HALF, crossed="codes second", weight=2)
 def qdq_twice(g: Sketch) -> Any:
     """Each pair rounds and clips, so neither can go unless the other does the same."""

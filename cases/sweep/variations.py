@@ -94,7 +94,15 @@ class Base:
             raise Unfit from error  # the oracle's way to say that the shapes do not go together
         if reshaping:
             _require_valid(run)
+            if _is_left_open(run) and not _is_left_open(first):
+                raise Unfit  # a runtime may refuse it, as a reflection wider than the axis
         return run
+
+
+def _is_left_open(run: Content) -> bool:
+    """Does the text define no element of some output?"""
+    masks = (each.judged for each in run.criteria[0])
+    return any(mask is not None and mask.size and not mask.any() for mask in masks)
 
 
 def _require_valid(run: Content) -> None:

@@ -35,6 +35,14 @@ def each_broadcast(like: Enlarger) -> Iterator[Scenario]:
                 yield of_two(like("", phrase(label, name, "first"), shape, full))
 
 
+@midsize("Pow")
+def whole_exponents(like: Enlarger) -> Iterator[Scenario]:
+    """One whole exponent turns a power into products, or into that of |x| with a sign."""
+    for exponent, constant in product((-4, -3, -2, -1, 2, 3, 4, 5, 7), (True, False)):
+        name = phrase(f"by_{exponent}".replace("-", "minus_"), "fed" * (not constant))
+        yield Scenario(name, Data(5, 67, nonzero=True), Values(exponent, constant=constant))
+
+
 @midsize("Where")
 def masks(like: Enlarger) -> Iterator[Scenario]:
     """A select is no product with the mask: what is not chosen may be infinite, or NaN."""

@@ -48,6 +48,16 @@ def slices(like: Enlarger) -> Iterator[Scenario]:
         yield Scenario(phrase(name, kind), varied(*shape), start, end, fixed([axis]), step)
 
 
+@midsize("Slice")
+def interleaved(like: Enlarger) -> Iterator[Scenario]:
+    """Small steps along rows have kernels that shuffle whole vectors."""
+    for step, start, length in product((2, 3, 4, -2), (0, 1, -1), (96, 101)):
+        if (start == -1) == (step < 0):
+            bounds = start, INT64_MAX if step > 0 else INT64_MIN, -1, step
+            name = f"of_{length}_from_{start}_by_{step}".replace("-", "minus_")
+            yield Scenario(name, varied(5, length), *(fixed([n]) for n in bounds))
+
+
 @midsize("Pad")
 def pads(like: Enlarger) -> Iterator[Scenario]:
     amounts = {

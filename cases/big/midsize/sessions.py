@@ -101,6 +101,8 @@ def of_one_input(like: Enlarger) -> Iterator[Scenario]:
 @walked("ReduceSum ReduceMean ReduceMax")
 def reductions(like: Enlarger) -> Iterator[Scenario]:
     yield Scenario("images", Data(*IMAGES), axes=fixed([1, 3]))
+    yield Scenario("columns", Data(9, 67), axes=fixed([0]))
+    yield Scenario("rows", Data(9, 67), axes=fixed([-1]))
 
 
 @walked("Add Mul PRelu")
@@ -178,6 +180,16 @@ def with_constant_arguments(like: Enlarger) -> Iterator[Scenario]:
     yield Scenario("rows", Data(9, 67), *map(fixed, arguments[like.record.name]))
 
 
+@walked("OneHot")
+def classes(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("from_the_back", Data(*ROWS, low=-9, high=8), fixed(9), Data(2), since=11)
+
+
+@walked("Gather GatherElements")
+def indices_from_the_back(like: Enlarger) -> Iterator[Scenario]:
+    yield Scenario("from_the_back", varied(9, 67), along(0, *ROWS, negative=True))
+
+
 # What each operator is fed after a cube. The shapes of the outputs often stay the same.
 ARGUMENTS: dict[str, list[list[Any]]] = {
     "ReduceSum ReduceMean ReduceMax": [[[0]], [[1]], [[-1]]],
@@ -215,6 +227,17 @@ def arguments(like: Enlarger) -> Iterator[list[Scenario]]:
     options: dict[str, Any] = {"keepdims": 0} if like.record.name.startswith("Reduce") else {}
     options |= {"since": 18} if like.record.name in ("ReduceMean", "ReduceMax") else {}
     yield [Scenario("cube", Data(*CUBE), *run, **options) for run in runs]
+
+
+@in_turn("ReduceSum ReduceMean ReduceMax MatMul")
+def fewer_terms(like: Enlarger) -> Iterator[list[Scenario]]:
+    """The output keeps its shape, while some lanes and threads run out of work."""
+    counts = 67, 2, 19, 1, 5
+    if like.record.name == "MatMul":
+        yield [summed_exactly(Scenario("terms", Data(9, n), Data(n, 35))) for n in counts]
+    else:
+        yield [Scenario("terms_of_columns", Data(n, 35), axes=fixed([0])) for n in counts]
+        yield [Scenario("terms_of_rows", Data(35, n), axes=fixed([1])) for n in counts]
 
 
 @in_turn("Split")

@@ -81,6 +81,16 @@ def convolutions(like: Enlarger) -> Iterator[Scenario]:
         yield summed_exactly(convolution(name, shape, transposed, constant=next(constants), **more))
 
 
+@midsize("Conv ConvTranspose")
+def group_widths(like: Enlarger) -> Iterator[Scenario]:
+    """Groups that start on a block of 4, 8 or 16 channels, or within one, on either side."""
+    transposed = like.record.name == "ConvTranspose"
+    window = UPSAMPLINGS["4x4"] if transposed else layout((5, 9), (3, 3), pads=ONE)
+    for inputs, outputs in product((4, 9, 12, 16), (4, 8, 12, 17)):
+        name, shape = f"3_groups_of_{inputs}_to_{outputs}", (window, 2, 3 * inputs, 3 * outputs, 3)
+        yield summed_exactly(convolution(name, shape, transposed, constant=True))
+
+
 @midsize("Conv")
 def many_channels(like: Enlarger) -> Iterator[Scenario]:
     for window in ("1x1", "3x3", "3x3_strides"):
