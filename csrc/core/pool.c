@@ -110,9 +110,9 @@ static void *allocate_or_evict(int64_t bytes) {
     return allocate(bytes);
 }
 
-/* While a buffer is in use, its whole size is written after the bytes that were asked for. In front
- * it would put the elements just past those of a numpy array within their pages, and a loop from
- * one to the other would take its loads for ones of what it has just stored. */
+/* While a buffer is in use, its whole size is written after the bytes that were asked for. A header
+ * would put its elements slightly further into their pages than those of a numpy array. A loop from
+ * one to the other then stalls, since the processor matches loads to stores by those low bits. */
 static void *take_pooled(int64_t bytes) {
     Spare spare = take_spare(bytes);
     if (!spare.buffer)

@@ -25,3 +25,6 @@ Type softmax_precision(Call *call, Type absent);
 
 /* In place, on float32 or double. A row of nothing but -inf becomes `if_masked`. Cannot fail. */
 void softmax_row(Call *call, Type type, void *row, int64_t count, double if_masked);
+
+/* LinearAttention's product of one query and its state. Tasks may offer this. */
+OFFER(state_reading, const Product *product);

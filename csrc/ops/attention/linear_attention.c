@@ -42,15 +42,10 @@ static void read_out(const Job *job, int64_t batch, int64_t head, int64_t t, con
     for (int64_t out = head * group; out < (head + 1) * group; out++) {
         const void *query = head_row(&job->q, batch, out / (job->y.heads / job->q.heads), t);
         float *y = head_row(&job->y, batch, out, t);
-        if (!TAKEN(state_reading, job->call, u, query, y))
-            multiply_row(&(Product){TYPE_FLOAT,
-                                    1,
-                                    u->columns,
-                                    u->rows,
-                                    {query, 0, 1},
-                                    {u->state, u->columns, 1},
-                                    .y = y},
-                         0);
+        Product reading = {
+            TYPE_FLOAT, 1, u->columns, u->rows, {query, 0, 1}, {u->state, u->columns, 1}, .y = y};
+        if (!TAKEN(state_reading, job->call, &reading))
+            multiply_row(&reading, 0);
         for (int64_t j = 0; j < job->v.size; j++)
             y[j] *= job->scale;
     }

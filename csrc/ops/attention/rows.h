@@ -21,8 +21,6 @@ typedef struct {
 } CausalRow;
 
 OFFER(state_update, const StateUpdate *update);
-/* y = query times the state. */
-OFFER(state_reading, const StateUpdate *update, const float *query, float *y);
 OFFER(causal_row, const CausalRow *row);
 OFFER(rotation, const float *x, const float *cos, const float *sin, int64_t pairs, bool interleaved,
       float *y);

@@ -82,6 +82,14 @@ static bool changes_nothing(const Samples *samples, int64_t length) {
     return samples->count == length;
 }
 
+static double weighted_sum(const Tensor *x, AxisSplit split, int64_t line, const Tap *first,
+                           const Tap *end) {
+    double sum = 0;
+    for (const Tap *tap = first; tap < end; tap++)
+        sum += tap->weight * get_double(x, in_line(split, line, tap->index));
+    return sum;
+}
+
 /* An axis that is not resizable has no samples. */
 static const Tensor *resample_axis(Call *call, Interpolation mode, const Tensor *x, int axis,
                                    Samples samples) {
@@ -95,17 +103,13 @@ static const Tensor *resample_axis(Call *call, Interpolation mode, const Tensor 
         return y;
     for (int64_t line = 0; line < to.outer * to.inner; line++)
         for (int64_t i = 0; i < to.length; i++) {
-            double sum = 0;
-            for (int64_t t = first_tap(&samples, i); t < samples.ends[i]; t++) {
-                int64_t at = in_line(from, line, samples.taps[t].index);
-                if (mode == NEAREST)
-                    memcpy(element(y, in_line(to, line, i)), element(x, at),
-                           (size_t)type_size(x->type));
-                else
-                    sum += samples.taps[t].weight * get_double(x, at);
-            }
+            const Tap *first = samples.taps + first_tap(&samples, i),
+                      *end = samples.taps + samples.ends[i];
             if (mode != NEAREST)
-                set_double(y, in_line(to, line, i), sum);
+                set_double(y, in_line(to, line, i), weighted_sum(x, from, line, first, end));
+            else if (first < end)
+                memcpy(element(y, in_line(to, line, i)),
+                       element(x, in_line(from, line, first->index)), (size_t)type_size(x->type));
         }
     return y;
 }

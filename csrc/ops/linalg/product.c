@@ -33,19 +33,15 @@ void multiply_row(const Product *p, int64_t i) {
             put_real(p->type, p->y, i * p->y_step + j, real_entry(p, i, j));
 }
 
-static const void *moved(const void *data, Type type, int64_t offset) {
-    return (const char *)data + offset * type_size(type);
-}
-
 void multiply_batch(Call *call, const Product *product, const Layout *batch) {
     if (product->m == 0 || product->n == 0 || TAKEN(products, call, product, batch))
         return;
     for (Walk w = walk(batch, 0, shape_count(call, batch->shape), 1); next_run(&w);) {
         Product p = *product;
-        p.a.data = moved(p.a.data, p.type, w.offset[0]);
-        p.b.data = moved(p.b.data, p.type, w.offset[1]);
-        p.c.data = p.c.data ? moved(p.c.data, p.type, w.offset[2]) : NULL;
-        p.y = (void *)moved(p.y, p.type, w.position * p.m * p.y_step);
+        p.a.data = advanced(p.a.data, p.type, w.offset[0]);
+        p.b.data = advanced(p.b.data, p.type, w.offset[1]);
+        p.c.data = p.c.data ? advanced(p.c.data, p.type, w.offset[2]) : NULL;
+        p.y = (void *)advanced(p.y, p.type, w.position * p.m * p.y_step);
         for (int64_t i = 0; i < p.m; i++) {
             check_interrupt(call);
             multiply_row(&p, i);

@@ -19,13 +19,18 @@ typedef struct {
     int64_t y_step; /* between rows */
 } Product;
 
+/* So many elements further on. */
+static inline const void *advanced(const void *data, Type type, int64_t count) {
+    return (const char *)data + count * type_size(type);
+}
+
 /* The type in which a product of `type` is computed. */
 Type product_type(Type type);
 
 void multiply(Call *call, const Product *product);
 
-/* A product for each position of `batch`, whose operands give the offsets of a, b
- * and, if there is a third, c. The results are m * y_step apart. */
+/* A product for each position of `batch`, whose operands give the offsets of a, b and, if there is
+ * a third, c. The results are m * y_step apart. */
 void multiply_batch(Call *call, const Product *product, const Layout *batch);
 
 /* numpy.matmul of two tensors of one numeric type, computed and returned in `type`. */

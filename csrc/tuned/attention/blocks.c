@@ -34,34 +34,33 @@ static void attend(const Blocks *blocks, Query first, int worker) {
     int64_t width = scored.end - scored.begin, head = first.head / (job->q.heads / job->k.heads);
     void *queries = element(blocks->queries, worker * dims_product(blocks->queries, 1, 3));
     char *scores = element(blocks->scores, worker * dims_product(blocks->scores, 1, 3));
-    float *workspace = blocks->workspaces + (int64_t)worker * PRODUCT_WORKSPACE;
+    float *workspace = workspace_of(blocks->workspaces, worker);
 
     scale_queries(job, first, rows, queries);
-    multiply_in_task(
-        &(Product){job->type,
-                   rows,
-                   width,
-                   job->q.size,
-                   {queries, job->q.size, 1},
-                   {head_row(&job->k, first.batch, head, scored.begin), 1, job->k.row_step},
-                   .y = scores,
-                   .y_step = width},
-        NULL, workspace);
+    Product scoring = {
+        .type = job->type,
+        .m = rows,
+        .n = width,
+        .k = job->q.size,
+        .a = {queries, job->q.size, 1},
+        .b = {head_row(&job->k, first.batch, head, scored.begin), 1, job->k.row_step},
+        .y = scores,
+        .y_step = width};
+    multiply_in_task(&scoring, NULL, workspace);
     Tensor row = {.type = job->type, .count = width};
     for (Query query = first; query.row <= last.row; query.row++) {
         row.data = scores + (query.row - first.row) * byte_size(&row);
         weigh(blocks->call, job, query, scored.begin, &row);
     }
-    multiply_in_task(
-        &(Product){job->type,
-                   rows,
-                   job->v.size,
-                   keys.end - keys.begin,
-                   {scores + (keys.begin - scored.begin) * type_size(job->type), width, 1},
-                   {head_row(&job->v, first.batch, head, keys.begin), job->v.row_step, 1},
-                   .y = head_row(&job->y, first.batch, first.head, first.row),
-                   .y_step = job->y.row_step},
-        NULL, workspace);
+    Product mixing = {.type = job->type,
+                      .m = rows,
+                      .n = job->v.size,
+                      .k = keys.end - keys.begin,
+                      .a = {advanced(scores, job->type, keys.begin - scored.begin), width, 1},
+                      .b = {head_row(&job->v, first.batch, head, keys.begin), job->v.row_step, 1},
+                      .y = head_row(&job->y, first.batch, first.head, first.row),
+                      .y_step = job->y.row_step};
+    multiply_in_task(&mixing, NULL, workspace);
 }
 
 static void attend_blocks(void *context, int64_t begin, int64_t end, int worker) {

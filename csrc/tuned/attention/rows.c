@@ -9,12 +9,8 @@ static bool take_state_update(UNUSED Call *call, const StateUpdate *update) {
     return true;
 }
 
-static bool take_state_reading(UNUSED Call *call, const StateUpdate *u, const float *query,
-                               float *y) {
-    multiply_in_task(
-        &(Product){
-            TYPE_FLOAT, 1, u->columns, u->rows, {query, 0, 1}, {u->state, u->columns, 1}, .y = y},
-        NULL, NULL);
+static bool take_state_reading(UNUSED Call *call, const Product *product) {
+    multiply_in_task(product, NULL, NULL);
     return true;
 }
 

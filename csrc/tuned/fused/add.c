@@ -1,6 +1,7 @@
 /* QuantizeLinear of the sum of two DequantizeLinear, on codes of one byte. */
 #include "ops/tensor/copy.h"
 #include "tuned/fused/fused.h"
+#include "tuned/vector/pixels.h"
 
 typedef struct {
     Type type;

@@ -17,12 +17,19 @@ typedef struct {
     int64_t rows, columns, row_step, column_step;
 } Operand;
 
+/* Where the parts of a worker's floats start, and how many those are. Without packing, `keys` is
+ * the products' workspace. */
+typedef struct {
+    int64_t keys, values, queries, scores, weights, size;
+} Workspace;
+
 typedef struct {
     Operand of[OPERANDS];
     Shape batch;
     float scale;
     bool clears_nan;
     int64_t queries, blocks; /* in one block, and of one matrix */
+    Workspace parts;
     Tensor *workspaces;
     int64_t *packed; /* the position in the batch whose K and V each worker holds, plus one */
 } Job;
@@ -76,23 +83,24 @@ static void multiply_packed(const Product *p, const float *panels) {
 /* So few queries read K and V where they lie. */
 static bool packs(const Job *job) { return job->of[Q].rows > FEW_ROWS; }
 
-typedef struct {
-    float *keys, *values, *queries, *scores, *weights;
-    int64_t size;
-} Workspace;
+static void multiply_block(const Job *job, const Product *p, const float *panels,
+                           float *workspace) {
+    if (packs(job))
+        multiply_packed(p, panels);
+    else
+        multiply_in_task(p, NULL, workspace);
+}
 
-/* Long rows of scores become weights in place. */
-static Workspace workspace_at(const Job *job, float *start) {
+static Workspace lay_out_workspace(const Job *job) {
     const Operand *k = &job->of[K], *v = &job->of[V];
     int64_t scores = panels_size(1, job->queries * k->columns);
-    int64_t sizes[] = {packs(job) ? panels_size(k->rows, k->columns) : PRODUCT_WORKSPACE,
-                       packs(job) ? panels_size(v->rows, v->columns) : 0,
-                       panels_size(1, job->queries * k->rows), k->columns > SHORT_ROW ? 0 : scores,
-                       scores};
     Workspace w = {0};
-    float **parts[] = {&w.keys, &w.values, &w.queries, &w.scores, &w.weights};
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; w.size += sizes[i++])
-        *parts[i] = start ? start + w.size : NULL;
+    w.values = w.keys + (packs(job) ? panels_size(k->rows, k->columns) : PRODUCT_WORKSPACE);
+    w.queries = w.values + (packs(job) ? panels_size(v->rows, v->columns) : 0);
+    w.scores = w.queries + panels_size(1, job->queries * k->rows);
+    /* Long rows of scores become weights in place. */
+    w.weights = w.scores + (k->columns > SHORT_ROW ? 0 : scores);
+    w.size = w.weights + scores;
     return w;
 }
 
@@ -111,13 +119,13 @@ static void scale_queries(const Job *job, Matrix q, int64_t rows, float *restric
     }
 }
 
-static void weigh_scores(const Job *job, Workspace w, int64_t rows) {
+static void weigh_scores(const Job *job, const float *scores, float *weights, int64_t rows) {
     int64_t length = job->of[K].columns;
     const FastSoftmax *fast = FAST(fast_softmax);
-    if (w.weights != w.scores)
-        fast->bundle(&(Bundle){TYPE_FLOAT, w.scores, rows, length, 1}, false, w.weights);
-    for (float *row = w.weights; row < w.weights + rows * length; row += length) {
-        if (w.weights == w.scores)
+    if (weights != scores)
+        fast->bundle(&(Bundle){TYPE_FLOAT, scores, rows, length, 1}, false, weights);
+    for (float *row = weights; row < weights + rows * length; row += length) {
+        if (weights == scores)
             fast->row(row, row, length);
         if (job->clears_nan && isnan(row[0])) /* and then they all are */
             memset(row, 0, (size_t)length * sizeof *row);
@@ -128,35 +136,38 @@ static void attend(const Job *job, int64_t position, int64_t block, int worker) 
     int64_t index[MAX_RANK], all = job->of[Q].rows, first = block * job->queries;
     int64_t rows = min_int(job->queries, all - first), size = job->of[K].rows;
     int64_t length = job->of[K].columns, width = job->of[V].columns;
-    Workspace w = workspace_at(job, element(job->workspaces, worker * job->workspaces->dims[1]));
+    float *own = element(job->workspaces, worker * job->parts.size);
+    float *keys = own + job->parts.keys, *values = own + job->parts.values;
+    float *queries = own + job->parts.queries;
+    float *scores = own + job->parts.scores, *weights = own + job->parts.weights;
     index_at(&job->batch, position, index);
     Matrix y = matrix_at(job, Y, index, first);
-    Product scoring = {TYPE_FLOAT,
-                       rows,
-                       length,
-                       size,
-                       {w.queries, size, 1},
-                       matrix_at(job, K, index, 0),
-                       job->of[MASK].data ? matrix_at(job, MASK, index, first) : (Matrix){0},
-                       w.scores,
-                       length};
-    Product mixing = {TYPE_FLOAT,
-                      rows,
-                      width,
-                      length,
-                      {w.weights, length, 1},
-                      matrix_at(job, V, index, 0),
+    Product scoring = {.type = TYPE_FLOAT,
+                       .m = rows,
+                       .n = length,
+                       .k = size,
+                       .a = {queries, size, 1},
+                       .b = matrix_at(job, K, index, 0),
+                       .c = job->of[MASK].data ? matrix_at(job, MASK, index, first) : (Matrix){0},
+                       .y = scores,
+                       .y_step = length};
+    Product mixing = {.type = TYPE_FLOAT,
+                      .m = rows,
+                      .n = width,
+                      .k = length,
+                      .a = {weights, length, 1},
+                      .b = matrix_at(job, V, index, 0),
                       .y = (void *)y.data,
                       .y_step = y.row_step};
     if (packs(job) && job->packed[worker] != position + 1) {
-        pack_panels(scoring.b, size, length, w.keys);
-        pack_panels(mixing.b, length, width, w.values);
+        pack_panels(scoring.b, size, length, keys);
+        pack_panels(mixing.b, length, width, values);
         job->packed[worker] = position + 1;
     }
-    scale_queries(job, matrix_at(job, Q, index, first), rows, w.queries);
-    packs(job) ? multiply_packed(&scoring, w.keys) : multiply_in_task(&scoring, NULL, w.keys);
-    weigh_scores(job, w, rows);
-    packs(job) ? multiply_packed(&mixing, w.values) : multiply_in_task(&mixing, NULL, w.keys);
+    scale_queries(job, matrix_at(job, Q, index, first), rows, queries);
+    multiply_block(job, &scoring, keys, keys);
+    weigh_scores(job, scores, weights, rows);
+    multiply_block(job, &mixing, values, keys);
 }
 
 static void attend_blocks(void *context, int64_t begin, int64_t end, int worker) {
@@ -179,13 +190,13 @@ static void read_mask(Call *call, Job *job, const Tensor *mask) {
 
 /* y is made as its Transpose would leave it. That keeps the last axis in its place. */
 static Tensor *new_result(Call *call, Job *job) {
-    Shape shape = job->batch, moved;
+    Shape shape = job->batch;
     push_dim(call, &shape, job->of[Q].rows);
     push_dim(call, &shape, job->of[V].columns);
     Ints order = attr_ints(call, "y_perm");
     require(call, !order.at || order.count == shape.rank, "perm does not fit its input");
     int64_t back[MAX_RANK];
-    moved = shape;
+    Shape moved = shape;
     for (int i = 0; i < order.count; i++) {
         moved.dims[i] = shape.dims[order.at[i]];
         back[order.at[i]] = i;
@@ -193,6 +204,14 @@ static Tensor *new_result(Call *call, Job *job) {
     Tensor *y = new_tensor(call, TYPE_FLOAT, moved);
     job->of[Y] = operand_of(call, y, (Ints){order.count, order.at ? back : NULL});
     return y;
+}
+
+/* Blocks are about equal, of whole tiles, and small enough for their scores to stay cached. */
+static int64_t queries_in_block(int64_t queries, int64_t keys) {
+    int64_t most = min_int(MOST_QUERIES, max_int(FEWEST_QUERIES, BLOCK_SCORES / keys));
+    int64_t blocks = ceil_divide(queries, most - most % TILE_ROWS);
+    int64_t tiles = ceil_divide(ceil_divide(queries, blocks), TILE_ROWS);
+    return min_int(tiles * TILE_ROWS, queries);
 }
 
 static void attention(Call *call) {
@@ -216,13 +235,10 @@ static void attention(Call *call) {
     job.batch = broadcast_shapes(call, job.batch, v->batch);
     Tensor *y = new_result(call, &job);
 
-    int64_t most = min_int(MOST_QUERIES, max_int(FEWEST_QUERIES, BLOCK_SCORES / k->columns));
-    most -= most % TILE_ROWS;
-    job.queries = ceil_divide(ceil_divide(q->rows, ceil_divide(q->rows, most)), TILE_ROWS);
-    job.queries = min_int(job.queries * TILE_ROWS, q->rows);
+    job.queries = queries_in_block(q->rows, k->columns);
     job.blocks = ceil_divide(q->rows, job.queries);
-    job.workspaces =
-        new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, workspace_at(&job, NULL).size));
+    job.parts = lay_out_workspace(&job);
+    job.workspaces = new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, job.parts.size));
     job.packed = SCRATCH(call, int64_t, call->threads);
     parallel_for(call, shape_count(call, job.batch) * job.blocks,
                  checked_mul(call, (job.queries + 2) * k->columns, (k->rows + v->columns) / 8 + 2),

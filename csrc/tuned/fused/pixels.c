@@ -1,4 +1,5 @@
 /* Depthwise Conv and MaxPool on images whose channels come last. */
+#include "tuned/vector/pixels.h"
 #include "ops/quantization/linear.h"
 #include "ops/window/window.h"
 #include "tuned/fused/fused.h"
@@ -10,14 +11,14 @@ typedef struct {
     Tensor *y;
     const Filters *filters; /* NULL for a pool */
     const char *padding;    /* a pixel of it; a pool leaves those taps out */
-    Tap *taps;              /* for each worker */
+    PixelTap *taps;         /* for each worker */
     int64_t tap_count;
 } Sliding;
 
 enum { APART = 8 }; /* taps between two workers', which must not share a cache line */
 
 /* The taps of the window at (row, column), where the row counts on through the images. */
-static int64_t find_taps(const Sliding *s, int64_t row, int64_t column, Tap *taps) {
+static int64_t find_taps(const Sliding *s, int64_t row, int64_t column, PixelTap *taps) {
     const WindowAxis *down = &s->window.axes[0], *across = &s->window.axes[1];
     int64_t pixel = s->x->dims[3] * type_size(s->x->type), count = 0;
     const char *image = (const char *)s->x->data + row / down->output * s->window.inputs * pixel;
@@ -28,9 +29,9 @@ static int64_t find_taps(const Sliding *s, int64_t row, int64_t column, Tap *tap
         for (int64_t j = 0; j < across->kernel; j++) {
             int64_t y = top + i * down->dilation, x = left + j * across->dilation;
             if (y >= 0 && y < down->input && x >= 0 && x < across->input)
-                taps[count++] = (Tap){image + (y * across->input + x) * pixel, step};
+                taps[count++] = (PixelTap){image + (y * across->input + x) * pixel, step};
             else if (s->padding)
-                taps[count++] = (Tap){s->padding, 0};
+                taps[count++] = (PixelTap){s->padding, 0};
         }
     return count;
 }
@@ -42,7 +43,7 @@ static void slide_rows(void *context, int64_t begin, int64_t end, int worker) {
     /* The windows that lie wholly between the pads go together. */
     Span inner = span_inside(-across->begin, across->stride, across->output,
                              max_int(across->input - extent(across) + 1, 0));
-    Tap *taps = s->taps + worker * (s->tap_count + APART);
+    PixelTap *taps = s->taps + worker * (s->tap_count + APART);
     Pixels pixels = {s->x->type, .channels = s->x->dims[3], .taps = taps};
     for (int64_t row = begin; row < end; row++)
         for (int64_t column = 0; column < across->output; column += pixels.count) {
@@ -64,7 +65,7 @@ static Sliding read_sliding(Call *call, const Tensor *x) {
     require(call, x->rank == 4 && x->count > 0, "x must be images");
     Sliding s = {x, read_window(call, (Ints){2, x->dims + 1}, attr_ints(call, "kernel_shape"))};
     s.tap_count = count_taps(call, &s.window);
-    s.taps = SCRATCH(call, Tap, checked_mul(call, call->threads, s.tap_count + APART));
+    s.taps = SCRATCH(call, PixelTap, checked_mul(call, call->threads, s.tap_count + APART));
     return s;
 }
 

@@ -68,8 +68,17 @@ static void product(Call *call) {
     shape.dims[x->rank - 1] = attr_int(call, "filters");
     Result result = begin_result(call, shape, true);
     int64_t m = x->count / k;
-    const char *data = padded(call, (Padding){x, NULL, 1, 1, 0, bytes, bytes}, m, k);
-    multiply_rows(call, &(Rows){data, m, 1, m, 0, 0, bytes, 1, k, (int64_t[]){0}}, &result);
+    /* To `padded`, each row of x is an image; to `multiply_rows`, it is a pixel. */
+    Padding none = {x, .height = 1, .padded_height = 1, .row_bytes = bytes, .padded_bytes = bytes};
+    Rows rows = {.data = padded(call, none, m, k),
+                 .count = m,
+                 .height = 1,
+                 .width = m,
+                 .pixel_step = bytes,
+                 .segments = 1,
+                 .length = k,
+                 .starts = (int64_t[]){0}};
+    multiply_rows(call, &rows, &result);
     end_result(call, &result);
 }
 
@@ -83,26 +92,26 @@ static void convolution(Call *call) {
     Result result = begin_result(
         call, SHAPE(x->dims[0], down->output, across->output, attr_int(call, "filters")), true);
     require(call, result.y->count > 0, "y is empty");
-    Padding padding = {x,
-                       NULL,
-                       down->input,
-                       down->begin + down->input + down->end,
-                       down->begin,
-                       across->input * pixel,
-                       checked_mul(call, across->begin + across->input + across->end, pixel),
-                       across->begin * pixel,
-                       result.zero_point};
+    Padding padding = {.x = x,
+                       .height = down->input,
+                       .padded_height = down->begin + down->input + down->end,
+                       .top = down->begin,
+                       .row_bytes = across->input * pixel,
+                       .padded_bytes =
+                           checked_mul(call, across->begin + across->input + across->end, pixel),
+                       .left_bytes = across->begin * pixel,
+                       .padding = result.zero_point};
     /* Without dilation, the taps of a row of the window are one segment. */
     int64_t joined = across->dilation == 1 ? across->kernel : 1, apart = across->kernel / joined;
-    Rows rows = {padded(call, padding, x->dims[0], joined * channels),
-                 x->dims[0] * window.outputs,
-                 down->output,
-                 across->output,
-                 padding.padded_height * padding.padded_bytes,
-                 down->output > 1 ? down->stride * padding.padded_bytes : 0,
-                 across->output > 1 ? across->stride * pixel : 0,
-                 down->kernel * apart,
-                 joined * channels};
+    Rows rows = {.data = padded(call, padding, x->dims[0], joined * channels),
+                 .count = x->dims[0] * window.outputs,
+                 .height = down->output,
+                 .width = across->output,
+                 .image_step = padding.padded_height * padding.padded_bytes,
+                 .row_step = down->output > 1 ? down->stride * padding.padded_bytes : 0,
+                 .pixel_step = across->output > 1 ? across->stride * pixel : 0,
+                 .segments = down->kernel * apart,
+                 .length = joined * channels};
     int64_t *starts = SCRATCH(call, int64_t, rows.segments);
     for (int64_t s = 0; s < rows.segments; s++)
         starts[s] = s / apart * down->dilation * padding.padded_bytes +

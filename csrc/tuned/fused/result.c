@@ -50,8 +50,10 @@ Result begin_result(Call *call, Shape shape, bool as_unsigned) {
     while (shape.rank < attr_int(call, "least_rank")) /* that of a constant which was broadcast */
         shape = with_axis(call, shape, 0, 1);
     Type type = attr_type(call, "y_type", 0);
-    Result result = {new_tensor(call, is_real(type) ? TYPE_FLOAT : type, shape), type,
-                     type != TYPE_INT32, read_bounds(call)};
+    Result result = {.y = new_tensor(call, is_real(type) ? TYPE_FLOAT : type, shape),
+                     .type = type,
+                     .ends = type != TYPE_INT32,
+                     .ending = read_bounds(call)};
     result.ending.scale = column_scales(call);
     result.ending.shift = attr_data(call, "shift");
     result.ending.to_codes = type_size(type) == 1;

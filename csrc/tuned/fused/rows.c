@@ -130,6 +130,17 @@ static const float *weights_at(const Job *job, const Slice *slice, int64_t colum
     return (const float *)job->weights->data + column * job->depth + slice->first * PANEL;
 }
 
+/* Those read after the strip at column j. The columns from `left` to `right` go through every
+ * slice, and then the next ones do. */
+static const float *next_weights(const Job *job, const Slice *slice, int64_t j, int64_t left,
+                                 int64_t right) {
+    if (j + job->strip < right)
+        return weights_at(job, slice, j + job->strip);
+    if (slice < &job->slices[job->slice_count - 1])
+        return weights_at(job, slice + 1, left);
+    return right < job->n ? weights_at(job, job->slices, right) : NULL;
+}
+
 /* `strip` has all that the rows decide, and is completed for the columns from j on. */
 static void multiply_strip(const Job *job, DenseStrip strip, const Slice *slice, int64_t row,
                            int64_t j, int worker) {
@@ -185,11 +196,7 @@ static void multiply_block(const Job *job, int64_t row_block, int64_t column_blo
         right = left + width;
         for (const Slice *slice = job->slices; slice <= last; slice++)
             for (int64_t j = left; j < right; j += job->strip) {
-                strip.next_b = job->workspaces          ? NULL
-                               : j + job->strip < right ? weights_at(job, slice, j + job->strip)
-                               : slice < last           ? weights_at(job, slice + 1, left)
-                               : right < job->n         ? weights_at(job, job->slices, right)
-                                                        : NULL;
+                strip.next_b = job->workspaces ? NULL : next_weights(job, slice, j, left, right);
                 multiply_strip(job, strip, slice, row, j, worker);
             }
     }
@@ -207,15 +214,14 @@ static void multiply_blocks(void *context, int64_t begin, int64_t end, int worke
 void multiply_rows(Call *call, const Rows *rows, const Result *result) {
     if (rows->count == 0)
         return;
-    Job job = {rows,
-               result,
-               !result->starts           ? FLOAT_WORDS
-               : attr_int(call, "small") ? SMALL_CODE_WORDS
-                                         : CODE_WORDS,
-               attr(call, "weights"),
-               attr_data(call, "code_scales"),
-               attr_data(call, "code_zero_points"),
-               attr_int_or(call, "block_size", 0),
+    Words codes = result->starts && attr_int(call, "small") ? SMALL_CODE_WORDS : CODE_WORDS;
+    Job job = {.x = rows,
+               .result = result,
+               .words = result->starts ? codes : FLOAT_WORDS,
+               .weights = attr(call, "weights"),
+               .code_scales = attr_data(call, "code_scales"),
+               .code_zero_points = attr_data(call, "code_zero_points"),
+               .block_size = attr_int_or(call, "block_size", 0),
                .zero_points = attr_data(call, "w_zero_points"),
                .n = result->y->dims[result->y->rank - 1]};
     if (job.words == FLOAT_WORDS && job.weights->type != TYPE_FLOAT)

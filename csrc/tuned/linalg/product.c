@@ -22,7 +22,7 @@ typedef struct {
 } Job;
 
 static const void *at(Type type, Matrix x, int64_t i, int64_t j) {
-    return (const char *)x.data + (i * x.row_step + j * x.column_step) * type_size(type);
+    return advanced(x.data, type, i * x.row_step + j * x.column_step);
 }
 
 static Matrix transposed(Matrix x) { return (Matrix){x.data, x.column_step, x.row_step}; }
@@ -91,7 +91,8 @@ static void multiply_by_panels(const FastProduct *fast, const Product *p, const 
     }
 }
 
-static void multiply_doubles(const FastDoubleProduct *fast, const Product *p) {
+static void multiply_doubles(const Product *p) {
+    const FastDoubleProduct *fast = FAST(fast_double_product);
     double *y = p->y;
     for (int64_t i = 0; i < p->m; i++)
         for (int64_t j = 0; j < p->n; j++)
@@ -119,12 +120,11 @@ static Method choose_method(Product *p, const float *panels) {
 
 static void multiply_by(Method method, const Product *p, const float *panels, float *workspace) {
     const FastProduct *fast = FAST(fast_product);
-    const FastDoubleProduct *fast_doubles = FAST(fast_double_product);
     if (method == PLAIN) {
         for (int64_t i = 0; i < p->m; i++)
             multiply_row(p, i);
     } else if (method == IN_DOUBLES) {
-        multiply_doubles(fast_doubles, p);
+        multiply_doubles(p);
     } else if (method == BY_PANELS) {
         for (int64_t j = 0; j < p->n; j += PACKED_COLUMNS) {
             Product block = block_of(*p, 0, j, p->m, PACKED_COLUMNS);
@@ -151,22 +151,17 @@ float *product_workspaces(Call *call) {
     return new_tensor(call, TYPE_FLOAT, SHAPE(call->threads, PRODUCT_WORKSPACE))->data;
 }
 
-static const void *moved(const void *data, Type type, int64_t offset) {
-    return (const char *)data + offset * type_size(type);
-}
-
 static void multiply_blocks(void *context, int64_t begin, int64_t end, int worker) {
     const Job *job = context;
     int64_t blocks = job->row_blocks * job->column_blocks;
-    float *workspace =
-        job->workspaces ? job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE : NULL;
+    float *workspace = job->workspaces ? workspace_of(job->workspaces, worker) : NULL;
     for (Walk w = walk(job->batch, begin / blocks, ceil_divide(end, blocks), 1); next_run(&w);) {
         Product p = job->product;
-        p.a.data = moved(p.a.data, p.type, w.offset[0]);
+        p.a.data = advanced(p.a.data, p.type, w.offset[0]);
         if (!job->panels)
-            p.b.data = moved(p.b.data, p.type, w.offset[1]);
+            p.b.data = advanced(p.b.data, p.type, w.offset[1]);
         if (p.c.data && job->batch->operands > 2)
-            p.c.data = moved(p.c.data, p.type, w.offset[2]);
+            p.c.data = advanced(p.c.data, p.type, w.offset[2]);
         p.y = (char *)p.y + w.position * job->y_batch_step * type_size(p.type);
         int64_t first = w.position * blocks;
         for (int64_t b = max_int(begin - first, 0); b < min_int(end - first, blocks); b++) {
@@ -205,7 +200,7 @@ static void multiply_in_blocks(Call *call, const Product *product, const float *
     bool by_panels = job.method == BY_PANELS;
     if (by_panels && job.product.n <= PANEL && job.product.a.column_step == 1)
         job.method = BY_ONE_PANEL;
-    if (job.product.m != product->m)
+    if (job.product.m != product->m) /* choose_method has exchanged a and b */
         for (int axis = 0; axis < layout.shape.rank; axis++) {
             layout.strides[0][axis] = batch->strides[1][axis];
             layout.strides[1][axis] = batch->strides[0][axis];

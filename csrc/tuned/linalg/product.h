@@ -19,6 +19,10 @@ enum { PRODUCT_WORKSPACE = MAX_DEPTH * 16 * PANEL };
 /* PRODUCT_WORKSPACE floats for each worker. */
 float *product_workspaces(Call *call);
 
+static inline float *workspace_of(float *workspaces, int worker) {
+    return workspaces + (int64_t)worker * PRODUCT_WORKSPACE;
+}
+
 /* On this thread alone; cannot fail. The workspace may be NULL if b is in panels. Without panels,
  * the order of summation depends on m and n, so do not cut those by the number of threads. */
 void multiply_in_task(const Product *product, const float *panels, float *workspace);

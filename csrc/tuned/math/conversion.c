@@ -1,3 +1,4 @@
+/* Conversions between number types, for the pairs that have a vector loop. */
 #include "tuned/vector/conversion.h"
 #include "core/kernel.h"
 

@@ -70,12 +70,14 @@ SIZED fill_run(size_t size, char *to, const char *item, int64_t count) {
         memcpy(to + at, pattern, SPILL);
 }
 
+static const Tensor *operand(const BinaryJob *job, int k) { return k ? job->b : job->a; }
+
 /* Is operand k one element for each row, repeated only as a whole? */
 static bool is_column(const BinaryJob *job, int k) {
     const Layout *layout = &job->layout;
     int last = layout->shape.rank - 1;
     return layout->strides[k][last] == 0 && layout->strides[k][last - 1] == 1 &&
-           (k ? job->b : job->a)->count == layout->shape.dims[last - 1];
+           operand(job, k)->count == layout->shape.dims[last - 1];
 }
 
 SIZED spread_column(size_t size, char *to, const Tensor *column, int64_t length, int64_t begin,
@@ -90,7 +92,7 @@ SIZED spread_column(size_t size, char *to, const Tensor *column, int64_t length,
 
 /* Elements begin..end-1 of operand k as it is once broadcast, copied to `room` if need be. */
 static const void *spread(const BinaryJob *job, int k, int64_t begin, int64_t end, char *room) {
-    const Tensor *x = k ? job->b : job->a;
+    const Tensor *x = operand(job, k);
     if (x->count == job->y->count)
         return element(x, begin);
     int64_t size = type_size(x->type);
@@ -146,7 +148,7 @@ static bool tile_rows(Call *call, BinaryJob *job, int k) {
         4 * copies > repeats || length > (last == 1 ? 2 * TILE : BLOCK) ||
         job->y->count < 16 * (int64_t)TILE)
         return false;
-    const Tensor *rows = k ? job->b : job->a;
+    const Tensor *rows = operand(job, k);
     job->tiled = new_tensor(call, rows->type, SHAPE(rows->count / length, copies, length));
     for (int64_t at = 0; at < rows->count; at += length)
         repeat_item(element(job->tiled, at * copies), element(rows, at),
@@ -161,8 +163,8 @@ static Task plan_rows(Call *call, BinaryJob *job) {
     if (layout->shape.rank < 2)
         return binary_range;
     int64_t length = layout->shape.dims[layout->shape.rank - 1], count = job->y->count;
-    int k = job->a->count == count;
-    bool other_is_whole = (k ? job->a : job->b)->count == count;
+    int k = job->a->count == count; /* an operand that is broadcast */
+    bool other_is_whole = operand(job, !k)->count == count;
     if (other_is_whole && count > 0 && tile_rows(call, job, k))
         return tiled_range;
     int64_t long_row = other_is_whole && is_column(job, k) ? BLOCK : SHORT_ROW;

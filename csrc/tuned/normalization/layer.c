@@ -1,3 +1,4 @@
+/* LayerNormalization and RMSNormalization, a whole row at a time. */
 #include "ops/normalization/layer.h"
 #include "tuned/vector/normalization.h"
 

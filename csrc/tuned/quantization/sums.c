@@ -13,13 +13,18 @@ typedef struct {
     Layout layout;
     Tensor *y;
     const FastQuantize *fast;
-    int64_t apart, single; /* for pairs: the distance of their codes, and a last one of only one */
+    int64_t apart;  /* the distance between the two codes of a pair */
+    int64_t single; /* the number of the pair that has only one, if the depth is odd */
 } Centring;
+
+static const Tensor *zero_point_of(Call *call, Factor f) {
+    return f.zero_point ? converted(call, f.zero_point, TYPE_FLOAT)
+                        : new_zeros(call, TYPE_FLOAT, SCALAR);
+}
 
 static Centring plan_centring(Call *call, Factor f, Type type, Shape shape,
                               const int64_t *strides) {
-    const Tensor *zero = f.zero_point ? converted(call, f.zero_point, TYPE_FLOAT)
-                                      : new_zeros(call, TYPE_FLOAT, SCALAR);
+    const Tensor *zero = zero_point_of(call, f);
     Centring c = {f.codes, zero->data, {shape}, new_tensor(call, type, shape), FAST(fast_quantize)};
     add_strided(&c.layout, strides);
     add_broadcast(&c.layout, zero->shape);
@@ -95,7 +100,7 @@ static bool take_code_sums(Call *call, Factor a, Factor b, int64_t terms, Contra
     return true;
 }
 
-/* So few rows of a do not repay widening b. */
+/* A product with so few rows of a that widening b would not be repaid. */
 typedef struct {
     const FastQuantize *fast;
     const Tensor *a, *b, *zero_point;
@@ -113,12 +118,10 @@ static void multiply_columns(void *context, int64_t begin, int64_t end, UNUSED i
                                      element(p->y, i * n + begin), end - begin);
 }
 
-static const Tensor *multiply_thin(Call *call, const FastQuantize *fast, Factor a, Factor b) {
+static const Tensor *multiply_thin(Call *call, Factor a, Factor b) {
     Shape shape = a.codes->shape;
     shape.dims[a.axis] = b.codes->dims[1];
-    ThinProduct p = {fast, centred(call, a), b.codes,
-                     b.zero_point ? converted(call, b.zero_point, TYPE_FLOAT)
-                                  : new_zeros(call, TYPE_FLOAT, SCALAR),
+    ThinProduct p = {FAST(fast_quantize), centred(call, a), b.codes, zero_point_of(call, b),
                      new_zeros(call, TYPE_INT32, shape)};
     parallel_for(call, b.codes->dims[1], a.codes->count / 4 + 1, multiply_columns, &p);
     return p.y;
@@ -128,7 +131,7 @@ static bool take_code_product(Call *call, Factor a, Factor b, const Tensor **sum
     if (!has_integer_codes(a) || !is_integer(b.codes->type) || b.codes->rank != 2 ||
         dims_product(a.codes, 0, a.axis) > FEW_ROWS)
         return false;
-    *sums = multiply_thin(call, FAST(fast_quantize), a, b);
+    *sums = multiply_thin(call, a, b);
     return true;
 }
 

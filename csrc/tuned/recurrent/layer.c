@@ -1,3 +1,4 @@
+/* Recurrent layers in float32: R is packed once, and the default cells are vector loops. */
 #include "ops/recurrent/layer.h"
 #include "tuned/linalg/product.h"
 #include "tuned/vector/recurrent.h"

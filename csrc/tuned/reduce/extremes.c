@@ -1,3 +1,4 @@
+/* ArgMax and ArgMin, in the order of memory. */
 #include "ops/reduce/order.h"
 #include "tuned/reduce/bundle.h"
 

@@ -105,9 +105,13 @@ static void select_range(void *context, int64_t begin, int64_t end, int worker) 
 
 static bool take_top_k(Call *call, const Tensor *x, AxisSplit split, int64_t k, bool largest,
                        Tensor *values, int64_t *indices) {
-    Selection job = {
-        x,      split, k, min_int(split.length, 2 * k), largest ? UINT64_MAX : 0, .values = values,
-        indices};
+    Selection job = {.x = x,
+                     .split = split,
+                     .k = k,
+                     .capacity = min_int(split.length, 2 * k),
+                     .flip = largest ? UINT64_MAX : 0,
+                     .values = values,
+                     .indices = indices};
     if (is_real(x->type) && split.inner == 1 && split.length / PIECE > 2 * k)
         job.fast = FAST(fast_reduce);
     int64_t lines = split.outer * split.inner;

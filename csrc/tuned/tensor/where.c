@@ -1,3 +1,4 @@
+/* Where, a run of elements at a time. */
 #include "ops/tensor/copy.h"
 #include "tuned/vector/choice.h"
 

@@ -1,3 +1,4 @@
+#include "tuned/vector/pixels.h"
 #include "tuned/vector/ending.h"
 #include <math.h>
 
@@ -36,7 +37,8 @@ INLINE void sum_taps(Type type, const Pixels *p, const Filters *f, int64_t first
         }
     }
     const float *weights = f->weights + channel;
-    for (const Tap *tap = p->taps; tap < p->taps + p->tap_count; tap++, weights += f->tap_step) {
+    for (const PixelTap *tap = p->taps; tap < p->taps + p->tap_count;
+         tap++, weights += f->tap_step) {
         const char *at = tap->at + first * tap->step + channel * item_size(type);
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
             Bits w = load_words(weights + v * LANES);
@@ -91,7 +93,7 @@ typedef uint8_t AllBytes __attribute__((vector_size(4 * LANES)));
 INLINE void greatest_bytes(const Pixels *p, int64_t pixel, int64_t channel, size_t some) {
     const uint8_t flip = p->type == TYPE_INT8 ? 0x80 : 0;
     AllBytes best = {0};
-    for (const Tap *tap = p->taps; tap < p->taps + p->tap_count; tap++) {
+    for (const PixelTap *tap = p->taps; tap < p->taps + p->tap_count; tap++) {
         AllBytes x = {0};
         memcpy(&x, tap->at + pixel * tap->step + channel, some);
         x ^= flip;
@@ -105,7 +107,7 @@ INLINE void greatest_bytes(const Pixels *p, int64_t pixel, int64_t channel, size
 INLINE void greatest_floats(const Pixels *p, int64_t pixel, int64_t channel, int64_t some) {
     Floats best = splat(-INFINITY);
     Mask nan = {0};
-    for (const Tap *tap = p->taps; tap < p->taps + p->tap_count; tap++) {
+    for (const PixelTap *tap = p->taps; tap < p->taps + p->tap_count; tap++) {
         Floats x = load_up_to((const float *)(tap->at + pixel * tap->step) + channel, some);
         nan |= unordered(x, x);
         best = at_least(best, x);

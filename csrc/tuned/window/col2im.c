@@ -1,3 +1,4 @@
+/* Col2Im, by whole segments of rows. */
 #include "tuned/window/columns.h"
 #include <string.h>
 

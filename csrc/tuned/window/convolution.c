@@ -40,7 +40,7 @@ static void convolve_blocks(void *context, int64_t begin, int64_t end, int worke
             (Columns){&conv->window, p.type, conv->channels, conv->taps, first, p.n, image, matrix},
             group, worker);
         p.b = (Matrix){matrix, p.n, 1};
-        multiply_in_task(&p, NULL, job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE);
+        multiply_in_task(&p, NULL, workspace_of(job->workspaces, worker));
     }
 }
 

@@ -121,7 +121,7 @@ static void multiply_blocks(void *context, int64_t begin, int64_t end, int worke
         int64_t block = item / job->row_blocks;
         multiply_block(job, block / job->column_blocks, item % job->row_blocks * job->rows,
                        block % job->column_blocks * job->columns,
-                       job->workspaces + (int64_t)worker * PRODUCT_WORKSPACE);
+                       workspace_of(job->workspaces, worker));
     }
 }
 

@@ -13,8 +13,8 @@ typedef struct {
     int64_t taps;     /* of all channels */
 } Staging;
 
-/* For `channels` channels in a row. False if pads or dilations
- * would make the copy far larger than the data. The window must have inputs and outputs. */
+/* For `channels` channels in a row. False if pads or dilations would make the copy far larger than
+ * the data. The window must have inputs and outputs. */
 bool plan_staging(Call *call, const Window *window, int64_t channels, float padding,
                   Staging *staging);
 
