@@ -1,6 +1,7 @@
 """Operators that move elements. Their kernels differ by the size of an element."""
 
 from collections.abc import Iterator
+from copy import copy
 from itertools import cycle
 from typing import Any
 
@@ -27,8 +28,9 @@ def in_widths(scenarios: list[Scenario]) -> Iterator[Scenario]:
     """Each in float32, and in one of the other widths."""
     for scenario, other in zip(scenarios, cycle(WIDTHS[1:])):
         for type_ in (t.FLOAT32, other):
-            scenario.types = [type_]
-            yield scenario
+            typed = copy(scenario)
+            typed.types = [type_]
+            yield typed
 
 
 @big("Transpose")

@@ -55,7 +55,8 @@ def roi_align(
     height, width = x.shape[2:]
     shift = 0.5 if coordinate_transformation_mode == "half_pixel" else 0
     y = np.zeros((len(rois), x.shape[1], output_height, output_width))
-    by_corner, (between, agreed) = y.copy(), np.zeros((2, *y.shape), bool)
+    by_corner = y.copy()
+    between, agreed = np.zeros(y.shape, bool), np.zeros(y.shape, bool)
     for r, (x1, y1, x2, y2) in enumerate(rois * spatial_scale - shift):
         rows = sample_places(y1, y2, output_height, sampling_ratio)[:, None, :, None]
         columns = sample_places(x1, x2, output_width, sampling_ratio)[:, None, :]

@@ -202,7 +202,7 @@ def resize(
     if ratios != stretches:
         either = _either(result, resample(x, ratios, types["X"], **method))
         result = replace(either, usual=result) if sizes is None else either
-    cornerless = any(
+    cornerless = any(  # the formula is then 0 / 0
         s.transformation == "align_corners" and s.resized == 1 < s.original for s in stretches
     )
     return customary(result, cornerless | overhang(x.ndim, [*stretches, *ratios], **method))

@@ -48,10 +48,8 @@ def non_max_suppression(
             selected.append((batch, class_, best))
             sides = np.minimum(high, high[best]) - np.maximum(low, low[best])
             shared = np.maximum(sides, 0).prod(1)
-            alive &= ~(
-                shared / (area + area[best] - shared)
-                > (0 if iou_threshold is None else iou_threshold)
-            )
+            iou = shared / (area + area[best] - shared)
+            alive &= ~(iou > (0 if iou_threshold is None else iou_threshold))
             alive[best] = False
     rows = np.array(selected, np.int64).reshape(-1, 3)
     ranked = np.sort(scores)

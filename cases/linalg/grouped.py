@@ -20,6 +20,7 @@ from ..sweep import (
     Result,
     Scenario,
     Values,
+    even_factors,
     operator,
 )
 from .matmul import SIZES, matmul
@@ -82,7 +83,7 @@ operator(
         Scenario(
             "heavy_ends",
             HeavyEnds(2, MANY_TERMS),
-            Data(2, MANY_TERMS, 3, low=0.75, high=1.25),
+            even_factors(2, MANY_TERMS, 3),
             [[1], [0]],
             types=(t.FLOAT32, t.FLOAT16),
         ),

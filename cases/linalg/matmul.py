@@ -23,6 +23,7 @@ from ..sweep import (
     Result,
     Scenario,
     Special,
+    even_factors,
     exact,
     initializer,
     mark,
@@ -85,7 +86,7 @@ BENCHMARKS = {
     "tall": (65536, 128, 32),
     "vector_matrix": (1, 4096, 4096),
 }
-NEAR_ONE = Data(MANY_TERMS, 5, low=0.75, high=1.25)
+NEAR_ONE = even_factors(MANY_TERMS, 5)
 SUMS = [
     Scenario("constant_b", Data(19, 35), initializer(35, 21), types=FLOATS),
     Scenario("constant_a", initializer(19, 35), Data(35, 21)),
@@ -126,7 +127,7 @@ operator(
         Scenario(
             "heavy_ends_of_vectors",
             HeavyEnds(MANY_TERMS),
-            Data(MANY_TERMS, low=0.75, high=1.25),
+            even_factors(MANY_TERMS),
             types=(t.FLOAT32, t.FLOAT16),
         ),
         Scenario("broadcast_by_type", Data(2, 1, 3, 4), Data(6, 4, 5), types=EVERY),

@@ -34,7 +34,7 @@ from ..sweep import (
     operator,
 )
 from .functions import erf, logistic
-from .unary import WITH_NAN, near_one, unary
+from .unary import NAN, WITH_NAN, near_one, unary
 
 
 def relu(x: Array) -> Result:
@@ -117,7 +117,6 @@ def prelu(x: Array, slope: Array) -> Result:
 ALPHAS = {"alpha": {"alpha": 0.375}, "alpha_above_1": {"alpha": 2.5}}
 OTHER_SIGNS = {"alpha_negative": {"alpha": -0.75}, "alpha_0": {"alpha": 0.0}}
 AT_THRESHOLD = Data(40, step=0.5)
-NAN = [Scenario("nan_propagates", WITH_NAN, types=FLOATS, tags=CONVENTION)]
 
 unary("Relu", relu, EXACT, more=NAN)
 unary("Sigmoid", near_one(logistic))

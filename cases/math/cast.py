@@ -56,6 +56,10 @@ def rounds_by_ieee(source: ElementType, to: ElementType) -> bool:
     return source.mantissa > to.mantissa or source.least_positive < to.least_positive
 
 
+def rounding_tags(source: ElementType, to: ElementType) -> Sequence[str]:
+    return IEEE if rounds_by_ieee(source, to) else ()
+
+
 def shared_values(context: Context) -> Any:
     """Ordinary values that are in the range of both types."""
     source, to = context.types["input"], target_of(context)
@@ -119,40 +123,32 @@ def pair_scenarios(source: ElementType, to: ElementType) -> Iterator[Scenario]:
     data: Any = Computed(shared_values)
     if (source, to) == (t.FLOAT32, t.INT2):
         data = np.arange(-3, 4).reshape(7, 1).tolist()
-    rounding = IEEE if rounds_by_ieee(source, to) else ()
+    rounding = rounding_tags(source, to)
     yield scenario(name, data, source, to, tags=rounding if source is t.STRING else ())
     if t.STRING in (source, to) or source in (to, t.BOOL):
         return
+
+    def edge(kind: str, data: Any, tags: Sequence[str] = (), thorough: bool = rare) -> Scenario:
+        return scenario(f"{kind}_{name}", data, source, to, tags=tags, thorough=thorough)
+
     if source.bits <= 8:
         gradual = to in FLOATS and source.is_float and source.least_positive < to.least_normal
-        tags: Sequence[str] = SUBNORMAL if gradual else rounding
-        every = Values(every_value)
-        yield scenario(f"every_value_{name}", every, source, to, tags=tags, thorough=rare)
+        yield edge("every_value", Values(every_value), SUBNORMAL if gradual else rounding)
         return
-    yield scenario(
-        f"extremes_{name}", Extreme(ieee=False), source, to, tags=rounding, thorough=rare
-    )
+    yield edge("extremes", Extreme(ieee=False), rounding)
     if to in FLOATS and source.highest > 2 * to.highest:
-        yield scenario(f"overflow_{name}", Computed(past_the_range), source, to, thorough=rare)
+        yield edge("overflow", Computed(past_the_range))
     if source.is_float and to.is_integer:
         rare_here = rare or (source is not t.FLOAT32 and to not in (t.INT32, t.INT64, t.UINT8))
-        quarters = Computed(fractions)
-        yield scenario(
-            f"fractions_{name}", quarters, source, to, tags=CONVENTION, thorough=rare_here
-        )
+        yield edge("fractions", Computed(fractions), CONVENTION, rare_here)
     if source.is_float and not to.is_integer:
-        yield scenario(
-            f"special_values_{name}", Special(ieee=to.bits != 8), source, to, thorough=rare
-        )
+        yield edge("special_values", Special(ieee=to.bits != 8))
     if source.is_float and to.is_float and 0 < to.mantissa < source.mantissa:
         tags = () if to.bits == 8 else IEEE  # only the tables for float8 name a way of rounding
-        points = Computed(rounding_points)
-        yield scenario(f"ties_{name}", points, source, to, tags=tags, thorough=rare)
-        tiny = Computed(tiny_values)
-        yield scenario(f"subnormals_{name}", tiny, source, to, tags=SUBNORMAL, thorough=rare)
+        yield edge("ties", Computed(rounding_points), tags)
+        yield edge("subnormals", Computed(tiny_values), SUBNORMAL)
     elif source.is_float and to.is_float and to.mantissa > source.mantissa:
-        least = Values(subnormals)
-        yield scenario(f"subnormals_{name}", least, source, to, tags=SUBNORMAL, thorough=rare)
+        yield edge("subnormals", Values(subnormals), SUBNORMAL)
 
 
 OVERFLOWING = [
@@ -202,7 +198,7 @@ operator(
                 Data(4099, low=0, high=3),
                 source,
                 to,
-                tags=IEEE if rounds_by_ieee(source, to) else (),
+                tags=rounding_tags(source, to),
             )
             for other in (t.FLOAT16, t.BFLOAT16, t.FLOAT64, t.INT4, t.UINT2, t.FLOAT6E2M3)
             for source, to in ((t.FLOAT32, other), (other, t.FLOAT32))
@@ -229,7 +225,7 @@ operator(
             Data(size, low=-100, high=100),
             source,
             to,
-            tags=IEEE if rounds_by_ieee(source, to) else (),
+            tags=rounding_tags(source, to),
         )
         for name, size, source, to in [
             ("", TIMED_HALVES, t.FLOAT32, t.FLOAT16),

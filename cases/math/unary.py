@@ -49,6 +49,7 @@ from .functions import erf
 
 TIMED_BOOLEANS = 8 * BENCHMARK_SIZE
 WITH_NAN = Special(3, 19, only=[np.nan])
+NAN = [Scenario("nan_propagates", WITH_NAN, types=FLOATS, tags=CONVENTION)]
 SUBNORMALS = [Scenario("subnormals", Values(subnormals), types=IEEE_FLOATS, tags=SUBNORMAL)]
 
 
@@ -109,10 +110,8 @@ def wrapping(function: np.ufunc) -> Callable[..., Result]:
     """On Python's integers, so that a result past the type's range is seen. It usually wraps."""
 
     def oracle(*xs: Array, types: dict[str, ElementType]) -> Result:
-        y, type_ = (
-            np.asarray(function(*map(exact, xs)), exact(xs[0]).dtype),
-            types.get("X") or types["A"],
-        )
+        y = np.asarray(function(*map(exact, xs)), exact(xs[0]).dtype)
+        type_ = types.get("X") or types["A"]
         return Result(y, usual=Result(wrapped(y, type_)) if type_.is_integer else None)
 
     return oracle
@@ -157,9 +156,7 @@ SIGNED_FUNCTION = replace(FUNCTION, signed_zero=True)
 
 unary("Abs", wrapping(np.abs), MOVED, more=WRAPS)
 unary("Neg", wrapping(np.negative), MOVED, more=WRAPS)
-unary(
-    "Sign", sign, EXACT, more=[Scenario("nan_propagates", WITH_NAN, types=FLOATS, tags=CONVENTION)]
-)
+unary("Sign", sign, EXACT, more=NAN)
 unary("Ceil", np.ceil, MOVED, specified=True, more=TIES)
 unary("Floor", np.floor, MOVED, specified=True, more=TIES)
 unary("Round", np.rint, MOVED, specified=True, more=TIES)

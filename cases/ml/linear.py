@@ -20,6 +20,7 @@ from ..sweep import (
     Scenario,
     Special,
     customary,
+    even_factors,
     mark,
 )
 from .domain import ml_operator
@@ -115,7 +116,7 @@ ml_operator(
             MANY_TERMS,
             1,
             X=HeavyEnds(3, MANY_TERMS),
-            coefficients=Data(MANY_TERMS, low=0.75, high=1.25),
+            coefficients=even_factors(MANY_TERMS),
             types=SINGLE,
         ),
         regression("special_values", X=Special(7, 4, share=0.2)),

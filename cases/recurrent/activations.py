@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,9 +52,11 @@ def bind(
 def skips_a_function(names: Sequence[str], alphas: Any, betas: Any) -> bool:
     """Is a value given for a function after one that takes none? By the text, that one might use
     it up all the same."""
-    takers = {key: [key in ACTIVATIONS[name][1] for name in names] for key in ("alpha", "beta")}
-    given = {"alpha": alphas, "beta": betas}
-    return any(given[key] and takes != sorted(takes, reverse=True) for key, takes in takers.items())
+    for key, given in (("alpha", alphas), ("beta", betas)):
+        takes = [key in ACTIVATIONS[name][1] for name in names]
+        if given and (False, True) in pairwise(takes):
+            return True
+    return False
 
 
 def choose(*names: str) -> dict[str, Any]:

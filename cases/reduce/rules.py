@@ -51,8 +51,8 @@ def mean(x: Array, type_: ElementType, _: int) -> Result:
     down, up = total.value // count, -(-total.value // count)
     fits = np.asarray((total.value >= type_.lowest) & (total.value <= type_.highest), bool)
     truncated = Result(np.asarray(np.where(total.value < 0, up, down), object), judged=fits)
-    either = np.asarray(down, object), np.asarray(up, object)
-    return Result(either[0], judged=fits, alternative=either[1], usual=truncated)
+    floor, ceiling = np.asarray(down, object), np.asarray(up, object)
+    return Result(floor, judged=fits, alternative=ceiling, usual=truncated)
 
 
 def product(x: Array, *_: Any) -> Result:

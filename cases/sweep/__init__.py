@@ -26,7 +26,17 @@ from .operands import (
     TypeOf,
     Values,
 )
-from .recipes import HeavyEnds, Recipe, distinct, drawn, fixed, initializer, whole_terms, zeros
+from .recipes import (
+    HeavyEnds,
+    Recipe,
+    distinct,
+    drawn,
+    even_factors,
+    fixed,
+    initializer,
+    whole_terms,
+    zeros,
+)
 from .records import mark, operator
 from .scenario import (
     ACCUMULATOR,
@@ -104,6 +114,7 @@ __all__ = [
     "customary",
     "distinct",
     "drawn",
+    "even_factors",
     "every_value",
     "exact",
     "fixed",

@@ -69,9 +69,9 @@ class Declaration:
         values = {key: item.make(item.type or FLOAT32, context) for key, item in operands.items()}
         graph = _parse(self.name, self.text)
         inputs = {key: value for key, value in values.items() if not operands[key].constant}
-        graph.initializer.extend(
-            array_to_tensor(v, k) for k, v in values.items() if k not in inputs
-        )
+        for key, value in values.items():
+            if operands[key].constant:
+                graph.initializer.append(array_to_tensor(value, key))
         imports = ", ".join(f'"{domain}": {version}' for domain, version in opsets.items())
         header = f'<domain: "{LOCAL}", opset_import: [{imports}]>'
         functions = [parser.parse_function(header + f.replace(";", " ")) for f in self.functions]

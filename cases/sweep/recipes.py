@@ -43,6 +43,11 @@ def whole_terms(*shape: int) -> Data:
     return Data(*shape, low=-3, high=3, step=1, nonzero=True)
 
 
+def even_factors(*shape: int) -> Data:
+    """To multiply HeavyEnds by: each of its heavy terms stays heavy."""
+    return Data(*shape, low=0.75, high=1.25)
+
+
 class HeavyEnds(Data):
     """Long rows along `axes`, of which six terms have all the weight, so that losing one shows.
 

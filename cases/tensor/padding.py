@@ -33,9 +33,8 @@ from .moving import (
 def widen_axis(x: Array, axis: int, before: int, after: int, mode: str, fill: Any) -> Array:
     """Each output position reads the input at that position less `before`, brought into range."""
     n = x.shape[axis]
-    if mode == "wrap" and -n < min(before, after) < 0 < max(
-        before, after
-    ):  # in practice it crops first
+    crops_one_end = -n < min(before, after) < 0 < max(before, after)
+    if mode == "wrap" and crops_one_end:  # in practice it crops first
         x = x.take(range(max(-before, 0), n - max(-after, 0)), axis)
         n, before, after = x.shape[axis], max(before, 0), max(after, 0)
     at = np.arange(-before, n + after)

@@ -77,9 +77,8 @@ def positions(x: Array) -> Array:
 def scatter_elements(
     x: Array, indices: Array, updates: Array, axis: int, reduction: str = "none", *, types: Any
 ) -> Result:
-    return scattered(
-        x, gather_elements(positions(x), indices, axis), updates, reduction, types["data"]
-    )
+    targets = gather_elements(positions(x), indices, axis)
+    return scattered(x, targets, updates, reduction, types["data"])
 
 
 def scatter_nd(

@@ -139,12 +139,12 @@ def cases(thorough: bool) -> Iterator[TestCase]:
     for label, problem in problems():
         name = phrase("test_cc_gradient", label)
         operators = dict.fromkeys([*(node[1] for node in problem.nodes()), "Gradient"])
+        trivial = TRIVIAL if label == "sub_with_itself" else ()
+        double = DOUBLE if problem.type is t.FLOAT64 else ()
         yield TestCase(
             name,
             partial(build, name, problem),
-            tags=TAGS.union(
-                TRIVIAL * (label == "sub_with_itself"), DOUBLE * (problem.type.name == "float64")
-            ),
+            tags=TAGS.union(trivial, double),
             op_type="Gradient",
             domain=DOMAIN,
             opset=1,

@@ -22,6 +22,7 @@ from ..sweep import (
     Scenario,
     Special,
     customary,
+    even_factors,
     mark,
     operator,
 )
@@ -150,13 +151,12 @@ def shared_scenarios(transposed: bool) -> Iterator[Scenario]:
     filters = (700, 2) if transposed else (2, 700)
     positive = Data(1, 700, 3, 4, low=0.5, high=1), Data(*filters, 3, 3, low=0.5, high=1)
     yield Scenario("long_sums", *positive, types=HALVES, tags=ACCUMULATOR)
-    ends = (
-        HeavyEnds(MANY_TERMS, 2, 1, 1, axes=[0])
-        if transposed
-        else HeavyEnds(2, MANY_TERMS // 9, 3, 3, axes=[1, 2, 3])
-    )
-    near_one = Data(1, ends.shape[not transposed], 3, 4, low=0.75, high=1.25)
-    yield Scenario("heavy_ends", near_one, ends, types=(t.FLOAT32, t.FLOAT16))
+    if transposed:
+        x, w = even_factors(1, MANY_TERMS, 3, 4), HeavyEnds(MANY_TERMS, 2, 1, 1, axes=[0])
+    else:
+        channels = MANY_TERMS // 9
+        x, w = even_factors(1, channels, 3, 4), HeavyEnds(2, channels, 3, 3, axes=[1, 2, 3])
+    yield Scenario("heavy_ends", x, w, types=(t.FLOAT32, t.FLOAT16))
     yield Scenario("special_values", Special(1, 2, 9, 11, share=0.04), Data(2, 2, 2, 2))
 
 
