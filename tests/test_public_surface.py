@@ -27,7 +27,7 @@ SIGNATURES = {
     "collect_test_cases_by_name": "pattern mode=NODE",
     "get_test_case": "name",
     "get_test_cases_for_op": "op_type opset_version=None domain=''",
-    "register_case": "name model inputs=None outputs=None data_sets=() atol=1e-07 rtol=0.001 "
+    "register_case": "name model=None inputs=None outputs=None data_sets=() atol=1e-07 rtol=0.001 "
     "tags=() mode=NODE",
     "case_from_model": "model *inputs name=None",
     "generate_cases": "count seed=0",

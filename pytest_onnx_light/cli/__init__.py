@@ -3,10 +3,12 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
 from ..core.arithmetic import ieee_arithmetic
+from ..runtimes.spec import import_named
 from . import cases, explain, report
 
 USAGE_ERROR = 2
@@ -22,10 +24,14 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = make_parser().parse_args(arguments)
+    given = sys.argv[1:] if arguments is None else arguments
+    # An option may be spelt as it is for pytest.
+    options = make_parser().parse_args([re.sub("^--onnx-", "--", word) for word in given])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        for name in getattr(options, "modules", ()):
+            import_named(name)
         with ieee_arithmetic():
             status = int(options.command(options) or 0)
         sys.stdout.flush()

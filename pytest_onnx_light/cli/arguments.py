@@ -13,7 +13,7 @@ from ..registry.forms import FORMS
 from ..registry.generated import generated_by_options, generated_named_in
 from ..registry.lookup import get_test_case
 from ..registry.opsets import at_one_of, checked_opset
-from ..registry.selection import Selection, cases_with_folders
+from ..registry.selection import SELECTING_OPTIONS, Selection, cases_with_folders
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +25,21 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="also look in this folder",
     )
+    parser.add_argument(
+        "--import",
+        dest="modules",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import this module or .py file, such as a conftest with oracles or cases",
+    )
     parser.add_argument("--form", choices=FORMS, default="given")
     parser.add_argument("--at-opset", type=int, metavar="N", help="as --onnx-at-opset")
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("selection, as with pytest's --onnx-* options")
-    for name in ("op", "dtype", "opset", "tag", "skip-tag", "skip-op", "skip-dtype"):
+    for name in SELECTING_OPTIONS:
         group.add_argument(f"--{name}", action="append", default=[])
     group.add_argument("--name", metavar="REGEX", help="search the cases' names")
     group.add_argument("--mode", choices=("node", "benchmark", "all"), default="node")
@@ -47,28 +55,16 @@ def selected_cases(options: argparse.Namespace) -> list[TestCase]:
         search = re.compile(name_as_text(options.name or "")).search
     except re.error as error:
         raise ConfigurationError(f"{options.name!r} is not a regular expression: {error}") from None
-    selection = Selection(
-        options.op,
-        options.dtype,
-        options.opset,
-        options.tag,
-        options.skip_tag,
-        options.shard,
-        options.skip_op,
-        options.skip_dtype,
-    )
+    selection = Selection.by_options(lambda name: getattr(options, name.replace("-", "_")))
     generated = generated_by_options(options.generate, options.seed)
     generated += generated_named_in([options.name or ""])
-    cases = {
-        case.name: case
-        for mode in (reversed(TestMode) if options.mode == "all" else [TestMode(options.mode)])
-        for case in selection.apply(
-            cases_with_folders(mode, options.thorough, options.cases, generated)
-        )
-        if search(case.name)
-    }
+    modes = reversed(TestMode) if options.mode == "all" else [TestMode(options.mode)]
+    known = [cases_with_folders(mode, options.thorough, options.cases, generated) for mode in modes]
+    selected = [case for found in known for case in selection.apply(found)]
+    cases = {case.name: case for case in selected if search(case.name)}
     if not (kept := [moved for case in cases.values() if (moved := _moved(case, options))]):
-        raise ConfigurationError("no case meets the selection")
+        advice = "" if selected else selection.advice(known[-1], "--")
+        raise ConfigurationError(f"no case meets the selection{advice}")
     return kept
 
 

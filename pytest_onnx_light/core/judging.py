@@ -19,7 +19,7 @@ T = TypeVar("T")
 NO_OVERRIDES = Verdict(
     Outcome.UNSUPPORTED,
     "no overrides",
-    "the case overrides an initializer, and the runtime does not set `overrides = True`",
+    "the case overrides an initializer, which needs a runtime in Python with `overrides = True`",
 )
 
 

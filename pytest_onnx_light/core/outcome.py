@@ -46,6 +46,7 @@ class Verdict:
     answer: Value = field(default=None, compare=False, repr=False)
     mismatch: Mismatch | None = field(default=None, compare=False, repr=False)
     changed: bool | None = None  # did a pass change the model?
+    rewritten: tuple[str, ...] = ()  # the operators of which it left fewer nodes
     complete: bool | None = None  # did an inference state every shape?
 
 
@@ -80,7 +81,8 @@ def verdict_of(error: BaseException) -> Verdict:
     if isinstance(error, DECLINED) or name == "Skipped":
         return Verdict(Outcome.UNSUPPORTED, "declined", text or name, "", error)
     if isinstance(error, Crashed):
-        return Verdict(Outcome.CRASH, text.partition(":")[0].rpartition(" ")[2], text, "", error)
+        how = text.partition(":")[0].removeprefix("the program ")
+        return Verdict(Outcome.CRASH, how.removeprefix("was killed by "), text, "", error)
     details = their_traceback(error).rstrip()
     return Verdict(Outcome.ERROR, name, f"{name}: {text}" if text else name, details, error)
 

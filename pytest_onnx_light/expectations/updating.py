@@ -34,7 +34,7 @@ class Observation(NamedTuple):
 
 def _default_reason(seen: Observation) -> str:
     if seen.outcome in (Outcome.UNSUPPORTED, Outcome.PASS):
-        return "declined by the runtime" if seen.outcome is Outcome.UNSUPPORTED else "passes"
+        return "passes" if seen.outcome is Outcome.PASS else seen.claim or "declined by the runtime"
     claim = seen.claim or f"{seen.op_type or 'several nodes'}: {seen.cause or seen.outcome}"
     return claim + _UNEXAMINED
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .options import add_options, is_requested, refuse_misspelt_keys
+from .options import add_options, idle_note, is_requested, refuse_misspelt_keys
 from .rootdir import is_misleading, start_again
 from .startup import lasting, start_a_worker
 
@@ -38,6 +38,10 @@ def pytest_configure(config: pytest.Config) -> None:
             from .activation import activate
 
         activate(config)
+
+
+def pytest_report_header(config: pytest.Config) -> str | None:
+    return idle_note(config)
 
 
 @pytest.fixture(scope="session")

@@ -174,13 +174,24 @@ class Collection:
         with lasting("cases"):
             cases = {mode: self._cases(mode) for mode in self.settings.modes}
         if not (any(cases.values()) or self.settings.pasted or self._other_shards_have_cases()):
-            raise ConfigurationError("no case meets all of the --onnx-* options that select")
-        for mode, found in cases.items():
-            cases[mode] = self._claimed(self._by_keyword(mode, found, subjects))
-        if any(self._left_out.values()) and not (any(cases.values()) or may_be_empty):
-            why = "is outside the [scope]" if self._left_out["scope"] else "needs another opset"
-            raise ConfigurationError(f"each selected case {why}")
-        return cases
+            known = [case for mode in cases for case in self.settings.cases(mode)]
+            advice = self.settings.selection.advice(known, "--onnx-")
+            raise ConfigurationError(
+                f"no case meets all of the --onnx-* options that select{advice}"
+            )
+        cases = {mode: self._by_keyword(mode, found, subjects) for mode, found in cases.items()}
+        claimed = {mode: self._claimed(found) for mode, found in cases.items()}
+        if any(self._left_out.values()) and not (any(claimed.values()) or may_be_empty):
+            raise self._all_left_out([case for found in cases.values() for case in found])
+        return claimed
+
+    def _all_left_out(self, cases: list[TestCase]) -> ConfigurationError:
+        expectations = self.settings.expectations
+        if not (self._left_out["scope"] and expectations and expectations.scope):
+            return ConfigurationError("each selected case needs another opset")
+        keys = " and ".join(expectations.scope.keys_against(cases[0]))
+        example = f": {cases[0].name}, for one, by its {keys}" if keys else ""
+        return ConfigurationError(f"each selected case is outside the [scope]{example}")
 
     def _modules(self, session: pytest.Session) -> list[SubjectModule]:
         try:

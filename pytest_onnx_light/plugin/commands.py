@@ -31,8 +31,9 @@ def _shared_options(settings: Settings, case: TestCase, subject: Subject) -> Ite
 
 
 def commands(
-    settings: Settings, case: TestCase, subject: Subject, content: Content | None
+    settings: Settings, case: TestCase, subject: Subject, content: Content | None, is_known: bool
 ) -> Iterator[str]:
+    """A failure that `is_known` to the expectations would otherwise run again as a mute xfail."""
     item, shared = item_id(case.mode, case.name), list(_shared_options(settings, case, subject))
     again = ["pytest", item, *(f"--onnx-{option}" for option in shared)]
     again += ["--onnx-in-process"] if settings.in_process else []
@@ -41,6 +42,7 @@ def commands(
     needs_pytest = subject.definition or is_registered or settings.homes
     if needs_pytest and settings.paths:
         again += [*settings.paths, "--onnx-only"]
+    again += ["--runxfail"] if is_known else []
     yield f"reproduce: {shlex.join(again)}"
 
     if settings.explain or not content or len(content.model.graph.node) < 2:

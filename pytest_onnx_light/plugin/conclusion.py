@@ -3,6 +3,7 @@
 import pytest
 
 from ..core.case import Content, TestCase
+from ..core.criterion import OWN_TOLERANCE
 from ..core.judging import NO_OVERRIDES
 from ..core.outcome import FAILURES, NOT_RUN, Outcome, Verdict
 from ..core.pretty import printable
@@ -17,12 +18,9 @@ def result_of(
 ) -> Result:
     """`runtime` is the subject's name, with the parameters of its fixtures."""
     settings, details = subject.settings, verdict.details
-    if verdict.outcome in FAILURES:
-        ending = "\n".join(commands(settings, case, subject, content))
-        parts = (details, content.model_text() if content else "", ending)
-        details = "\n\n".join(filter(None, parts))
-    expected, reason = None, ""
+    expected, reason, tolerance = None, "", OWN_TOLERANCE
     if settings.expectations:
+        tolerance = settings.expectations.tolerance_for(case, runtime)
         entry = settings.expectations.entry_for(case, runtime)
         excused = entry and verdict.cause not in NOT_RUN
         expected = [str(outcome) for outcome in entry.outcomes] if entry and excused else ["pass"]
@@ -30,9 +28,12 @@ def result_of(
         # Overrides are claimed by the runtime's own attribute, and not by a scope.
         if settings.expectations.scope and verdict.cause == NO_OVERRIDES.cause:
             expected = [str(Outcome.UNSUPPORTED)]
-    is_plain_pass = verdict.outcome == Outcome.PASS and "pass" in (expected or ["pass"])
-    if verdict.outcome not in FAILURES and not is_plain_pass:
-        details = "\n\n".join(filter(None, (details, *commands(settings, case, subject, None))))
+    if verdict.outcome != Outcome.PASS or "pass" not in (expected or ["pass"]):
+        has_failed = verdict.outcome in FAILURES
+        shown = content if has_failed else None
+        is_known = has_failed and (settings.update or verdict.outcome in (expected or ()))
+        ending = "\n".join(commands(settings, case, subject, shown, is_known))
+        details = "\n\n".join(filter(None, (details, shown.model_text() if shown else "", ending)))
     return Result(
         runtime=runtime,
         outcome=str(verdict.outcome),
@@ -46,7 +47,9 @@ def result_of(
         subject=subject.kind,
         at_opset=settings.at_opset or case.at_opset,
         scoped=bool(settings.expectations and settings.expectations.scope),
+        tolerated=tolerance != OWN_TOLERANCE,
         changed=verdict.changed,
+        rewritten=verdict.rewritten,
         complete=verdict.complete,
         **case_fields(case),
     )
@@ -65,7 +68,7 @@ def conclude(result: Result, settings: Settings) -> None:
         # Under --runxfail this returns.
         pytest.xfail(f"known {result.outcome}: {result.reason or result.cause}")
     lines = [text, f"case: {printable(result.case)}, on {result.runtime}"]
-    if result.failed and has_run:
+    if result.has_ground and has_run:
         lines.append(f"ground: {result.ground} ({GROUNDS[result.ground]})")
     if result.expected is not None and has_run and not accepted:
         declined = "inside the scope" if result.scoped else "lost support"
@@ -74,6 +77,6 @@ def conclude(result: Result, settings: Settings) -> None:
         reason = f" ({result.reason})" if result.reason else ""
         lines.append(
             f"{settings.expect_file} expects {' or '.join(result.expected)}{reason}; "
-            "--onnx-update-expect accepts the change"
+            "--onnx-update-expect accepts every change in the run"
         )
     pytest.fail("\n".join([*lines, result.details]).rstrip(), pytrace=False)

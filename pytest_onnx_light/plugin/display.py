@@ -70,18 +70,16 @@ class Display:
         if len(shown) < len(failed):
             stats["failed"] = shown
             notes.append(f"{len(shown)} of {len(failed)} failures are shown above; -v shows all")
-        try:
-            yield
-        finally:  # --benchmark-compare-fail raises from this hook
-            if failed:
-                stats["failed"] = failed
-            report, errors = self.recorder.report, self.recorder.errors
-            if report.results or report.incidents or errors or notes:
-                terminalreporter.section("ONNX suite")
-                for line in (*summary_lines(report, verbose, merged=False), *notes):
-                    terminalreporter.write_line(line)
-                for line in errors:
-                    terminalreporter.write_line(f"ERROR: {line}", red=True)
+        yield
+        if failed:
+            stats["failed"] = failed
+        report, errors = self.recorder.report, self.recorder.errors
+        if report.results or report.incidents or errors or notes:
+            terminalreporter.section("ONNX suite")
+            for line in (*summary_lines(report, verbose, merged=False), *notes):
+                terminalreporter.write_line(line)
+            for line in errors:
+                terminalreporter.write_line(f"ERROR: {line}", red=True)
 
     @pytest.hookimpl(specname="pytest_terminal_summary")
     def pytest_before_short_summary(self, terminalreporter: Any) -> None:

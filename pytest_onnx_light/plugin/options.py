@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "only": (_FLAG, "run the suite, and none of this project's own tests"),
     "mode": ({"choices": ("node", "benchmark", "all")}, "default: node"),
     "op": (_MANY | {"metavar": "NAME"}, "only the cases of this operator"),
+    "with-op": (_MANY | {"metavar": "NAME"}, "only the cases that hold this operator anywhere"),
     "skip-op": (_MANY | {"metavar": "NAME"}, "leave out the cases that hold this operator"),
     "dtype": (_MANY | {"metavar": "TYPE"}, "only the cases with this element type"),
     "skip-dtype": (_MANY | {"metavar": "TYPE"}, "leave out the cases with this element type"),
@@ -123,6 +125,16 @@ def refuse_misspelt_keys(config: pytest.Config) -> None:
         close = difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, 0.85)
         if close:
             raise pytest.UsageError(f"{key!r} is not an ini key; did you mean {close[0]!r}?")
+
+
+def idle_note(config: pytest.Config) -> str | None:
+    """For an ini file that names a subject, in a run that will not test it."""
+    if config.getini("onnx_suite") or is_requested(config):
+        return None
+    with suppress(pytest.UsageError):  # a key's mistakes matter only in a run of the suite
+        if any(option(config, name) for name in ("runtime", "pass", "shapes", "expect")):
+            return "onnx suite: configured, but not run; --onnx-only or onnx_suite = true starts it"
+    return None
 
 
 def is_requested(config: pytest.Config) -> bool:

@@ -9,14 +9,15 @@ import pytest
 from ..core.case import TestMode
 from ..core.ids import PREFIX
 from ..core.outcome import NOT_LOADED, Outcome
+from ..core.pretty import counted, printable
 from ..registry.scope import Scope
 from ..registry.selection import parse_shard
 from ..report.results import Part, Report, Result, case_fields, environment
 from ..report.writing import Placeholders, write_report
 from .collection import INCIDENTS, LEFT_OUT
+from .gate import take_gate_faults
 from .settings import Settings
-from .settling import accept_outcomes, stale_patterns
-from .timing import comparison_faults
+from .settling import accept_outcomes, likely_slips, stale_patterns
 
 # Such a run must not replace the reports of one that ran cases.
 _LISTINGS = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
@@ -94,9 +95,9 @@ class Recorder:
         if not (report.results and file and expectations):
             return
         report.stale = stale_patterns(settings, expectations, report)
+        self.notes += (printable(f"{file.name}: {s}") for s in likely_slips(expectations, report))
         if settings.update:
-            changed = accept_outcomes(settings, file, expectations.scope or Scope(), report)
-            self.notes.append(f"{file} {'was updated' if changed else 'is up to date'}")
+            self.notes += accept_outcomes(settings, file, expectations.scope or Scope(), report)
 
     @contextlib.contextmanager
     def _noting_failure(self, path: object) -> Iterator[None]:
@@ -163,6 +164,7 @@ class Recorder:
         if suite and session.exitstatus != pytest.ExitCode.INTERRUPTED:
             report.results = suite.with_traits(report.results)
         report.incidents += self.config.stash.get(INCIDENTS, [])
+        report.incidents += take_gate_faults(self.config, self.results)
         stopped = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
         report.complete = (
             self._selected <= self._finished
@@ -179,7 +181,9 @@ class Recorder:
         )
         if count := left_out["opset"]:
             opset = self.settings.at_opset
-            self.notes.append(f"{count} cases were left out, which cannot be run at opset {opset}")
+            self.notes.append(
+                f"left out: {counted(count, 'case')} that cannot run at opset {opset}"
+            )
         with self._noting_failure(self.settings.expect_file):
             self._settle_expectations()
         for path in self.settings.reports:
@@ -187,7 +191,6 @@ class Recorder:
             with self._noting_failure(path):
                 write_report(report, path)
                 self.notes.append(f"report: {path}")
-        self.errors += comparison_faults(self.config, self.results)
         if session.exitstatus == pytest.ExitCode.OK:
             self.errors += self._unproven()
             if self.errors or report.incidents or not report.complete:

@@ -114,10 +114,6 @@ def read_settings(config: pytest.Config) -> Settings:
                 f"{report.name} is a plot of timings: add --onnx-mode=benchmark"
             )
     debugging = config.getoption("usepdb", False) or config.getoption("trace", False)
-    ops, dtypes, opsets, tags, skip_tags, skip_ops, skip_dtypes = (
-        value(name) or ()
-        for name in ("op", "dtype", "opset", "tag", "skip-tag", "skip-op", "skip-dtype")
-    )
     specs = {kind: list(dict.fromkeys(value(kind) or ())) for kind in ("runtime", "pass", "shapes")}
     if (specs["pass"] or specs["shapes"]) and TestMode.BENCHMARK in modes:
         raise ConfigurationError("passes and shape inferences have no benchmark mode")
@@ -139,7 +135,7 @@ def read_settings(config: pytest.Config) -> Settings:
         modes=modes,
         pasted=pasted,
         paths=[argument for argument in by_hand if not pasted_id(argument)],
-        selection=Selection(ops, dtypes, opsets, tags, skip_tags, shard, skip_ops, skip_dtypes),
+        selection=Selection.by_options(value),
         folders=[path("cases", text) for text in value("cases") or ()],
         form=value("form") or "given",
         at_opset=0 if value("at-opset") is None else checked_opset(value("at-opset")),

@@ -13,11 +13,9 @@ import pytest
 from ..core.case import Content
 from ..core.contract import Run
 from ..core.criterion import Tolerance
-from ..core.ids import PREFIX
 from ..core.judging import judge
 from ..core.outcome import PASSED, Verdict
 from ..core.values import Value, copy_value
-from ..report.results import Result
 from ..verdict.in_process import InProcess
 
 WARM_UP_SECONDS = 0.1
@@ -108,33 +106,3 @@ class Stopwatch(InProcess):
         stats = benchmark.stats.stats
         times = {name: getattr(stats, name) for name in ("median", "min", "iqr", "rounds")}
         return verdict, times | benchmark.extra_info
-
-
-def comparison_faults(config: pytest.Config, results: dict[str, Result]) -> list[str]:
-    """Why --benchmark-compare-fail proves less than it seems to. `results` are by id."""
-    session: Any = config.pluginmanager.get_plugin("pytest-benchmark")
-    if session is None or not session.compare_fail:
-        return []
-    saved = {name for run in session.compared_mapping.values() for name in run}
-    timed = {benchmark.fullname for benchmark in session.benchmarks if benchmark}
-    ours = {name: result for name, result in results.items() if result.mode == "benchmark"}
-    kinds = {
-        "were not timed (xdist and --benchmark-disable turn timing off)": [
-            name
-            for name, result in ours.items()
-            if name not in timed and (name in saved or result.outcome == "pass")
-        ],
-        "are not in the saved run (an id holds the runtime's name when there are several)": [
-            name for name in sorted(timed - saved) if name.startswith(PREFIX)
-        ],
-    }
-    faults = [
-        f"--benchmark-compare-fail: {len(names)} benchmarks {why}, such as {names[0]}"
-        for why, names in kinds.items()
-        if names
-    ]
-    if not (faults or timed & saved):
-        faults.append("--benchmark-compare-fail: no benchmark was compared")
-    if session.performance_regressions:  # which only pytest's summary would otherwise act on
-        faults.append("--benchmark-compare-fail: a benchmark is slower than it allows")
-    return faults

@@ -75,6 +75,17 @@ def _evaluated(model: onnx.ModelProto, inputs: list[Value]) -> Evaluated:
     return whole
 
 
+def _warn_of_false_shapes(model: onnx.ModelProto, outputs: Sequence[Value]) -> None:
+    """Either the declaration or an oracle is wrong. Exporters do write false ones."""
+    for info, value in zip(model.graph.output, outputs, strict=False):
+        if isinstance(value, np.ndarray) and not allows_shape(info.type, value.shape):
+            warnings.warn(
+                f"the output {info.name!r} is declared with the shape {declared_shape(info.type)}, "
+                f"but the oracles give {describe(value)}",
+                stacklevel=3,
+            )
+
+
 def case_from_model(model: ModelSource, *inputs: Value, name: str | None = None) -> TestCase:
     """A case whose expected values, bounds and masks come from the oracles.
 
@@ -86,5 +97,6 @@ def case_from_model(model: ModelSource, *inputs: Value, name: str | None = None)
         raise Unjudgeable("the model has no outputs")
     with ieee_arithmetic():
         content, grounds, _ = _evaluated(proto, checked_inputs(proto, inputs))
+    _warn_of_false_shapes(proto, content.data_sets[0].outputs)
     label = name or f"test_{proto.graph.name or 'model'}"
     return TestCase(label, lambda: content, tags=grounds | {"user"}, **model_facts(proto))

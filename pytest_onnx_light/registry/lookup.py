@@ -5,6 +5,7 @@ import inspect
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -96,8 +97,8 @@ def get_test_cases_for_op(
 
 
 def register_case(
-    name: str,
-    model: ModelSource,
+    name: str | TestCase,
+    model: "ModelSource | None" = None,
     inputs: Sequence[Value] | None = None,
     outputs: Sequence[Value] | None = None,
     *,
@@ -109,8 +110,16 @@ def register_case(
 ) -> TestCase:
     """Add a case of your own, with `inputs` and expected `outputs`, or with several `data_sets`.
 
+    A TestCase, as `case_from_model` gives, may stand alone, and keeps its own bounds and masks.
     Call it from a conftest, or from a module in the entry-point group pytest_onnx_light.cases.
     """
+    if isinstance(name, TestCase):
+        has_parts = any(part is not None for part in (model, inputs, outputs)) or data_sets
+        if has_parts or (atol, rtol) != (DEFAULT_ATOL, DEFAULT_RTOL):
+            raise ValueError(f"{name.name}: a TestCase has its own model, data and tolerances")
+        return _register(replace(name, build=name.load), tags, mode)
+    if model is None:
+        raise TypeError(f"{name}: give a model after the name, or a TestCase in its place")
     proto = load_model(model)
     pairs = [
         *([] if outputs is None else [([] if inputs is None else inputs, outputs)]),
@@ -125,15 +134,17 @@ def register_case(
         for values, count, role in zip(pair, counts, ("inputs", "outputs"), strict=True):
             if not isinstance(values, list | tuple) or len(values) != count:
                 raise ValueError(f"{name}: {role} must be a list of {count}, as the model has")
-    key = TestMode(mode), name
-    if key in _registered or name.startswith("test_cc_") or name in _official_names():
-        raise ValueError(f"the name {name!r} is taken; those in test_cc_ are reserved")
     data = [DataSet(normalise(given), normalise(expected)) for given, expected in pairs]
     content = Content.with_tolerance(proto, data, atol, rtol)
-    labels = frozenset([tags] if isinstance(tags, str) else tags) | {"user"}
-    _registered[key] = TestCase(
-        name, lambda: content, tags=labels, mode=key[0], **model_facts(proto)
-    )
+    return _register(TestCase(name, lambda: content, **model_facts(proto)), tags, mode)
+
+
+def _register(case: TestCase, tags: Iterable[str], mode: TestMode) -> TestCase:
+    name, key = case.name, (TestMode(mode), case.name)
+    if key in _registered or name.startswith("test_cc_") or name in _official_names():
+        raise ValueError(f"the name {name!r} is taken; those in test_cc_ are reserved")
+    labels = case.tags.union([tags] if isinstance(tags, str) else tags, ["user"])
+    _registered[key] = replace(case, tags=labels, mode=key[0])
     return _registered[key]
 
 

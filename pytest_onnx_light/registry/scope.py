@@ -74,3 +74,7 @@ class Scope:
             return moved if self._holds_model(moved.load().model) else None
         except (ValueError, OSError, Unsupported):
             return moved  # which says what is wrong with it when it runs
+
+    def keys_against(self, case: TestCase) -> list[str]:
+        """Those of which each alone puts the case outside."""
+        return [key for key, value in vars(self).items() if not Scope(**{key: value}).admit(case)]

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..core.case import TestCase, TestMode
 from ..core.errors import ConfigurationError
@@ -13,6 +14,9 @@ from .casefiles.folders import DAMAGED_TAG, folder_cases
 from .generated import TAG as GENERATED
 from .lookup import all_cases
 from .names import operators_in, operators_named, opsets_named, tags_named, tags_of, types_named
+
+# Each option fills the field of Selection that has its name, in the plural.
+SELECTING_OPTIONS = ("op", "with-op", "skip-op", "dtype", "skip-dtype", "opset", "tag", "skip-tag")
 
 
 def _serves(case: TestCase, opset: int) -> bool:
@@ -70,6 +74,21 @@ class Selection:
     shard: str | None = None
     skip_ops: Sequence[str] = ()
     skip_dtypes: Sequence[str] = ()
+    with_ops: Sequence[str] = ()
+
+    @classmethod
+    def by_options(cls, value_of: Callable[[str], Any]) -> "Selection":
+        lists = {f"{name.replace('-', '_')}s": value_of(name) or () for name in SELECTING_OPTIONS}
+        return cls(**lists, shard=value_of("shard"))
+
+    def advice(self, cases: list[TestCase], prefix: str) -> str:
+        """To follow the news that none of these is selected. The options start with `prefix`."""
+        wants_generated = GENERATED in tags_named(self.tags, cases)
+        if wants_generated and not any(GENERATED in case.tags for case in cases):
+            return f"; generated cases need {prefix}generate=N"
+        if self.ops and replace(self, ops=(), with_ops=self.ops).apply(cases):
+            return f"; {prefix}op names the operator under test, and {prefix}with-op any in a model"
+        return ""
 
     def apply(self, cases: list[TestCase]) -> list[TestCase]:
         """A damaged case cannot say whether it is wanted, so it stays, and fails."""
@@ -88,6 +107,8 @@ class Selection:
         # These come last, since a generated case is built to learn its operators and types.
         if ops := operators_named(self.ops, everything):
             cases = [case for case in cases if not ops.isdisjoint(_under_test(case))]
+        if ops := operators_named(self.with_ops, everything):
+            cases = [case for case in cases if not ops.isdisjoint(operators_in(case))]
         if ops := operators_named(self.skip_ops, everything):
             cases = [case for case in cases if ops.isdisjoint(operators_in(case))]
         if types := types_named(self.dtypes):

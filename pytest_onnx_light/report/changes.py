@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..core.errors import ConfigurationError
-from ..core.pretty import printable
+from ..core.pretty import counted, printable
 from .results import Report, Result
 
 REGRESSED = "regressed"
@@ -24,12 +24,12 @@ def blind_spots(before: Report, after: Report) -> Iterator[str]:
     """Why a comparison may hide a regression."""
     old, new = _paired(before, after)
     if lost := sum(not old[key].failed for key in old.keys() - new.keys()):
-        yield f"the second report lacks {lost} cases that did not fail in the first"
+        yield f"the second report lacks {counted(lost, 'case')} that did not fail in the first"
     if not after.complete:
         yield "the second run was cut short or lacks a shard"
     unknown = sum(new[key].outcome != "pass" for key in new.keys() - old.keys())
     if unknown and not before.complete:
-        yield f"the first run is incomplete, and lacks {unknown} cases that do not pass now"
+        yield f"the first run is incomplete, and lacks {counted(unknown, 'case')} not passing now"
 
 
 def changes(before: Report, after: Report) -> dict[str, list[str]]:

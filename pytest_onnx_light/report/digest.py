@@ -5,9 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.outcome import FAILURES, Outcome
+from ..core.pretty import counted
 from .causes import Cause
 from .results import GROUNDS, Report, Result, count_outcomes
 from .shards import missing_shards, was_cut_short
+
+_ROWS = {
+    "official": "text (official)",
+    "suite": "text (suite)",
+    "ieee": "ieee",
+    "convention": "convention",
+    "yours": "yours",
+}
 
 
 def surprise(result: Result) -> str:
@@ -27,7 +36,8 @@ def surprise_groups(results: Iterable[Result]) -> list[tuple[tuple[str, str], li
     for result in sorted(filter(surprise, results), key=lambda result: result.key):
         what = surprise(result)
         if result.failed:
-            what = ": ".join(filter(None, (result.outcome, result.cause))) + f" ({result.ground})"
+            what = ": ".join(filter(None, (result.outcome, result.cause)))
+            what += f" ({result.ground})" if result.has_ground else ""
         grouped[result.op_type or "(model)", what].append(result)
     return sorted(grouped.items(), key=lambda group: (-len(group[1]), group[0]))
 
@@ -55,7 +65,7 @@ def sections(causes: Sequence[Cause]) -> list[Section]:
 
 def cause_marks(cause: Cause) -> str:
     """The grounds of its failures, and how many are news."""
-    grounds = cause.grounds if cause.example.failed else {}
+    grounds = cause.grounds if any(result.has_ground for result in cause.results) else {}
     marks = [f"{name} {n}" if len(grounds) > 1 else name for name, n in grounds.items()]
     if unexpected := sum(bool(surprise(result)) for result in cause.results):
         marks.append(f"{unexpected} unexpected")
@@ -63,21 +73,23 @@ def cause_marks(cause: Cause) -> str:
 
 
 def source_of(result: Result) -> str:
-    return "official" if "official" in result.tags else "yours" if "user" in result.tags else "ours"
+    tags = result.tags
+    return "official" if "official" in tags else "yours" if "user" in tags else "suite"
 
 
 def tallies(results: list[Result]) -> dict[str, dict[str, int]]:
     """Counts of outcomes. Cases that ask more than the specification's text stand apart."""
-    names = ("official", "ours", "yours", "ieee", "convention")
-    parts: dict[str, list[Result]] = {name: [] for name in names}
+    parts: dict[str, list[Result]] = {name: [] for name in _ROWS}
     for result in results:
         parts[source_of(result) if result.ground == "text" else result.ground].append(result)
-    counts = {name: count_outcomes(members) for name, members in parts.items() if members}
+    counts = {_ROWS[name]: count_outcomes(members) for name, members in parts.items() if members}
     return counts | {"all": count_outcomes(results)} if len(counts) > 1 else counts
 
 
 def ground_note(results: Iterable[Result]) -> str:
-    wrong = Counter(result.ground for result in results if result.outcome == Outcome.WRONG)
+    wrong = Counter(
+        result.ground for result in results if result.outcome == Outcome.WRONG and result.has_ground
+    )
     counts = ", ".join(f"{ground} {wrong[ground]}" for ground in GROUNDS)
     return f"wrong answers by their ground: {counts}" if wrong else ""
 
@@ -95,16 +107,23 @@ def runtime_options(facts: dict[str, object]) -> str:
 def runtime_notes(report: Report, runtime: str) -> Iterator[str]:
     """How much the counts of outcomes prove."""
     results = report.of(runtime)
+    passed = [result for result in results if result.outcome == Outcome.PASS]
     if changed := [r.changed for r in results if r.changed is not None]:
-        yield f"the pass changed {sum(changed)} of {len(changed)} models"
-    if complete := [r.complete for r in results if r.complete is not None]:
-        yield f"{sum(complete)} of {len(complete)} inferences were complete"
+        yield f"the pass changed {sum(changed)} of {counted(len(changed), 'model')}"
+    if complete := [r.complete for r in passed if r.complete is not None]:
+        yield f"complete: {sum(complete)} of {counted(len(complete), 'right inference')}"
+    sessions = sum("session" in result.tags for result in passed)
+    if sessions and report.runtimes[runtime].get("prepare") is False:
+        cases = counted(sessions, "session case")
+        yield f"there is no rt.prepare, so {cases} passed without testing a prepared model"
+    if tolerated := sum(result.tolerated for result in passed):
+        yield f"{counted(tolerated, 'case')} passed under a [[tolerance]]"
     if opsets := sorted({r.at_opset for r in results} - {0}):
         yield f"cases were run at opset {', '.join(map(str, opsets))}"
     if outside := report.out_of_scope.get(runtime):
-        yield f"{outside} cases are out of scope, and did not run"
+        yield f"out of scope, and not run: {counted(outside, 'case')}"
     if known := sum(r.expected is not None and r.is_green and r.outcome != "pass" for r in results):
-        yield f"{known} of the non-passes were expected"
+        yield f"expected not to pass: {counted(known, 'case')}"
 
 
 def gap_notes(report: Report) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..core.outcome import Outcome
-from ..core.pretty import printable
+from ..core.pretty import counted, printable
 from .causes import Cause
 from .digest import (
     cause_marks,
@@ -50,7 +50,8 @@ def _cause_items(causes: Sequence[Cause], most: int) -> Iterator[str]:
         yield f"    {_code(cause.example.command)}"
     yield ""
     if rest := causes[most:]:
-        yield f"And {sum(len(cause.results) for cause in rest)} cases in {len(rest)} more groups.\n"
+        cases = counted(sum(len(cause.results) for cause in rest), "case")
+        yield f"And {cases} in {counted(len(rest), 'more group')}.\n"
 
 
 def _lines(report: Report) -> Iterator[str]:
@@ -65,7 +66,7 @@ def _lines(report: Report) -> Iterator[str]:
         counts = [[part, *map(str, row.values())] for part, row in tallies(results).items()]
         yield from table([["cases", *Outcome], *counts])
         notes = ground_note(results), *runtime_notes(report, name)
-        yield from (f"{note.capitalize()}.\n" for note in notes if note)
+        yield from (f"{escape(note.capitalize())}.\n" for note in notes if note)
         if rows := surprise_rows(results):
             yield f"### Unexpected outcomes: {sum(int(row[2]) for row in rows)}\n"
             yield from table([["operator", "unexpected", "cases", "such as"], *rows[:SHOWN_GROUPS]])

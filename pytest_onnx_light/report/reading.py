@@ -61,5 +61,9 @@ def read_report(path: Path) -> Report:
         )
     except KeyError as error:
         raise ConfigurationError(f"{path} is not a report: it has no {error}") from None
+    except json.JSONDecodeError as error:
+        raise ConfigurationError(
+            f"{path} cannot be read as a report: only the .json format is read ({error})"
+        ) from None
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise ConfigurationError(f"{path} cannot be read as a report: {error}") from None

@@ -50,7 +50,9 @@ class Result:
     subject: str = "runtime"  # or "pass" or "shapes"; `runtime` names it
     at_opset: int = 0  # the opset that the model was made to import, if any
     scoped: bool = False  # the expectations file has a [scope], so it claims this case
+    tolerated: bool = False  # a [[tolerance]] took the place of the case's own
     changed: bool | None = None  # did the pass change the model?
+    rewritten: Sequence[str] = ()  # the operators of which it left fewer nodes
     complete: bool | None = None  # did the inference state every shape?
     # What causes are found from. `traits` is None if they were not gathered.
     traits: Sequence[str] | None = None
@@ -75,6 +77,12 @@ class Result:
     def ground(self) -> str:
         """What a wrong answer to this case rests on."""
         return next((tag for tag in ("convention", "ieee") if tag in self.tags), "text")
+
+    @property
+    def has_ground(self) -> bool:
+        """The text does not demand a user's own values, and a crash is a fault without it."""
+        is_by_the_text = self.outcome == Outcome.WRONG and "user" not in self.tags
+        return self.failed and (is_by_the_text or self.ground != "text")
 
     @property
     def commands(self) -> dict[str, str]:
@@ -103,7 +111,7 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         entry = {name: getattr(self, name) for name in RESULT_FIELDS}
-        for name, subject in (("changed", "pass"), ("complete", "shapes")):
+        for name, subject in (("changed", "pass"), ("rewritten", "pass"), ("complete", "shapes")):
             if self.subject != subject:
                 del entry[name]
         return entry

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..core.outcome import Outcome
-from ..core.pretty import aligned, printable
+from ..core.pretty import aligned, counted, printable
 from .causes import Cause
-from .causes.sentences import counted
 from .digest import (
     cause_marks,
     gap_notes,
@@ -29,7 +28,8 @@ SHOWN_INCIDENTS = 5
 INCIDENT_LINES = 12
 LONGEST_LINE = 400
 _COMMAND = re.compile(r"[a-z ]+: (pytest|python) ")  # which must stay whole
-_HINT = "--onnx-report=r.html shows all"
+_HINT = "an HTML report shows all"
+_SUBJECTS = {"pass": "graph pass", "shapes": "shape inference"}
 
 
 def clipped(text: str, most: int) -> str:
@@ -49,7 +49,8 @@ def clipped(text: str, most: int) -> str:
 def runtime_line(name: str, facts: dict[str, object]) -> str:
     notes = [runtime_options(facts), facts.get("origin"), facts.get("isolation")]
     suffix = "; ".join(str(note) for note in notes if note)
-    line = f"onnx runtime: {runtime_title(name, facts)}" + (f" ({suffix})" if suffix else "")
+    subject = _SUBJECTS.get(str(facts.get("subject")), "runtime")
+    line = f"onnx {subject}: {runtime_title(name, facts)}" + (f" ({suffix})" if suffix else "")
     return clipped(printable(line), 2)
 
 
@@ -61,7 +62,7 @@ def _cause_lines(causes: Sequence[Cause], most: int | None) -> Iterator[str]:
             yield f"    {printable(cause.example.command)}"
     if rest := causes[most:] if most else ():
         cases = counted(sum(len(cause.results) for cause in rest), "case")
-        yield f"... and {cases} in {len(rest)} more groups: {_HINT}"
+        yield f"... and {cases} in {counted(len(rest), 'more group')}: {_HINT}"
 
 
 def _runtime_lines(report: Report, runtime: str, everything: bool) -> Iterator[str]:
@@ -75,7 +76,7 @@ def _runtime_lines(report: Report, runtime: str, everything: bool) -> Iterator[s
         yield ""
         yield from aligned([["operator", "unexpected", "cases", "such as"], *shown], left=(0, 1, 3))
         if len(shown) < len(rows):
-            yield f"... and {len(rows) - len(shown)} more kinds: {_HINT}"
+            yield f"... and {counted(len(rows) - len(shown), 'more kind')}: {_HINT}"
     for section in sections(report.causes(runtime)):
         yield ""
         yield f"{section.title}:"

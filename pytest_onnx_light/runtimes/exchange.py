@@ -10,6 +10,7 @@ import onnx
 
 from ..core.errors import ConfigurationError
 from ..core.graphs import fed_inputs
+from ..core.pretty import first_few
 from ..core.values import Value
 from ..isolation.output import Log, excerpt
 from ..registry.casefiles.value_files import decode_value, encode_value
@@ -50,4 +51,8 @@ def read_outputs(folder: str, graph: onnx.GraphProto) -> list[Value]:
             outputs.append(decode_value(path.read_bytes(), next(types, onnx.TypeProto()), folder))
         except ValueError as error:
             raise ValueError(f"the program's {path.name} is {error}") from None
+    read = {f"output_{position}.pb" for position in range(len(outputs))}
+    strays = sorted({file.name for file in Path(folder).iterdir()} - read)
+    if strays and len(outputs) < len(graph.output):
+        raise ValueError(f"the program wrote no {path.name}, but it wrote {first_few(strays, 5)}")
     return outputs

@@ -2,8 +2,10 @@
 
 import json
 import math
+import re
 import tempfile
 import weakref
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +15,40 @@ from ..core.contract import Run
 from ..core.errors import ConfigurationError, Crashed, Unsupported, describe_exit
 from ..core.model_files import save_model
 from ..core.values import Value
-from ..isolation.child import Child
+from ..isolation.child import Child, deadline_in
 from .adapter import Adapter
 from .exchange import command_words, last_words, read_outputs, write_inputs
 
 PROTOCOL = 1
 EXIT_SECONDS = 5.0
+QUIET_SECONDS = 0.5  # without a reply, after which what the program printed is shown
 _STATUSES = ("ok", "unsupported", "error")
+_MEANT_AS_REPLY = re.compile(r"""\s*(?:\{.*\bstatus['"]?|"status")\s*:""")
 
 
 def _as_reply(line: bytearray) -> dict[str, Any] | None:
-    try:
-        reply = json.loads(line.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return None
-    return reply if isinstance(reply, dict) and reply.get("status") in _STATUSES else None
+    """None for chatter. Passing over a spoilt reply would mean waiting for ever."""
+    text = line.decode("utf-8-sig", "replace")
+    with suppress(ValueError, RecursionError):
+        if isinstance(reply := json.loads(text), dict) and reply.get("status") in _STATUSES:
+            return reply
+    if _MEANT_AS_REPLY.match(text):
+        raise ValueError(
+            'a reply is one line of JSON whose "status" is "ok", "unsupported" or "error", '
+            f"but the program printed: {text.strip()[:200]}"
+        )
+    return None
+
+
+def _next_reply(child: Child) -> dict[str, Any]:
+    """A timeout may end this process at any moment, so the program's output is not held back."""
+    while True:
+        deadline = deadline_in(QUIET_SECONDS)
+        with suppress(TimeoutError):
+            while (reply := _as_reply(line := child.receive_line(deadline))) is None:
+                child.log.file.write(line)
+            return reply
+        child.log.show()
 
 
 class Served(Adapter):
@@ -40,6 +61,7 @@ class Served(Adapter):
             )
         self._words, self._folder = command_words(command), Path.cwd()
         self._child: Child | None = None
+        self._has_replied = False
         self._session: tempfile.TemporaryDirectory[str] | None = None  # holds the model's file
         try:
             self._start()
@@ -48,7 +70,7 @@ class Served(Adapter):
 
     def _start(self) -> Child:
         if self._child is None:
-            self._child = Child(self._words, folder=self._folder)
+            self._child, self._has_replied = Child(self._words, folder=self._folder), False
             self._kill = weakref.finalize(self, self._child.kill)
         return self._child
 
@@ -73,12 +95,11 @@ class Served(Adapter):
         child = self._start()
         try:
             if child.has_ended:
-                raise self._death(child, "before this request")
+                raise self._death(child, "before this request" if self._has_replied else "")
             child.log.file.write(child.unread())  # which cannot be the reply to this request
             request = {"protocol": PROTOCOL, "do": do, **paths}
             child.send(f"{json.dumps(request)}\n".encode(), math.inf)
-            while (reply := _as_reply(line := child.receive_line(math.inf))) is None:
-                child.log.file.write(line)
+            reply, self._has_replied = _next_reply(child), True
         except BaseException as error:  # a late reply would be taken for the next request's
             death = self._death(child) if isinstance(error, EOFError) else error
             self._stop()

@@ -28,6 +28,7 @@ BUILT_IN = {
     "serve": ("served", "Served", "COMMAND"),
 }
 PROGRAMS = ("cmd", "serve")
+LIVE_PROGRAM = "a live program"
 _WITH_OPTIONS = ("onnxruntime", "openvino")
 
 
@@ -78,7 +79,7 @@ def is_entry_point(spec: str) -> bool:
 def origin_of(spec: str) -> str:
     """Where a spec that resolves leads, for the header."""
     if is_built_in(spec):
-        return {"cmd": "a command", "serve": "a live program"}.get(_head(spec), "built in")
+        return {"cmd": "a command", "serve": LIVE_PROGRAM}.get(_head(spec), "built in")
     if is_entry_point(spec):
         return f"entry point {entry_points(group=GROUP)[spec].value}"
     target, _ = split_spec(spec)
@@ -111,6 +112,18 @@ def find_named(spec: str, what: str = "runtime") -> tuple[Any, str]:
             raise ConfigurationError(f"{what} {spec!r}: {target} has no {attribute!r}")
         found = getattr(found, part)
     return found, file
+
+
+def import_named(spec: str) -> None:
+    """A module or a file, for what it registers. Raises ConfigurationError."""
+    try:
+        find_named(spec, "the module")
+    except UnknownRuntime:
+        raise ConfigurationError(f"no module is named {spec!r}") from None
+    except ConfigurationError:
+        raise
+    except Exception as error:
+        raise ConfigurationError(f"{spec!r} fails to load: {error!r}") from error
 
 
 def to_runtime(given: Any, name: str = "rt") -> Runtime:

@@ -1,5 +1,6 @@
 """Judging a graph pass: its result must be valid, fit in the model's place, and give its values."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,10 +14,12 @@ from ..core.criterion import OWN_TOLERANCE, Tolerance
 from ..core.graphs import model_graphs, model_nodes, opsets_of
 from ..core.judging import Asker, judge
 from ..core.outcome import FAILURES, LONGEST_MESSAGE, NOT_RUN, PASSED, Outcome, Verdict
+from ..core.pretty import printable
 from ..core.validity import invalidity
 from .interface import interface_change
 from .shapes import false_statement, measure
 
+BEFORE = "before it:"  # ends the details of a wrong result; the case's model is shown next
 _NOTES = ("name", "doc_string", "metadata_props")
 
 
@@ -56,6 +59,11 @@ def _lost_function(before: onnx.ModelProto, after: onnx.ModelProto) -> str:
     old, new = ({(f.domain, f.name) for f in model.functions} for model in (before, after))
     calls = (node for node in model_nodes(after) if (node.domain, node.op_type) in old - new)
     return next((f"it calls the function {n.op_type!r}, which it has dropped" for n in calls), "")
+
+
+def _rewritten(before: onnx.ModelProto, after: onnx.ModelProto) -> tuple[str, ...]:
+    old, new = (Counter(node.op_type for node in model_nodes(model)) for model in (before, after))
+    return tuple(sorted(map(printable, old - new)))
 
 
 def _excused(why: str, verdict: Verdict) -> Verdict:
@@ -122,6 +130,7 @@ def judge_pass(
         if verdict is PASSED and (untrue := _false_output_shape(content, after)):
             verdict = Verdict(Outcome.WRONG, "interface", f"the interface changed: {untrue}")
     if verdict.outcome is Outcome.WRONG:
-        shown = f"{verdict.details}\n\nafter the pass:\n{after.model_text()}\n\nbefore it:"
+        shown = f"{verdict.details}\n\nafter the pass:\n{after.model_text()}\n\n{BEFORE}"
         verdict = replace(verdict, details=shown.strip())
-    return replace(verdict, changed=_computation(after.model) != _computation(content.model))
+    changed = _computation(after.model) != _computation(content.model)
+    return replace(verdict, changed=changed, rewritten=_rewritten(content.model, after.model))

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..core.contract import Runtime
 from ..runtimes.adapter import Adapter
+from ..runtimes.onnx_backend import OnnxBackend
 from ..runtimes.spec import get_runtime, origin_of
 from ..runtimes.tools import Tool, get_tool
 
@@ -32,7 +33,7 @@ class Shipment:
 
     def facts(self, rt: Runtime) -> dict[str, Any]:
         if isinstance(rt, Tool):
-            return {"version": rt.version, "origin": rt.origin}
+            return {"version": rt.version, "origin": rt.origin, "subject": self.role}
         with contextlib.chdir(self.home or "."):
             return facts_of(rt) | ({"origin": origin_of(self.spec)} if self.spec else {})
 
@@ -54,6 +55,8 @@ def facts_of(rt: Runtime) -> dict[str, Any]:
     threads = getattr(rt, "threads", None)
     facts: dict[str, Any] = {"version": str.__str__(version) if isinstance(version, str) else ""}
     facts |= {"options": rt.options} if isinstance(rt, Adapter) and rt.options else {}
+    facts |= {"interface": "onnx.backend"} if isinstance(rt, OnnxBackend) else {}
+    facts["prepare"] = hasattr(rt, "prepare")
     return facts | {"threads": int(threads) if isinstance(threads, int) else None}
 
 

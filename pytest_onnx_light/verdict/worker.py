@@ -18,6 +18,7 @@ from ..core.outcome import NOT_LOADED, Outcome, Verdict, timed_out
 from ..core.values import Value
 from ..isolation.child import deadline_in
 from ..isolation.output import excerpt
+from ..runtimes.spec import LIVE_PROGRAM
 from .messages import HEADER, framed, read_reply
 from .shipping import Shipment
 from .starting import Process, new_process, worker_environment
@@ -44,6 +45,8 @@ def _last_words(process: Process) -> str:
     ours = ("pytest_onnx_light/", "<frozen ", "Extension modules:")
     lines = process.log.take().splitlines()
     theirs = [line for line in lines if line.strip() and not any(o in line for o in ours)]
+    if theirs and theirs[-1].endswith("(most recent call first):"):  # all its frames were ours
+        theirs.pop()
     shown = "".join(f"\n  {line}" for line in excerpt(theirs))
     return f"the runtime's last output:{shown}" if shown else ""
 
@@ -174,7 +177,9 @@ class Worker:
         except TimeoutError:
             process.process.send_signal(signal.SIGUSR1)  # which prints where it is
             time.sleep(0.1)
-            reply = timed_out(timeout or 0, _last_words(process))
+            is_served = self._facts.get("origin") == LIVE_PROGRAM
+            advice = "a program must end each reply with a newline, and flush it\n" * is_served
+            reply = timed_out(timeout or 0, f"{advice}{_last_words(process)}".strip())
         except EOFError:
             code = process.wait(5)
             how = "closed its connection" if code is None else describe_exit(code)

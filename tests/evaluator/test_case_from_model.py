@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 from honest import HONEST
 from small_models import ORDINARY, parsed, random_model
@@ -133,3 +134,23 @@ def test_a_custom_operator_gets_bounds_from_its_oracle(records):
 def test_onnx_s_own_operators_cannot_be_given_another_oracle(records):
     with pytest.raises(ValueError, match="needs a domain of its own"):
         light.operator("Relu", np.abs, light.EXACT)
+
+
+def test_a_registered_case_keeps_its_mask(registry):
+    model, inputs = parsed("y = Cast<to = 6>(x)", x=np.float32([1, 1e20]))
+    case = light.case_from_model(model, *inputs, name="test_mine")
+    with pytest.raises(ValueError, match="its own model, data and tolerances"):
+        light.register_case(case, atol=1)
+    light.register_case(case, tags="smoke")
+    found = light.get_test_case("test_mine")
+    assert {"smoke", "user"} <= found.tags
+    found.assert_allclose(lambda model, x: [np.int32([1, 7])])
+    with pytest.raises(AssertionError):
+        found.assert_allclose(lambda model, x: [np.int32([2, 7])])
+
+
+def test_a_declared_shape_that_the_oracles_contradict_is_a_warning():
+    model, inputs = parsed("y = Abs(x)", x=np.float32([1, 2]))
+    model.graph.output[0].type.CopyFrom(onnx.helper.make_tensor_type_proto(1, [3]))
+    with pytest.warns(UserWarning, match=r"declared with the shape \[3\], but the oracles give"):
+        light.case_from_model(model, *inputs)

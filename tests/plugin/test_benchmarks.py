@@ -33,9 +33,11 @@ def test_saved_runs_line_up_across_runtimes_and_gate_a_regression(suite, runtime
     runtime_file("time.sleep(0.3)")
     assert suite(*QUICK, "--benchmark-save=c").ret == 0
     compare = "--benchmark-compare", "--benchmark-compare-fail=median:50%"
-    result = suite(*QUICK, "--onnx-runtime=myrt", *compare, subprocess=True)
-    assert result.ret != 0
-    result.stdout.fnmatch_lines([f"*{CASE}* (0001_c)*", f"*{CASE}* (NOW)*"])
+    result = suite(*QUICK, "--onnx-runtime=myrt", *compare)
+    assert result.ret == 1
+    [incident] = result.report["incidents"]
+    assert f"slower than test_benchmark[{CASE}] (0001_c)" in incident
+    result.stdout.fnmatch_lines([f"*{CASE}* (0001_c)*", f"*{CASE}* (NOW)*", "*1 passed*"])
 
 
 @pytest.mark.parametrize(

@@ -104,12 +104,15 @@ def test_a_worker_that_aborts_between_two_cases_is_red(suite, pytester, runtime_
 
 def test_a_benchmark_that_was_not_compared_is_red(suite, runtime_file):
     runtime_file()
+    runtime_file("raise Unsupported", name="declining")
     assert suite(*BENCHMARK, "--benchmark-save=c").ret == 0
     compare = "--benchmark-compare", "--benchmark-compare-fail=median:10"
     assert suite(*BENCHMARK, *compare).ret == 0
     for run, why in [
-        ((*BENCHMARK, "--onnx-runtime=c", MINE), "2 benchmarks are not in the saved run"),
-        ((*BENCHMARK, "--benchmark-disable"), "1 benchmarks were not timed"),
+        ((*BENCHMARK, "--onnx-runtime=c", MINE), "not in the saved run*2 benchmarks"),
+        ((*BENCHMARK, "--benchmark-disable"), "not timed*1 benchmark,"),
+        ((*BENCHMARK, "--onnx-runtime=declining"), "in the saved run, but now unsupported"),
+        ((*BENCHMARK, "--benchmark-storage=elsewhere"), "no saved run was loaded"),
         ((ONE,), "no benchmark was compared"),
     ]:
         result = suite(*run, *compare, "--onnx-in-process")
@@ -201,3 +204,10 @@ def test_explain_does_not_clear_a_runtime_that_aborts_at_exit(cli, runtime_file)
     runtime_file("import atexit; atexit.register(os.abort)")
     status, out, _ = cli("explain", "test_abs", "--runtime=myrt")
     assert (status, "SIGABRT at its exit" in out) == (1, True)
+
+
+def test_sessions_that_had_no_prepare_are_counted(suite, runtime_file):
+    runtime_file()
+    run = "onnx::test_node[test_cc_abs_session_batch]", "--onnx-in-process"
+    suite(*run, MINE).stdout.fnmatch_lines(["*no rt.prepare, so 1 session case passed without*"])
+    assert "rt.prepare" not in suite(*run).stdout.str()

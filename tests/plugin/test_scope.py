@@ -81,7 +81,7 @@ def test_at_an_opset(suite, runtime_file):
     )
     assert set(result.outcomes.values()) == {"pass"}
     assert "test_cc_softmax_opset11" not in result.outcomes
-    result.stdout.fnmatch_lines(["* cases were left out, which cannot be run at opset 13"])
+    result.stdout.fnmatch_lines(["left out: * that cannot run at opset 13"])
     assert suite("--onnx-at-opset=99").ret == pytest.ExitCode.USAGE_ERROR
 
 

@@ -62,6 +62,29 @@ def test_filters_are_alternatives_within_an_option_and_all_hold(collected):
     assert special in names(collected(ABS)) - names(collected(ABS, "--onnx-skip-tag=ieee"))
 
 
+def test_the_models_that_hold_an_operator(cli):
+    holding = cli("list", "--onnx-with-op=Relu")[1].split()
+    assert {"test_relu", "test_cc_model_conv_relu"} <= set(holding)
+    assert "test_abs" not in holding
+    assert "test_cc_model_conv_relu" not in cli("list", "--op=Relu")[1].split()
+
+
+def test_a_configured_suite_that_does_not_run_says_so(pytester):
+    pytester.makeini("[pytest]\nonnx_runtime = myrt")
+    pytester.runpytest_inprocess().stdout.fnmatch_lines(["onnx suite: configured, but not run*"])
+
+
+def test_a_command_imports_the_file_that_registers_a_case(cli, pytester, registry):
+    pytester.makepyfile(
+        mine="""
+        from pytest_onnx_light import get_test_case, register_case
+        case = get_test_case("test_abs")
+        register_case("test_mine", case.model, data_sets=case.data_sets)"""
+    )
+    assert cli("list", "--tag=user", "--import=mine.py")[:2] == (0, "test_mine\n")
+    assert cli("list", "--import=absent") == (2, "", "error: no module is named 'absent'\n")
+
+
 def test_an_opset_selects_the_versions_then_in_force(collected):
     assert {get_test_case(n).opset for n in names(collected(ABS, "--onnx-opset=17"))} == {13}
     assert {get_test_case(n).opset for n in names(collected(ABS, "--onnx-opset=8-12"))} == {7}
@@ -75,6 +98,8 @@ def test_an_opset_selects_the_versions_then_in_force(collected):
         ("--onnx-skip-tag=ieeee", "*did you mean ieee*"),
         ("--onnx-opset=new", "*an opset is a number*"),
         ("--onnx-dtype=string", "*no case meets all*"),
+        ("--onnx-tag=generated", "*generated cases need --onnx-generate=N"),
+        ("--onnx-tag=models", "*--onnx-with-op any in a model"),
         ("--onnx-shard=0/2", "*a shard is I/N*"),
         ("--onnx-timeout=-1", "*0 or more seconds*"),
         ("--onnx-report=r.pdf", "*must end in .json*"),

@@ -129,8 +129,8 @@ def test_a_node_that_fails_alone_explains_the_models_that_hold_it():
         results(1, "", "wrong", "other", operators=["Add", "Mul"]),
         results(20, "", operators=["Add", "Mul"]),
     ) == [
-        "Erf gives wrong values: 13 cases, counting 4 larger models with such a node",
-        "larger models give wrong values: 1 case",
+        "Erf gives wrong values: 13 cases, counting 4 multi-node models with such a node",
+        "multi-node models give wrong values: 1 case",
     ]
 
 
@@ -156,6 +156,45 @@ def test_the_invalid_results_of_a_pass_go_by_the_checkers_complaint():
 
     assert summaries(invalid("Abs", "no input 'a'"), invalid("Neg", "no input 'b'")) == [
         'Abs and Neg give an invalid model after the pass: "no input …": 4 cases, 2 operators'
+    ]
+
+
+def test_a_pass_is_blamed_by_what_it_rewrote_and_by_the_checkers_first_error():
+    first = "the result is invalid: (op_type:Gemm): Input 0 expected to have rank 2 but has rank 4"
+    echo = "\n(op_type:Softmax): Input 0 expected to have type but instead is null"
+    model = {"subject": "pass", "operators": ["MatMul", "Softmax"]}
+    broken = model | {"cause": "invalid", "rewritten": ["MatMul"], "traits": ["p=3"]}
+    [summary] = summaries(
+        results(3, "", "wrong", message=first + echo, **broken),
+        results(3, "", "wrong", "last", message=first, **broken),
+        results(90, "", **model),
+    )
+    assert summary.startswith("multi-node models with MatMul rewritten give an invalid model")
+    assert summary.endswith('rank 2 but has rank 4": 6 cases')
+
+
+def test_a_cause_speaks_of_the_operators_versions():
+    def at(opset, op_type, outcome, number=30):
+        return results(
+            number, op_type, outcome, str(opset), version=opset, traits=[f"opset {opset}"]
+        )
+
+    old = (at(opset, "Softmax", "wrong") for opset in (7, 11))
+    assert summaries(*old, at(13, "Softmax", "pass")) == [
+        "Softmax with an opset before 13 gives wrong values: 60 cases"
+    ]
+    assert summaries(at(11, "Gemm", "wrong", 1), at(13, "Gemm", "pass")) == [
+        "version 11 of Gemm gives wrong values: 1 case"
+    ]
+
+
+def test_a_declined_function_body_names_the_operators_that_are_missing():
+    def lacking(name):
+        return results(2, "Gemm", "unsupported", name, tags=["expanded"], message=f"no {name}")
+
+    assert summaries(lacking("MatMul"), lacking("Constant")) == [
+        'Gemm\'s function body is declined, saying "no …": 4 cases; '
+        "the messages name Constant, MatMul"
     ]
 
 
@@ -246,7 +285,7 @@ def test_all_share_one_sentence_and_known_failures_stay_in_view(suite, runtime_f
     assert "with float64" in claim
     assert "float32's precision" in claim
     assert f"1. {cause['summary']} [text" in plain
-    assert f"    {cause['command']}\n" in plain
+    assert f"    {cause['command'].removesuffix(' --runxfail')}\n" in plain
     assert "ground: ieee (" in plain
     assert f"backlog of known failures:\n   1. {cause['summary']}" in known.stdout.str()
     assert cause["summary"] in (pytester.path / "r.md").read_text()

@@ -86,7 +86,7 @@ def test_a_case_that_is_gone_matters_unless_it_failed(cli, tmp_path):
     old = saved(tmp_path / "old.json", [*passes("ab"), wrong])
     assert cli("report", "--diff", old, saved(tmp_path / "new.json", passes("ab")))[0] == 0
     status, out, _ = cli("report", "--diff", old, saved(tmp_path / "new.json", passes("a")))
-    assert (status, "lacks 1 cases" in out) == (1, True)
+    assert (status, "lacks 1 case " in out) == (1, True)
 
 
 def test_incidents_come_first_and_fail_a_comparison(cli, tmp_path):
@@ -119,7 +119,7 @@ def test_passes_shapes_and_scopes_survive_a_merge(cli, tmp_path):
     entries = json.loads(merged.to_json())["results"]
     assert [sum(key in entry for entry in entries) for key in ("changed", "complete")] == [2, 1]
     for text in ("\n".join(summary_lines(merged)), to_markdown(merged), to_html(merged)):
-        for words in ("changed 1 of 2", "1 of 1 inferences", "12 cases are out", "use_tf32=0"):
+        for words in ("changed 1 of 2", "1 of 1 right", "not run: 12 cases", "use_tf32=0"):
             assert words in text
 
 

@@ -110,7 +110,7 @@ def test_why_the_run_is_red(show):
     ]
     assert listed(page, "#surprises") == ["new", "lost", "mended"]
     assert all("--onnx-update-expect" in text for text in texts(page, ".surprises"))
-    assert texts(page, "#causes .sentence") == ["Conv gives wrong values: 1 case"]
+    assert texts(page, "#causes .sentence") == ["Version 11 of Conv gives wrong values: 1 case"]
     assert len(texts(page, "#backlog .sentence")) == 3
     page.click("#views >> text=Matrix")
     colours = {

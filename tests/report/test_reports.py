@@ -43,8 +43,8 @@ def test_the_summary_of_5000_failures_is_short():
 def test_the_three_grounds_are_counted_apart():
     tags = [[], ["ieee"], ["ieee", "official"], *[["convention", "ieee"]] * 3]
     report = Report([result(f"c{i}", "wrong", tags=t) for i, t in enumerate(tags)], {"rt": {}})
-    rows = [line.split()[:3] for line in summary_lines(report)]
-    assert rows[2:5] == [["ours", "0", "1"], ["ieee", "0", "2"], ["convention", "0", "3"]]
+    rows = [line.replace("text (", "(").split()[:3] for line in summary_lines(report)]
+    assert rows[2:5] == [["(suite)", "0", "1"], ["ieee", "0", "2"], ["convention", "0", "3"]]
     for text in ("\n".join(summary_lines(report)), to_markdown(report)):
         assert "text 1, ieee 2, convention 3" in text
     stored = json.loads(report.to_json())
@@ -122,3 +122,4 @@ def test_a_bad_report_is_named(cli, tmp_path, text):
     (tmp_path / "bad.json").write_text(text)
     status, _, errors = cli("report", tmp_path / "bad.json")
     assert (status, "bad.json" in errors) == (2, True)
+    assert ("only the .json format is read" in errors) == (text == "")

@@ -91,3 +91,35 @@ def test_a_fixture_that_names_the_program_starts_it_once(suite, pytester, progra
     pytester.makeconftest(f"import pytest\n@pytest.fixture\ndef rt(): return {SPEC!r}")
     result = suite("onnx::test_node[test_identity]", "onnx::test_node[test_cc_identity]")
     assert (result.ret, Path("starts").read_text()) == (0, "x")
+
+
+def replying(line):
+    """A shell program that prints that for each request."""
+    script = f"while read request; do echo {shlex.quote(line)}; done"
+    return f"serve:sh -c {shlex.quote(script)}"
+
+
+@pytest.mark.parametrize("line", ['{"status": "OK"}', "{'status': 'ok'}", '{\n "status": "ok"\n}'])
+def test_a_spoilt_reply_is_an_error_at_once(line):
+    with pytest.raises(ValueError, match=r"one line of JSON.*the program printed: .*status"):
+        get_test_case("test_abs").assert_allclose(get_runtime(replying(line)))
+
+
+def test_a_timeout_shows_what_was_passed_over(suite):
+    spec = f"--onnx-runtime={replying('all done')}"
+    [result] = suite("onnx::test_node[test_abs]", spec, "--onnx-timeout=1.5").report["results"]
+    assert result["outcome"] == "timeout"
+    assert "flush it\nthe runtime's last output:\n  all done\n\n" in result["details"]
+
+
+def test_a_misnamed_output_is_named():
+    rt = get_runtime("cmd:sh -c 'touch $2/output_1.pb' {model} {inputs} {outputs}")
+    with pytest.raises(ValueError, match=r"no output_0\.pb, but it wrote output_1\.pb"):
+        get_test_case("test_abs").assert_allclose(rt)
+
+
+def test_a_program_that_cannot_start_has_one_cause(suite):
+    ids = (f"onnx::test_node[test_{name}]" for name in ("abs", "neg"))
+    result = suite(*ids, "--onnx-runtime=serve:sh absent.sh", "--onnx-in-process")
+    [cause] = result.report["causes"]
+    assert "crash (exited with code " in cause["summary"]

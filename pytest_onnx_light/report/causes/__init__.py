@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.outcome import Outcome
+from ...core.pretty import counted
 from ..results import GROUNDS, Result
 from .grouping import groups_of, results_in, tables_of, usual_symptom
-from .messages import quotations
+from .messages import operators_left_out, quotations
 from .rules import common_condition, count
-from .sentences import OFTEN, claim, counted, listed
+from .sentences import OFTEN, claim, listed
+from .versions import at_versions, odd_version
 
 MINOR = 0.01  # of the failures
 MOST_MAJOR = 20
@@ -48,7 +50,7 @@ class Cause:
         if len(self.operators) > 1:
             text += f", {len(self.operators)} operators"
         if self.models:
-            text += f", counting {counted(self.models, 'larger model')} with such a node"
+            text += f", counting {counted(self.models, 'multi-node model')} with such a node"
         if self.variants:
             text += f"; {self.variants}"
         if self.passing:
@@ -92,11 +94,14 @@ def _causes(results: Sequence[Result]) -> Iterator[Cause]:
     quotes = iter(quotations([m for group, m in zip(groups, members, strict=True) if group.quoted]))
     for group, own in zip(groups, members, strict=True):
         condition = () if group.later else common_condition(group.share, group.condition)
+        condition = at_versions(group.share, condition)
         like = {table: table.meeting(condition) & table.passing for table in group.share}
-        text = claim(own, condition, group.later, next(quotes) if group.quoted else "")
+        quote = next(quotes) if group.quoted else ""
+        text = claim(own, condition, group.later, quote, odd_version(group.share, condition))
         models = _examples_first(results_in(group.models))
         passing = count(like) if condition else 0
-        yield Cause(text, own + models, len(models), passing, listed(group.variants, condition))
+        variants = listed(group.variants, condition) or operators_left_out(own, quote)
+        yield Cause(text, own + models, len(models), passing, variants)
 
 
 def find_causes(results: Iterable[Result]) -> list[Cause]:

@@ -18,6 +18,7 @@ _ABSENCES = {"the attribute ": "the default ", "the input ": "no input "}
 _WIDE_INTEGERS = ["integers beyond 2^53", "integers beyond int32", "integers beyond 2^24"]
 # Among conditions that fit the same cases, the earlier kind makes the plainer sentence.
 _PLAINEST = ("=", "empty", "rank-0", "NaN", "infinity", "beyond", "negative", "the ", "opset")
+_REWRITTEN = " rewritten"  # by a pass, which says more than anything that the case has
 
 
 @cache
@@ -72,6 +73,7 @@ def phrases_of(result: Result) -> set[str]:
     if result.traits is None and result.opset and not result.domain:
         found.update(_implied(f"opset {result.opset}"))
     found.update(f"{name} nodes" for name in result.operators if name != result.op_type)
+    found.update(name + _REWRITTEN for name in result.rewritten)
     if result.form != "given":
         found.add(f"the {result.form} form")
     return found
@@ -80,6 +82,8 @@ def phrases_of(result: Result) -> set[str]:
 @cache
 def plainness(phrase: str) -> tuple[int, int, str]:
     """A key to sort by. Of limits that fit the same cases, it favours the tightest."""
+    if phrase.endswith(_REWRITTEN):
+        return -2, 0, phrase
     kind = next((i for i, word in enumerate(_PLAINEST) if word in phrase), len(_PLAINEST))
     digits = "".join(filter(str.isdecimal, phrase))
     if "elements" in phrase or "or later" in phrase or "or more" in phrase:

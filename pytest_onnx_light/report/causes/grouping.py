@@ -229,7 +229,7 @@ def _fails_later(result: Result) -> bool:
 
 
 def tables_of(results: Iterable[Result]) -> list[Table]:
-    """For each operator with a non-pass: one of its lone nodes, and one of its larger models."""
+    """For each operator with a non-pass: one of its lone nodes, and one of its other models."""
     members = defaultdict(list)
     for result in sorted(results, key=lambda result: result.key):
         members[result.op_type, bool(result.operators)].append(result)

@@ -7,6 +7,7 @@ from functools import cache
 
 from ...core.element_types import BY_NAME
 from ...core.outcome import Outcome
+from ...core.pretty import first_few
 from ...core.schemas import operators
 from ..results import Result
 
@@ -15,6 +16,7 @@ LONGEST_QUOTE = 150
 COMPARED_WORDS = 40
 WORDS_AFTER_LOCATION = 4
 TELLING_WORDS = 8
+NAMED_OPERATORS = 5
 NAME_VARIANTS = 4  # so many words in one place of a message make that place a name
 
 Template = tuple[str, ...]
@@ -50,7 +52,8 @@ def said(result: Result) -> str:
         if not message and (frames := _FRAME.findall(result.details)):
             message = "at {}:{}".format(*frames[-1])
     elif result.outcome == Outcome.WRONG and result.cause in ("invalid", "interface"):
-        message = message.partition(": ")[2]  # what is amiss in the result of a pass
+        # What is amiss in the result of a pass. Each later node's error only echoes the first.
+        message = message.partition(": ")[2].partition("\n(op_type:")[0]
     elif result.outcome != Outcome.UNSUPPORTED:
         return ""
     return " ".join(_FOLDERS.sub("", message).split())
@@ -128,3 +131,14 @@ def quotations(groups: Sequence[Sequence[Result]]) -> list[str]:
             text = f"{GAP} {tail.partition(' ')[2].lstrip(GAP + ' ') or tail}"
         quoted.append(text.strip('"') if _WORD.search(text) else "")
     return quoted
+
+
+def operators_left_out(results: Sequence[Result], quotation: str) -> str:
+    """Those that refusals name in the quotation's gaps, unless they are the ones under test."""
+    if results[0].outcome != Outcome.UNSUPPORTED:
+        return ""
+    known = {*_WORD.findall(quotation), *(r.op_type for r in results if "expanded" not in r.tags)}
+    others = _names() - BY_NAME.keys() - known
+    named = Counter(word for r in results for word in others.intersection(_WORD.findall(said(r))))
+    ranked = sorted(named, key=lambda name: (-named[name], name))
+    return f"the messages name {first_few(ranked, NAMED_OPERATORS)}" if ranked else ""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...core.outcome import NOT_RUN, Outcome
+from ...core.pretty import counted
 from ..results import Result
 from .conditions import Condition, in_words
 from .grouping import usual_symptom
@@ -23,10 +24,6 @@ _WRONG = {
     "count": "the wrong number of outputs or items",
     "kind": "the wrong kind of value",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _wrong(results: Sequence[Result], plural: bool) -> str:
@@ -60,10 +57,21 @@ def _predicate(results: Sequence[Result], plural: bool) -> str:
     return f"raise{'' if plural else 's'} {cause or 'an error'}"
 
 
-def claim(results: Sequence[Result], condition: Condition, later: bool, quotation: str) -> str:
+def _title(operator: str, results: Sequence[Result]) -> str:
+    if not operator:
+        return "multi-node models"
+    is_body = all("expanded" in result.tags for result in results if result.op_type == operator)
+    return f"{operator}'s function body" if is_body else operator
+
+
+def claim(
+    results: Sequence[Result], condition: Condition, later: bool, quotation: str, version: int = 0
+) -> str:
+    """With a `version`, all the results are of that version of one operator."""
     counts = Counter(result.op_type for result in results)
     names = [
-        name or "larger models" for name in sorted(counts, key=lambda n: (not n, -counts[n], n))
+        f"version {version} of " * bool(version) + _title(name, results)
+        for name in sorted(counts, key=lambda n: (not n, -counts[n], n))
     ]
     plural, when = len(names) > 1 or "" in counts, in_words(condition)
     if names[MANY_OPERATORS:] and (condition or later):

@@ -65,7 +65,7 @@ def _narrowed_integers(got: Array, want: Array, type_: ElementType) -> Iterator[
 
 def _special_values(got: Array, want: Array, type_: ElementType) -> Iterator[str]:
     if np.all(np.isnan(got)):
-        yield "NaN where it is not due"
+        yield "NaN where a number is due"
     elif np.all(np.isnan(want)):
         yield "a number where NaN is due"
     elif np.all(np.isinf(got) & np.isfinite(want)):
@@ -134,7 +134,7 @@ def _value_symptoms(actual: Array, expected: Array, bad: Array) -> Iterator[str]
         yield from _relations(got, want, type_)
     yield from _places(bad)
     if type_.kind != "string" and type_.kind != "bool" and not got.any() and want.all():
-        yield "zero where it is not due"
+        yield "0 where another value is due"
 
 
 def _shape_symptoms(actual: Array, expected: Array) -> Iterator[str]:

@@ -46,7 +46,7 @@ function totals(runtime) {
 function causeCard(cause, largest) {
   const { rows } = cause;
   const fresh = rows.filter((row) => row.surprise).length;
-  const grounds = groupBy(rows[0].failed ? rows : [], (row) => row.case.ground);
+  const grounds = groupBy(rows.some(hasGround) ? rows : [], (row) => row.case.ground);
   const bar = styled("i", rows[0].outcome);
   bar.style.width = `${(100 * rows.length) / largest}%`;
   return styled("li", "cause",

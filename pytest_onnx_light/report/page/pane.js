@@ -97,7 +97,7 @@ function casePane(runtime) {
     element("dl", {},
       row.surprise && fact("To do", advice(row.surprise)),
       (row.surprise || row.known) && row.allowed && fact("On file", row.allowed.join(" or "), row.reason && `: ${row.reason}`),
-      row.failed && fact("Ground", GROUNDS[ground]),
+      hasGround(row) && fact("Ground", GROUNDS[ground]),
       row.cause && fact("Cause", link(toCases({ cause: row.cause.id }), {}, row.cause.summary))),
     elsewhere,
     evidence,

@@ -12,6 +12,9 @@ const styled = (tag, className, ...children) => element(tag, { className }, ...c
 const figure = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const badge = (outcome) => styled("span", `badge ${outcome}`, outcome);
+// As Result.has_ground.
+const hasGround = (row) =>
+  row.failed && (row.case.ground !== "text" || (row.outcome === "wrong" && row.case.source !== "yours"));
 const groundBadge = (ground) => element("span", { className: "badge ground", title: GROUNDS[ground] }, ground);
 
 function badges(row) {
@@ -19,7 +22,7 @@ function badges(row) {
     badge(row.outcome),
     row.surprise && styled("span", "badge surprise", row.surprise),
     row.known && styled("span", "badge known", "known"),
-    row.failed && groundBadge(row.case.ground),
+    hasGround(row) && groundBadge(row.case.ground),
   ];
 }
 
