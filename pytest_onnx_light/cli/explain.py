@@ -34,6 +34,7 @@ from .arguments import add_sources, named_case
 from .explain_pass import explain_pass
 
 INCOMPLETE = 2  # no fault was found, but not all was judged
+_ONLY_OPTIMISED = "With graph optimisation off, the fault goes away."
 Subject = tuple[Content | None, onnx.ModelProto, list[list[Value]]]
 
 
@@ -166,21 +167,28 @@ def _without_optimization(worker: Worker, spec: str, failure: Failure) -> list[s
     worker.load(Shipment(f"{name}?{'&'.join([*options, 'optimization=none'])}"))
     verdict = judge(failure.content, worker)
     if verdict is PASSED:
-        return ["With graph optimisation off, the fault goes away."]
+        return [_ONLY_OPTIMISED]
     if verdict.outcome is failure.verdict.outcome:
         return ["With graph optimisation off, the fault stays."]
     return [f"With graph optimisation off, the outcome is `{verdict.outcome}` instead."]
 
 
 def _save(
-    worker: Worker, version: str, failure: Failure, effort: Effort, options: argparse.Namespace
+    worker: Worker,
+    facts: dict[str, Any],
+    failure: Failure,
+    effort: Effort,
+    options: argparse.Namespace,
 ) -> None:
     spec, failure = options.runtime, _shrunk(worker, failure, effort)
     print("\nthe time limit ended the shrinking at:" if effort.ran_out else "\nshrunk to:")
     print(failure.content.model_text())
     print(f"{failure.verdict.outcome}: {failure.verdict.message}")
     remarks = _without_optimization(worker, spec, failure)
-    calling, subject = calling_code(spec, failure.content), f"{spec} {version}".strip()
+    if _ONLY_OPTIMISED in remarks:
+        failure = replace(failure, culprit="graph optimiser")
+    calling = calling_code(spec, failure.content, options.save, facts)
+    subject = f"{spec} {facts['version']}".strip()
     files = file_failure(options.save, failure, subject, calling, worker.timeout, remarks)
     words = ["pytest", "--onnx-only", f"--onnx-cases={options.save}", "--onnx-tag=user"]
     print(*remarks, f"saved in {options.save}, with {' and '.join(files)}", sep="\n")
@@ -203,11 +211,11 @@ def explain(options: argparse.Namespace) -> int:
     with Worker(checked_timeout(options.timeout)) as worker:
         worker.start()
         subject = _subject(options)
-        version = worker.load(Shipment(options.runtime))["version"]
+        facts = worker.load(Shipment(options.runtime))
         found = _search(worker, subject, effort)
         if isinstance(found, Failure):
             if options.save:
-                _save(worker, version, found, effort, options)
+                _save(worker, facts, found, effort, options)
             elif effort.ran_out:
                 print("the time limit ended the narrowing; --time-limit sets it")
             return 1
@@ -216,4 +224,6 @@ def explain(options: argparse.Namespace) -> int:
         return 1
     judged = "in what could be judged" if found.unjudged else "within the bounds of its rounding"
     print(f"no divergence: {options.runtime} is right, {judged}", *found.lines(), sep="\n")
+    if not options.modules and any("no oracle" in line for line in found.unjudged):
+        print("this command reads no conftest: name the file with your oracles in --import")
     return INCOMPLETE if found.unjudged else 0

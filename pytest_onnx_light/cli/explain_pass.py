@@ -27,7 +27,7 @@ def explain_pass(options: argparse.Namespace, content: Content, effort: Effort) 
     spec, runner, timeout = options.graph_pass, options.runtime, checked_timeout(options.timeout)
     with Worker(timeout) as tool, Worker(timeout) as runtime, Worker(timeout) as arbiter:
         version = tool.load(Shipment(spec, role=PASS))["version"]
-        runtime.load(Shipment(runner or "c"))
+        facts = runtime.load(Shipment(runner or "c"))
 
         def c_runtime() -> Worker:
             arbiter.change_to(Shipment("c"))
@@ -51,8 +51,9 @@ def explain_pass(options: argparse.Namespace, content: Content, effort: Effort) 
             failure = whole
     print("\nthe time limit ended the shrinking at:" if effort.ran_out else "\nshrunk to:")
     _show(failure.content, failure.verdict)
-    calling = pass_code(spec, failure.verdict.message, failure.content.model.ir_version >= 4)
-    calling += calling_code(runner or "c", failure.content)
+    overridable = failure.content.model.ir_version >= 4
+    calling = pass_code(spec, failure.verdict.message, overridable, options.save)
+    calling += calling_code(runner or "c", failure.content, options.save, facts)
     title = f"{spec} {version}".strip()
     files = file_failure(options.save, replace(failure, culprit="pass"), title, calling, timeout)
     words = ["pytest", "--onnx-only", f"--onnx-cases={options.save}", "--onnx-tag=user"]

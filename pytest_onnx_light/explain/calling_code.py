@@ -3,13 +3,16 @@
 Each text defines `run(inputs)` for the prepared `model`, from a dict by name to a list of outputs.
 """
 
+import os
 import re
+import shlex
+from collections.abc import Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 from ..core.case import Content
 from ..core.graphs import declared_element_type, fed_inputs
-from ..runtimes.exchange import command_words
 from ..runtimes.options import parse_options
 from ..runtimes.ort_options import LEVELS, SESSION_OPTIONS
 from ..runtimes.spec import GROUP, is_built_in, is_entry_point, is_path, split_spec
@@ -104,12 +107,18 @@ ask(do="prepare", model=path)
 _OVERRIDING = """\
 fed, overrides = list(inputs.values())[:{count}], dict(list(inputs.items())[{count}:])
     return call(*fed, overrides=overrides) if overrides else call(*fed)"""
-_FUNCTION = """rt = getattr(rt, "rt", rt)
-if hasattr(rt, "supports_device") or not callable(rt):  # the onnx.backend interface
-    backend = rt.prepare(model, "CPU")
-    call = lambda *inputs: backend.run(list(inputs))
-else:
-    call = {prepared}
+_BACKEND = """backend = rt.prepare(model, "CPU")
+
+
+def run(inputs):
+    return backend.run(list(inputs.values()))
+"""
+_ONE_CALL = """
+
+def run(inputs):
+    return rt(model, *inputs.values())
+"""
+_SESSION = """call = {prepared}
 
 
 def run(inputs):
@@ -171,48 +180,65 @@ def _openvino(device: str, options: dict[str, str]) -> str:
     return head + _OPENVINO
 
 
-def _program(kind: str, command: str) -> str:
+def _from_script(path: Path, folder: Path) -> str:
+    """A path as the script finds it, so that it works elsewhere and names no private folder."""
+    return (
+        f"Path(__file__).resolve().parent / {os.path.relpath(path.resolve(), folder.resolve())!r}"
+    )
+
+
+def _program(kind: str, command: str, folder: Path) -> str:
     modules = "re" if kind == "cmd" else "json"
-    head = f"import {modules}\nimport subprocess\nimport tempfile\nfrom pathlib import Path\n\n"
-    head += f"command, home = {command_words(command)!r}, {str(Path.cwd())!r}\n"
+    program, *arguments = shlex.split(command)
+    words = [os.path.expanduser(program), *arguments]  # noqa: PTH111 (Path would drop a "./")
+    head = f"import {modules}\nimport subprocess\nimport tempfile\n\n"
+    head += f"command = {words!r}\nhome = {_from_script(Path.cwd(), folder)}\n"
     return head + _SCRATCH + (_COMMAND if kind == "cmd" else _SERVED) + _FILES
 
 
-def _function(finding: str, content: Content) -> str:
+def _function(content: Content, facts: Mapping[str, Any]) -> str:
+    if facts.get("interface") == "onnx.backend":
+        return _BACKEND
+    if len(content.data_sets) == 1 and not content.overrides:
+        return _ONE_CALL
     prepared = "lambda *inputs, **more: rt(model, *inputs, **more)"
-    if len(content.data_sets) > 1 or content.overrides:
-        prepared = f'rt.prepare(model) if hasattr(rt, "prepare") else {prepared}'
     body = "return call(*inputs.values())"
     if content.overrides:
-        count = len(fed_inputs(content.model.graph))
-        body = _OVERRIDING.format(count=count)
-    return finding + _FUNCTION.format(prepared=prepared, body=body)
+        body = _OVERRIDING.format(count=len(fed_inputs(content.model.graph)))
+    return _SESSION.format(
+        prepared="rt.prepare(model)" if facts.get("prepare") else prepared, body=body
+    )
 
 
-def finding_code(spec: str, name: str = "rt") -> str:
+def finding_code(spec: str, folder: Path, name: str = "rt") -> str:
     """Gives that name to what the user's own spec names."""
     target, attribute = split_spec(
         entry_points(group=GROUP)[spec].value if is_entry_point(spec) else spec
     )
     if is_path(target):
-        path = Path(target).expanduser().absolute()
+        path = Path(target).expanduser()
         lines = [
             "import runpy\nfrom types import SimpleNamespace\n",
-            f"sys.path.append({str(path.parent)!r})",
+            f"source = {_from_script(path, folder)}",
+            "sys.path.append(str(source.parent))",
         ]
-        found = f"SimpleNamespace(**runpy.run_path({str(path)!r}))"
+        found = "SimpleNamespace(**runpy.run_path(str(source)))"
     else:
-        lines = ["import importlib\n", f"sys.path.append({str(Path.cwd())!r})"]
+        lines, top = ["import importlib\n"], target.partition(".")[0]
+        if Path(top).is_dir() or any(Path().glob(f"{top}.*")):
+            lines.append(f"sys.path.append(str({_from_script(Path.cwd(), folder)}))")
         found = f"importlib.import_module({target!r})"
     return "\n".join([*lines, f"{name} = {found}{'.' * bool(attribute)}{attribute}\n"])
 
 
-def calling_code(spec: str, content: Content) -> str:
+def calling_code(spec: str, content: Content, folder: Path, facts: Mapping[str, Any]) -> str:
+    """`folder` will hold the script, and `facts` are those of the loaded runtime."""
     if not is_built_in(spec):
-        return _function(finding_code(spec), content)
+        finding = finding_code(spec, folder) + 'rt = getattr(rt, "rt", rt)\n'
+        return finding + _function(content, facts)
     kind, _, rest = spec.partition(":")
     if kind in ("cmd", "serve"):
-        return _program(kind, rest)
+        return _program(kind, rest, folder)
     text, mark, query = spec.partition("?")
     (kind, _, argument), options = text.partition(":"), parse_options(query) if mark else {}
     if kind == "onnxruntime":
@@ -220,7 +246,6 @@ def calling_code(spec: str, content: Content) -> str:
     if kind == "openvino":
         return _openvino(argument or "CPU", dict(options))
     if kind == "c":
-        return _function(
-            'from pytest_onnx_light import get_runtime\n\nrt = get_runtime("c")\n', content
-        )
+        finding = 'from pytest_onnx_light import get_runtime\n\nrt = get_runtime("c")\n'
+        return finding + _function(content, facts)
     return {"tract": _TRACT, "onnx-reference": _REFERENCE}[kind]

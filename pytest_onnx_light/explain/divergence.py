@@ -67,10 +67,11 @@ class Divergence:
     verdict: Verdict = field(default=_WRONG, repr=False)
 
     def __str__(self) -> str:
-        lines = [
-            f"first divergence: node {self.index}: {pretty_node(self.node)}",
-            _MEANINGS[self.kind],
-        ]
+        place = f"node {self.index}: {pretty_node(self.node)}"
+        lines = [f"first divergence: {place}", _MEANINGS[self.kind]]
+        if self.outcome is Outcome.UNSUPPORTED:
+            what = "this node." if self.kind == "kernel" else "these nodes together:"
+            lines = [f"declined at {place}", f"No answer was judged: the runtime declines {what}"]
         if self.kind == "subgraph":
             nodes = zip(self.indices, self.case.model.graph.node, strict=True)
             lines += [f"  {index}: {pretty_node(node)}" for index, node in nodes]

@@ -26,7 +26,7 @@ def _arrays(path: Path) -> dict[str, Value]:
 
 def _by_name(arrays: dict[str, Value], infos: list[onnx.ValueInfoProto], path: Path) -> list[Value]:
     names = [info.name for info in infos]
-    if arrays.keys() != set(names) and len(arrays) == len(names) == 1:
+    if path.suffix.lower() == ".npy" and len(arrays) == len(names) == 1:  # which holds no name
         arrays = dict(zip(names, arrays.values(), strict=True))
     elif arrays.keys() == {f"arr_{i}" for i in range(len(names))} != set(names):
         arrays = {name: arrays[f"arr_{i}"] for i, name in enumerate(names)}  # np.savez(*inputs)

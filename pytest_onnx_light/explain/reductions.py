@@ -228,11 +228,19 @@ _PLAIN_NUMBERS: list[Callable[[Array], Array]] = [
 ]
 
 
+def _is_a_parameter(draft: Draft, name: str) -> bool:
+    """Rewrites match on such constants as an exponent or 0.5, and another value is another bug."""
+    if name not in draft.constants:
+        return False
+    x = widen(draft.constants[name])
+    return x.ndim == 0 or (x.size == 1 and bool(np.all(x * 8 == np.rint(x * 8))))
+
+
 def plainer_numbers(draft: Draft) -> Iterator[Draft]:
     """A tensor is offered only what is plainer than it already is, so that this ends."""
     for name, values in draft.tensors().items():
-        type_ = type_of(values[0])
-        for plain in _PLAIN_NUMBERS if type_.is_float else ():
+        is_free = type_of(values[0]).is_float and not _is_a_parameter(draft, name)
+        for plain in _PLAIN_NUMBERS if is_free else ():
             if all(np.array_equal(widen(x), plain(widen(x)), equal_nan=True) for x in values):
                 break
 

@@ -293,7 +293,7 @@ def reproducer(failure: Failure, calling: str, timeout: float | None) -> str | N
     model, runs = _model_code(content), _runs_code(content)
     reads_files = "stored(" in runs
     head = _HEAD.format(what=_WHAT[outcome].format(failure.culprit))
-    if reads_files or model.startswith("#"):
+    if reads_files or model.startswith("#") or "Path(" in calling:
         head = head.replace("import sys\n", "import sys\nfrom pathlib import Path\n")
     copies = "{name: refilled(name, x) for name, x in inputs.items()}"
     if not content.refill:

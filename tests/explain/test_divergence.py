@@ -203,6 +203,9 @@ def test_real_inputs_come_from_a_file_or_a_folder(tmp_path):
         onnx.save_tensor(numpy_helper.from_array(value), tmp_path / f"pb/input_{position}.pb")
     for source in tmp_path.iterdir():
         assert is_identical(read_inputs(model, source), inputs)
+    np.savez(tmp_path / "other.npz", img=X)
+    with pytest.raises(ValueError, match=r"holds \['img'\], but the model takes \['x'\]"):
+        read_inputs(parsed("y = Abs(x)", x=X)[0], tmp_path / "other.npz")
     np.savez(tmp_path / "short.npz", x=X)
     np.savez(tmp_path / "wide.npz", x=X.astype(float), i=inputs[1])
     (tmp_path / "text.npz").write_text("1 2 3")
@@ -268,6 +271,14 @@ def test_a_failing_case_of_several_nodes_prints_a_command_that_finds_the_node(
     command = next(line for line in result.outlines if line.startswith("find the node:"))
     status, out, _ = cli(*command.split()[6:])
     assert (status, ": Abs(" in out) == (1, True)
+
+
+def test_a_declined_node_is_not_said_to_fail():
+    def rt(model, *inputs):
+        raise NotImplementedError
+
+    model, inputs = parsed("y = Abs(x)", x=X)
+    assert str(first_divergence(rt, model, *inputs)).startswith("declined at node 0: Abs")
 
 
 def test_cutting():

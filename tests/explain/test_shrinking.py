@@ -24,6 +24,7 @@ from pytest_onnx_light.explain.limits import Effort
 from pytest_onnx_light.explain.shrinking import Failure, shrink
 from pytest_onnx_light.registry.casefiles.export import write_case
 from pytest_onnx_light.registry.casefiles.folders import read_case
+from pytest_onnx_light.verdict.shipping import facts_of
 
 C = get_runtime("c")
 
@@ -65,6 +66,13 @@ def test_a_faulty_fusion_in_thirty_nodes_shrinks_to_its_two_and_to_plain_numbers
     content = shrunk(swapping("Tanh", "Softsign", after_a_product), model, inputs)
     assert operators(content) == ["MatMul", "Tanh"]
     assert [x.tolist() for x in content.data_sets[0].inputs] == [[[1]]]
+
+
+def test_a_constant_that_a_rewrite_may_match_on_keeps_its_value():
+    for exponent in (np.float32(2.7), np.float32([3])):
+        model, inputs = parsed("y = Pow(x, e)", constants={"e": exponent}, x=np.float32([1.3, 2.7]))
+        content = shrunk(swapping("Pow", "Sub"), model, inputs)
+        assert onnx.numpy_helper.to_array(content.model.graph.initializer[0]) == exponent
 
 
 def test_what_the_fault_needs_is_kept_and_other_attributes_are_reset():
@@ -209,6 +217,8 @@ def test_the_command_saves_a_small_case_and_a_script_that_tells_when_it_is_mende
     assert sum(path.stat().st_size for path in Path("bug").rglob("*")) < 100_000
     report = Path("bug/report.md").read_text()
     assert report.startswith(f"### {title}: Sigmoid")
+    assert "Changelog.md#Sigmoid-" in report
+    assert str(Path.cwd()) not in Path("bug/repro.py").read_text()
     assert report.count("\n````") == 2  # around the model, whose names hold three
     assert run_script("bug").returncode == 1
     Path("myrt.py").write_text(FAULTY.format("pass"))
@@ -252,9 +262,17 @@ def test_a_script_calls_each_runtime_and_judges_as_its_case_does(pytester, spec,
     wrong = replace(right, data_sets=[right.data_sets[0]._replace(outputs=[spoilt(outputs[0])])])
     for content, code in [(right, 0), (wrong, 1)]:
         failure = Failure(content, Verdict(Outcome.WRONG, "value"), "case")
-        file_failure(Path("bug"), failure, spec, calling_code(spec, content))
+        file_failure(Path("bug"), failure, spec, calling_code(spec, content, Path("bug"), {}))
         done = run_script("bug", without_us=spec != "c")
         assert (done.returncode, "the fault is" in done.stdout) == (code, True), done.stderr
+
+
+def test_a_script_calls_an_onnx_backend(pytester):
+    pytest.importorskip("onnxruntime")
+    content, spec = get_test_case("test_cc_abs").load(), "onnxruntime.backend"
+    calling = calling_code(spec, content, Path("bug"), facts_of(get_runtime(spec)))
+    file_failure(Path("bug"), Failure(content, Verdict(Outcome.WRONG), "case"), spec, calling)
+    assert run_script("bug").stdout == "the fault is gone\n"
 
 
 STALE = """
@@ -316,6 +334,6 @@ def test_a_script_calls_a_program(pytester, spec):
     for name, code in [("test_neg", 0), ("test_abs", 1)]:
         content, named = get_test_case(name).load(), spec.format(sys.executable)
         failure = Failure(content, Verdict(Outcome.WRONG, "value"), "case")
-        file_failure(Path("bug"), failure, named, calling_code(named, content))
+        file_failure(Path("bug"), failure, named, calling_code(named, content, Path("bug"), {}))
         done = run_script("bug")
         assert (done.returncode, "the fault is" in done.stdout) == (code, True), done.stderr

@@ -141,6 +141,8 @@ def test_an_inference_that_lies_about_a_value_in_between(suite, pytester):
     result = suite(ONE, *(f"--onnx-shapes=infer:{name}" for name in wanted), "--onnx-in-process")
     found = by_function(result)
     assert {name: (r["outcome"], r["cause"], r["complete"]) for name, r in found.items()} == wanted
+    result.stdout.fnmatch_lines(["onnx shape inference: infer:honest*"])
+    assert result.stdout.str().count("of 1 right inference") == 2
 
 
 def test_symbolic_sizes_must_hold_in_every_run(suite, pytester):
@@ -161,6 +163,9 @@ def test_a_failure_shrinks_to_a_reproducer(pytester, cli, fault):
     status, printed, _ = cli("explain", CASE, f"--pass=passes:{fault}", "--save=small")
     assert status == 1, printed
     assert len(onnx.load("small/model.onnx").graph.node) == 1
+    report = Path("small/report.md").read_text()
+    assert report.partition("\n")[0].endswith("(in the pass)")
+    assert "before it:" not in report
     assert pytester.runpython(Path("small/repro.py")).ret == 1
     pytester.makepyfile(passes=f"def {fault}(model): pass")
     assert pytester.runpython(Path("small/repro.py")).ret == 0
