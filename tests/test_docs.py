@@ -1,8 +1,8 @@
 """The manual's examples run, page by page, in an empty folder.
 
 A block with `file=NAME` is saved, and any other `python` block is executed. In a `console` block
-each `$` line is run, and must print the lines that follow it, in which "..." stands for more. It
-must succeed unless those name a failure.
+each `$` line is run, and must print the lines that follow it, in which "..." stands for more lines,
+or for a part of one. It must succeed unless those name a failure.
 """
 
 import re
@@ -21,6 +21,10 @@ BLOCK = re.compile(
 )
 
 
+def is_in(line, out):
+    return re.search(".*".join(map(re.escape, line.split("..."))), out)
+
+
 def run_console(text, pytester):
     for entry in text.split("$ ")[1:]:
         command, *printed = entry.splitlines()
@@ -34,9 +38,9 @@ def run_console(text, pytester):
             words.insert(0, sys.executable if program == "python" else program)
             done = subprocess.run(words, capture_output=True, text=True)
             status, out = done.returncode, done.stdout
-        missing = [line for line in printed if line != "..." and line not in out]
-        assert not missing, f"{command} did not print {missing}"
-        is_red = re.search(r"\d failed|^wrong: |most important first", "\n".join(printed), re.M)
+        missing = [line for line in printed if not is_in(line, out)]
+        assert not missing, f"{command} did not print {missing}, but:\n{out[-5000:]}"
+        is_red = re.search(r"\bfailed|^wrong: |most important first", "\n".join(printed), re.M)
         assert status == bool(is_red), command
 
 
