@@ -56,6 +56,23 @@ def test_same_padding(op_type):
     assert pooled(auto_pad="SAME_UPPER") == pooled(pads=[1, 1])
 
 
+@isolates("test_cc_rewrite_running_statistics_fed")
+def test_running_statistics():
+    """The caller's input_mean becomes the running mean, unless that is itself a graph output."""
+
+    def mean_afterwards(outputs, nodes=""):
+        graph = f"""(float[2, 1] x, float[1] s, float[1] b, float[1] m, float[1] v)
+            => (float[2, 1] y, float[1] {outputs}, float[1] variance) {{
+            y, mean, variance = BatchNormalization <training_mode = 1, momentum = 0.5>
+                (x, s, b, m, v) {nodes} }}"""
+        feeds = {"s": f32([1]), "b": f32([0]), "m": f32([0]), "v": f32([1])}
+        run_text(graph, x=f32([[3], [5]]), **feeds)
+        return feeds["m"][0]
+
+    assert mean_afterwards("mean") == 0
+    assert mean_afterwards("negated", "negated = Neg(mean)") == 2
+
+
 @isolates("test_cc_bernoulli")
 def test_bernoulli():
     """A probability of 0 gives only ones, and one of 1 only zeros."""
@@ -310,7 +327,7 @@ def test_crop_of_the_same_size():
     assert cropped(3) == [0, 4, 8]
 
 
-@isolates("test_cc_resize_session_with_crop_nearest_extrapolation_value")
+@isolates("test_cc_resize_session_with_crop_nearest_extrapolation_value_fed")
 def test_nearest_crop_of_the_same_length():
     """While the rows are resized, half of each is cropped to two samples, but not to three."""
 

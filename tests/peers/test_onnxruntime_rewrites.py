@@ -7,7 +7,7 @@ from pytest_onnx_light import get_test_case
 
 pytestmark = needs_the_recorded_release
 
-# For each pass, a case of each of its findings. In one, three passes each make the same mistake.
+# For each pass, a case of each of its findings. In two, three passes each make the same mistake.
 CASES = {
     "CommonSubexpressionElimination": "model_twins_differ_in_output_count",
     "DivMulFusion": "model_div_of_1_raising_rank model_integer_div_of_1_then_mul",
@@ -20,9 +20,12 @@ CASES = {
     "MatMulIntegerToFloatFusion": "rewrite_integer_product_scales_rows",
     "MatmulTransposeFusion": "rewrite_transposed_matmul_side_with_vector",
     "QDQPropagationTransformer": "rewrite_dequantized_input",
+    "QDQPropagationTransformer, TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider": (
+        "rewrite_output_before_pair"
+    ),
     "QDQSelectorActionTransformer": """model_qdq_conv_per_input_channel rewrite_quantized_weights
         rewrite_qdq_gemm_bias_own_scale rewrite_qdq_gemm_weights_other_axis
-        rewrite_qdq_unary_op_softmax""",
+        rewrite_qdq_unary_op_softmax rewrite_carried_scale_scale_negative_then_arg_max""",
     "ReluQuantRewrite": "rewrite_bound_before_quantize_sign_m1",
     "SkipLayerNormFusion": "rewrite_skip_layer_norm_norm_two_axes_one_row",
     "WeightBiasQuantization": "rewrite_qdq_float_parameters",
