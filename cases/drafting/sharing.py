@@ -30,6 +30,8 @@ def twins(g: Builder, nodes: Sequence[onnx.NodeProto]) -> list[Term]:
     """Each node that reads a constant, again: with the same constants and other inputs."""
     found = []
     for node in nodes:
+        if not g.rigid.isdisjoint(node.input):  # only its scenario knows what it may be given
+            continue
         if any(map(g.is_constant, node.input)) and not all(map(g.is_constant, node.input)):
             twin = onnx.NodeProto(
                 op_type=node.op_type,

@@ -172,6 +172,15 @@ def _pool(call: Call) -> list[Result]:
     return [customary(result) for result in results] if crops else results
 
 
+def _regions(call: Call) -> list[Result]:
+    """Without half_pixel, practice widens a region to one pixel; the text does not."""
+    rois = call.inputs[1].value * call.keywords["spatial_scale"]
+    sides = (rois[:, 2:] - rois[:, :2]).min(1)
+    half_pixel = call.keywords.get("coordinate_transformation_mode") == "half_pixel"
+    defined = sides >= 0 if half_pixel else sides >= 1
+    return [_masked(call.results()[0], defined[:, None, None, None])]
+
+
 def _product(call: Call) -> list[Result]:
     results, (a, b, *_) = call.results(), (x and x.value for x in call.inputs)
     a = a.swapaxes(-1, -2) if call.keywords["transA"] and a.ndim > 1 else a
@@ -256,6 +265,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     "QuantizeLinear": _along_an_axis,
     "Range": _range,
     "RegexFullMatch": _regex,
+    "RoiAlign": _regions,
     "Unique": _unique,
 }
 

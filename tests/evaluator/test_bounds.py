@@ -211,3 +211,11 @@ def test_codes_times_a_scale_may_be_multiplied_out():
     content = content_for(model, [[x]]).content
     assert not content.judge(0, Answer([(x + 128) * scale - 128 * scale]))
     assert content.judge(0, Answer([x * scale + np.float32(1e-5)]))
+
+
+def test_a_region_under_a_pixel_is_not_judged():
+    x, rois = np.float32(range(9)).reshape(1, 1, 3, 3), np.float32([[0, 0, 2, 2], [1, 0, 1.25, 2]])
+    model, inputs = parsed("y = RoiAlign(x, rois, i)", opset=13, x=x, rois=rois, i=np.int64([0, 0]))
+    content, _, [[y]] = content_for(model, [inputs])
+    assert y.mask.ravel().tolist() == [True, False]
+    assert not complaints(content, {"c": RUNTIMES["c"]})

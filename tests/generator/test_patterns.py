@@ -77,3 +77,11 @@ def test_a_twin_may_stand_in_for_the_highest_code():
     g.DequantizeLinear(g.input(4, type=UINT8, low=255, high=255), 0.5)
     [twin] = twins(g, list(g.nodes))
     assert twin.known.value.tolist() == [127.5] * 4
+
+
+def test_a_node_with_rigid_inputs_has_no_twin():
+    g = Builder("twin", Variant(), 21)
+    x = g.input(4)
+    g.Add(x, 0.5)
+    g.rigid.add(x.name)
+    assert not twins(g, list(g.nodes))
