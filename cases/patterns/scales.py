@@ -107,7 +107,7 @@ def output_before_pair(g: Sketch) -> Any:
     return [x, calibrated(g, y, t.UINT8)(y)]
 
 
-@pattern(SINGLE, weight=0.5)
+@pattern(SINGLE, crossed="after per_axis", weight=0.5)
 def quantized_after(g: Sketch) -> Any:
     """The range of the codes is moved back, to before a node that seems not to care."""
     x = g.tensor(3)
@@ -118,5 +118,7 @@ def quantized_after(g: Sketch) -> Any:
         concat=lambda: g.Concat(g.input(*x.shape), x, axis=1),
         concat_with_constant=lambda: g.Concat(g.weight(*x.shape), x, axis=1),
     )
+    if g.flag("per_axis"):
+        return per_axis(g, y, t.UINT8, 1)(y)
     grid = calibrated(g, y, t.UINT8)
     return grid.codes(grid(y))

@@ -88,6 +88,13 @@ def second_input_reread(g: Sketch) -> Any:
     return [g.Abs(x), g.Softmax(other)]
 
 
+@pattern(SINGLE, weight=0.1, without="wide odd distinct unit_first unit_second unit_last")
+def one_bound_after_rare_node(g: Sketch) -> Any:
+    """The omitted bound is the limit of a type, which a node that is not supported never gave."""
+    g.needs(19)
+    return g.Clip(g.Pad(g.tensor(2, 2), [1, 0, 0, 1], mode="wrap"), 0.25)
+
+
 @pattern(SINGLE, weight=0.3)
 def slice_along_fed_axes(g: Sketch) -> Any:
     """The bounds are constants, and still say nothing of the shape."""
