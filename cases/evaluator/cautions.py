@@ -160,7 +160,11 @@ def _convolution(call: Call) -> list[Result]:
     stated = call.keywords.get("kernel_shape")
     if stated is not None and tuple(stated) != sizes:
         raise ValueError("kernel_shape is not that of the weights")
-    return call.results()
+    results, position = call.results(), 8 if call.name == "QLinearConv" else 2
+    biased = call.name != "ConvInteger" and len(call.inputs) > position
+    if biased and call.inputs[position].value.shape != np.shape(results[0].value)[1:2]:
+        raise ValueError("B has not one element for each output channel")
+    return results
 
 
 def _pool(call: Call) -> list[Result]:

@@ -219,3 +219,9 @@ def test_a_region_under_a_pixel_is_not_judged():
     content, _, [[y]] = content_for(model, [inputs])
     assert y.mask.ravel().tolist() == [True, False]
     assert not complaints(content, {"c": RUNTIMES["c"]})
+
+
+def test_a_bias_of_a_convolution_does_not_broadcast():
+    model, inputs = parsed("y = Conv(x, x, b)", x=np.ones((2, 1, 3), "f"), b=np.ones(1, "f"))
+    with pytest.raises(Unjudgeable, match="each output channel"):
+        content_for(model, [inputs])
