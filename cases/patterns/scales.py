@@ -89,6 +89,16 @@ def quantized_constant(g: Sketch) -> Any:
     return g.op(g.pick("op", "Add", "Sub", "Mul"), a, b)
 
 
+@pattern(SINGLE, crossed="scales gather", weight=0.3, without="wide odd")
+def gathered_table(g: Sketch) -> Any:
+    """The codes are gathered first, and must then meet their own scales."""
+    shape = g.sizes(2, 2)
+    codes = g.weight(*shape, type=t.INT8, low=-50, high=50)
+    table = per_axis(g, codes, t.INT8, g.pick("scales", 0, 1)).values(codes)
+    indices = g.input(3, type=t.INT64, low=-2, high=1)
+    return g.Gather(table, indices, axis=g.pick("gather", 0, 1))
+
+
 @pattern(SINGLE, crossed="grid then", weight=0.5)
 def shared_grid(g: Sketch) -> Any:
     """What a rewrite does to one reader's scale and zero point must not reach the other's."""

@@ -95,6 +95,28 @@ def one_bound_after_rare_node(g: Sketch) -> Any:
     return g.Clip(g.Pad(g.tensor(2, 2), [1, 0, 0, 1], mode="wrap"), 0.25)
 
 
+@pattern(SINGLE, weight=0.3, without="wide odd")
+def factor_as_wide_as_kernel(g: Sketch) -> Any:
+    """It broadcasts against the weights too, though it belongs to the columns of the image."""
+    x = g.input(*g.sizes(4)[:2], 3, 3)
+    y = g.op(g.pick("op", "Mul", "Div"), x, positive(g, 3))
+    return g.Conv(y, kernel(g, g.size(), x.shape[1], 3, 3), pads=[g.pick("pads", 1, 0)] * 4)
+
+
+@pattern(SINGLE, weight=0.2, without="wide odd")
+def scaled_product_with_vector(g: Sketch) -> Any:
+    """The weights have a lower rank than the factor that is folded into them."""
+    x = g.tensor(g.pick("rank", 3, 2))
+    return -(x @ g.weight(x.shape[-1]))
+
+
+@pattern(SINGLE, weight=0.2, without="wide odd")
+def gemm_of_fed_rows(g: Sketch) -> Any:
+    """When B's first size is symbolic, only the bias says how many columns there are."""
+    b = g.tensor(2)
+    return g.Gemm(g.input(3, b.shape[1]), b, g.weight(b.shape[0]), transB=1)
+
+
 @pattern(SINGLE, weight=0.3)
 def slice_along_fed_axes(g: Sketch) -> Any:
     """The bounds are constants, and still say nothing of the shape."""
