@@ -29,6 +29,8 @@ from ..sweep import (
 
 
 def as_complex(x: Array) -> Array:
+    if x.shape[-1] not in (1, 2):
+        raise ValueError("the last axis must hold a real part, or a real and an imaginary one")
     return x[..., 0] + 1j * (x[..., 1] if x.shape[-1] == 2 else 0)
 
 
