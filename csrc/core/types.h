@@ -66,6 +66,9 @@ static inline bool is_real(Type type) { return TYPES[type].class == CLASS_REAL; 
 static inline bool is_signed(Type type) { return TYPES[type].class == CLASS_SIGNED; }
 static inline bool is_unsigned(Type type) { return TYPES[type].class == CLASS_UNSIGNED; }
 static inline bool is_integer(Type type) { return is_signed(type) || is_unsigned(type); }
+static inline bool fits_float(Type type) {
+    return type == TYPE_FLOAT || type == TYPE_FLOAT16 || type == TYPE_BFLOAT16;
+}
 
 /* The range of a numeric type, finite values only. The greatest 64-bit integers round up. */
 double type_lowest(Type type);

@@ -26,10 +26,6 @@ typedef struct {
 /* The stretch from element `at` on. */
 Stretch stretch_at(const Granularity *granularity, int64_t at);
 
-static inline bool fits_float(Type type) {
-    return type == TYPE_FLOAT || type == TYPE_FLOAT16 || type == TYPE_BFLOAT16;
-}
-
 OFFER(quantization, LinearJob *job);
 OFFER(dequantization, LinearJob *job);
 /* Widens [range[0], range[1]] to hold every element but NaN. */

@@ -12,19 +12,15 @@ static const Loops *const FLOAT_LOOPS[] = {&FAST_TABLE(arithmetic_loops),
                                            &FAST_TABLE(function_loops),
                                            &FAST_TABLE(activation_loops), NULL};
 
-static bool is_narrow_float(Type type) {
-    return type == TYPE_FLOAT || type == TYPE_FLOAT16 || type == TYPE_BFLOAT16;
-}
-
 static UnaryLoop find_unary(FastUnary op, Type type) {
-    for (int i = 0; is_narrow_float(type) && FLOAT_LOOPS[i]; i++)
+    for (int i = 0; fits_float(type) && FLOAT_LOOPS[i]; i++)
         if (FLOAT_LOOPS[i]->unary[op])
             return FLOAT_LOOPS[i]->unary[op];
     return NARROW_TABLE(native_loops)[type] ? NARROW_TABLE(native_loops)[type]->unary[op] : NULL;
 }
 
 static BinaryLoop find_binary(FastBinary op, Type type) {
-    for (int i = 0; is_narrow_float(type) && FLOAT_LOOPS[i]; i++)
+    for (int i = 0; fits_float(type) && FLOAT_LOOPS[i]; i++)
         if (FLOAT_LOOPS[i]->binary[op])
             return FLOAT_LOOPS[i]->binary[op];
     return NARROW_TABLE(native_loops)[type] ? NARROW_TABLE(native_loops)[type]->binary[op] : NULL;
