@@ -27,7 +27,7 @@ def test_known_non_passes_are_green_and_every_change_is_red(suite, runtime_file)
         if case == "test_cc_neg_int16": raise Unsupported("lost")
         if case == "test_abs": outputs[0] += 1
     """)
-    result = suite(*RUN)
+    result = suite(*RUN, "-rN")  # under CI, pytest's summary repeats each message whole
     assert red(result) == {"test_cc_abs_uint8", "test_cc_neg_int8", "test_cc_neg_int16", "test_abs"}
     assert result.parseoutcomes()["failed"] == 4
     result.stdout.fnmatch_lines_random(["*Abs *unexpected pass*", "*Neg *lost support*"])
