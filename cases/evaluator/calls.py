@@ -207,7 +207,13 @@ class Call:
         values = [replaced[i] if i in replaced else centre(x) for i, x in enumerate(self.inputs)]
         if not self.name:  # a user's oracle may work in place
             values = [x.copy() if isinstance(x, np.ndarray) else x for x in values]
-        return consult(self.record.oracle, values, self.keywords)[: len(self.node.output)]
+        results = consult(self.record.oracle, values, self.keywords)
+        if not self.name and len(results) < len(self.node.output):
+            raise ValueError(
+                f"it has {len(self.node.output)} outputs, and its oracle gave {len(results)}; "
+                "return a tuple for several, since a list is one sequence"
+            )
+        return results[: len(self.node.output)]
 
     def type_of_output(self, position: int, result: Result) -> ElementType:
         if type_ := result.type or self.output_types[position]:

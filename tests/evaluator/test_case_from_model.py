@@ -131,6 +131,12 @@ def test_a_custom_operator_gets_bounds_from_its_oracle(records):
         case.assert_allclose(lambda _, x: [-2.01 * np.exp(x) ** 3])
 
 
+def test_an_oracle_that_lists_its_outputs_is_told_to_return_a_tuple(records):
+    light.operator("Both", lambda x: [x, -x], light.EXACT, domain="com.example")
+    with pytest.raises(ValueError, match="2 outputs, and its oracle gave 1; return a tuple"):
+        case_of("a, b = com.example.Both(x); y = Sub(a, b)", x=X)
+
+
 def test_onnx_s_own_operators_cannot_be_given_another_oracle(records):
     with pytest.raises(ValueError, match="needs a domain of its own"):
         light.operator("Relu", np.abs, light.EXACT)
