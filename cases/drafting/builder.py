@@ -43,7 +43,7 @@ def _resolved(value: Any) -> Any:
 
 
 def shape_of(sizes: Sequence[Any]) -> Shape:
-    """Each is a size, or a function that gives a size or several."""
+    """Each is a size or several, or a function that gives them."""
     return tuple(int(n) for size in sizes for n in np.ravel(_resolved(size)))
 
 

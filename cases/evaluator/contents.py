@@ -52,9 +52,9 @@ def _of_tensor(y: Estimate) -> Criterion:
         return Criterion(finite(abs(y.high - y.low)), judged=y.judged)
     if y.value.dtype == object:
         return Criterion(judged=~y.uncertain)
-    judged = y.mask & (True if y.value.dtype == bool else y.high - y.low <= 1)
     if y.value.dtype == bool:  # both answers are all that there are
         return Criterion(judged=np.asarray(~y.uncertain))
+    judged = y.mask & (y.high - y.low <= 1)
     other = np.where(judged, np.where(y.low == y.value, y.high, y.low), y.value)
     mask = None if judged.all() else np.asarray(judged)
     return Criterion(judged=mask, alternative=narrow(other, y.type))

@@ -149,5 +149,9 @@ def grow(plan: Plan) -> tuple[Content, tuple[str, ...], tuple[str, ...]]:
             values = (g.terms.get(name) for node in nodes for name in (*node.input, *node.output))
             types = [y.known.type for y in values if y and isinstance(y.known, Estimate)]
             types.sort(key=lambda type_: type_ is not plan.type)
-            return content, tuple(dict.fromkeys(operators)), tuple({t.name: 0 for t in types})
+            return (
+                content,
+                tuple(dict.fromkeys(operators)),
+                tuple(dict.fromkeys(t.name for t in types)),
+            )
     raise Unjudgeable(f"{plan.name}: no graph came of {MOST_ATTEMPTS} attempts")

@@ -66,7 +66,7 @@ def gelu_tanh(g: Sketch) -> Any:
 def bias_gelu(g: Sketch) -> Any:
     x = g.tensor(3)
     shape = per_column(g, x)
-    y = x + g.weight(*([shape] if callable(shape) else shape))
+    y = x + g.weight(shape)
     return g.form(
         "gelu",
         spelled_out=lambda: y * (g.Erf(y / 1.4142135) + 1.0) * 0.5,

@@ -8,6 +8,7 @@ from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, INT32, INT64
 from ..drafting.sketch import Shape, Sketch, Term
 
 NUMBERS = (FLOAT32, FLOAT16, INT32, INT64)
+SINGLE = (FLOAT32,)
 SINGLE_OR_HALF = (FLOAT32, FLOAT16)
 END = 2**63 - 1  # as exporters write the end of a slice
 
@@ -106,10 +107,9 @@ def activation(g: Sketch, x: Term, slot: str = "then") -> Any:
 
 def arithmetic(g: Sketch, x: Term, shape: Any, first: str = "mul", slot: str = "op") -> Any:
     """With a constant of that shape, a tuple or a function."""
-    sizes = [shape] if callable(shape) else shape
 
     def operand() -> Term:
-        return g.weight(*sizes, nonzero=True)
+        return g.weight(shape, nonzero=True)
 
     forms = {
         "mul": lambda: x * operand(),

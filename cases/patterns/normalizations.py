@@ -193,7 +193,7 @@ def group_norm(g: Sketch) -> Any:
     y = g.InstanceNormalization(g.Reshape(x, [0, groups, -1]), scale, shift, epsilon=epsilon)
     y = g.Reshape(y, g.form("back", shape=lambda: g.Shape(x), turned=[n, 2 * c, w, h]))
     shape = per_channel(g, y, 2 * c)
-    return y * g.weight(*([shape] if callable(shape) else shape)) + g.weight(2 * c, 1, 1)
+    return y * g.weight(shape) + g.weight(2 * c, 1, 1)
 
 
 @pattern(SINGLE_OR_HALF)
@@ -258,7 +258,7 @@ def softmax_neighbour(g: Sketch) -> Any:
     shape = per_column(g, x)
     y = g.form(
         "before",
-        bias=lambda: x + g.input(*([shape] if callable(shape) else shape)),
+        bias=lambda: x + g.input(shape),
         bias_per_row=lambda: x + g.weight(x.shape[1], 1),
         temperature=lambda: x / 0.5,
         negative_factor=lambda: x * -1.5,

@@ -180,11 +180,7 @@ def gemm_arithmetic(g: Sketch) -> Any:
 def gemm_sum(g: Sketch) -> Any:
     x = g.tensor(2)
     y = g.Gemm(x, matrix(g, x.shape[1], g.pick("columns", 4, 1)))
-    return g.op(g.pick("op", "Sum", "Add", "Sub"), y, g.input(*_sizes(per_column(g, y))))
-
-
-def _sizes(shape: Any) -> Any:
-    return [shape] if callable(shape) else shape
+    return g.op(g.pick("op", "Sum", "Add", "Sub"), y, g.input(per_column(g, y)))
 
 
 @pattern(SINGLE_OR_HALF, weight=2)

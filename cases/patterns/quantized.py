@@ -20,9 +20,7 @@ from .grids import (
     stored_bias,
     stored_weights,
 )
-from .layers import END, SINGLE_OR_HALF, matrix, movement
-
-SINGLE = (t.FLOAT32,)
+from .layers import END, SINGLE, SINGLE_OR_HALF, matrix, movement
 
 
 @pattern(SINGLE, weight=4)

@@ -7,9 +7,7 @@ from pytest_onnx_light.core import element_types as t
 from ..drafting.sketch import Sketch
 from .catalogue import pattern
 from .grids import Grid, calibrated, per_axis
-from .layers import inner, movement
-
-SINGLE = (t.FLOAT32,)
+from .layers import SINGLE, inner, movement
 
 
 def _reader(g: Sketch, y: Any) -> Any:

@@ -6,9 +6,7 @@ from pytest_onnx_light.core.element_types import FLOAT16, FLOAT32, INT32, INT64
 
 from ..drafting.sketch import Sketch
 from .catalogue import pattern
-from .layers import END, kernel, matrix, positive
-
-SINGLE = (FLOAT32,)
+from .layers import END, SINGLE, kernel, matrix, positive
 
 
 @pattern((INT32, INT64), crossed="first then", weight=0.5)
@@ -41,7 +39,10 @@ def tied_convolutions(g: Sketch) -> Any:
     """Weights that were packed for one reader do not suit another."""
     x = g.tensor(4)
     w = kernel(g, x.shape[1], x.shape[1], *g.pick("kernel", (1, 1), (1, 3)))
-    pads = lambda: [0, w.shape[3] // 2] * 2  # noqa: E731
+
+    def pads() -> list[int]:
+        return [0, w.shape[3] // 2] * 2
+
     second, y = g.pick("second", "ConvTranspose", "Conv"), -x if g.flag("other_input") else x
     return [g.Conv(x, w, pads=pads), g.op(second, y, w, pads=pads)]
 
