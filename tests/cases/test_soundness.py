@@ -67,13 +67,8 @@ def faults_of_judging(case, content):
         yield "it needs subnormal results, and is not tagged subnormal"
 
 
-@pytest.mark.parametrize(
-    "family",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] * (name in ("big", "patterns")))
-        for name in FAMILIES
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("family", FAMILIES)
 def test_each_case_is_valid_and_can_fail(family, pytestconfig):
     cases = all_cases(TestMode.NODE, bool(pytestconfig.getoption("onnx_thorough")))
     cases = [c for c in cases if family in c.tags and ("big" in c.tags) == (family == "big")]

@@ -57,6 +57,7 @@ def save_case(folder):
         onnx.save_tensor(onnx.numpy_helper.from_array(np.float32([value])), data / name)
 
 
+@pytest.mark.slow
 def test_from_export_to_report(run, tmp_path):
     work = tmp_path / "mes modèles"
     save_case(work / "à moi" / "café crème")

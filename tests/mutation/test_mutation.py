@@ -20,6 +20,7 @@ def marked(bug):
 
 
 @pytest.mark.parametrize("bug", [marked(bug) for bug in BUGS])
+@pytest.mark.slow
 def test_the_default_tier_catches(bug):
     cases = cases_by_operator("ours")[bug.op_type]
     if bug.name in SURVIVORS:  # they meet every case, and size has no part in them

@@ -71,6 +71,7 @@ def test_a_runtime_may_fork(suite, runtime_file):
     ],
     ids=["sending", "receiving"],
 )
+@pytest.mark.slow
 def test_the_timeout_covers_the_whole_exchange(suite, pytester, runtime_file, fault):
     runtime_file(f"""
         def is_reply_pipe(d):

@@ -25,6 +25,7 @@ c.fesetenv(mode)
 @pytest.mark.skipif(
     (platform.machine(), platform.libc_ver()[0]) != ("x86_64", "glibc"), reason="sets MXCSR"
 )
+@pytest.mark.slow
 def test_flush_to_zero_in_pytests_process_changes_no_verdict(suite, pytester):
     pytester.makepyfile(myrt=f"{FAST_MATH}\ndef rt(model, a, b): return [a * b]")
     run = (MINE, "--onnx-op=Mul", "--onnx-tag=subnormal")
@@ -41,6 +42,7 @@ def test_flush_to_zero_in_pytests_process_changes_no_verdict(suite, pytester):
         ("os.kill(os.getpid(), signal.SIGTERM)", -signal.SIGTERM),
     ],
 )
+@pytest.mark.slow
 def test_a_run_that_the_runtime_ends_is_red_and_leaves_no_old_report(
     suite, runtime_file, ending, status
 ):

@@ -47,6 +47,7 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_each_fault_costs_one_case_with_or_without_xdist(suite, pytester, runtime_file):
     runtime_file(FAULTS)
     result = suite(*ABS, "--onnx-timeout=2", "--junitxml=junit.xml")
@@ -160,6 +161,7 @@ def test_python_code_times_out_in_process_too(suite, runtime_file):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_child_outlives_the_run(pytester, runtime_file, ending):
     runtime_file("""
         if case == "test_cc_abs_int8":
@@ -183,6 +185,7 @@ def test_no_child_outlives_the_run(pytester, runtime_file, ending):
         assert '"case": "test_abs"' in Path("r.json").read_text()
 
 
+@pytest.mark.slow
 def test_many_failures_stay_readable(suite, runtime_file, monkeypatch):
     monkeypatch.delenv("CI", raising=False)  # there, pytest's short summary has whole messages
     runtime_file("outputs = []")

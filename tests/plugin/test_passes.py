@@ -114,6 +114,7 @@ def test_a_pass_runs_on_the_rt_fixture(suite, pytester):
 @pytest.mark.parametrize(
     "name", ["onnxoptimizer", "onnxslim", "onnxscript", "onnx-inliner", "onnx-version-converter"]
 )
+@pytest.mark.slow
 def test_the_built_in_passes(suite, name):
     pytest.importorskip(name.partition("-")[0])
     result = suite("onnx::test_node[test_cc_add]", f"--onnx-pass={name}", "--onnx-form=folded")

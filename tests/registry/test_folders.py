@@ -24,6 +24,7 @@ def comparable(criterion):
     return {k: v.tobytes() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
 
 
+@pytest.mark.slow
 def test_an_export_reads_back_whole(tmp_path):
     cases = [case for case in collect_test_case().values() if case.kind != "real"]
     odd = ("ZipMap", "CastMap", "OptionalHasElement", "Bernoulli", "SequenceInsert")
