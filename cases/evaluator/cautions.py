@@ -82,6 +82,8 @@ def _along_an_axis(call: Call) -> list[Result]:
         raise ValueError(f"it has scales along axis {axis}, which its input lacks")
     if scale.size > 1 and not call.keywords.get("block_size") and scale.shape != (x.shape[axis],):
         raise ValueError(f"it has not one scale for each place along axis {axis}")
+    if len(call.inputs) > 2 and call.inputs[2].value.size != scale.size:
+        raise ValueError("its zero point and its scale differ in shape")
     return call.results()
 
 

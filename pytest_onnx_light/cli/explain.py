@@ -148,8 +148,10 @@ def _search(worker: Worker, subject: Subject, effort: Effort) -> Failure | Gaps:
 
 
 def _shrunk(worker: Worker, failure: Failure, effort: Effort) -> Failure:
-    with impatient(worker, failure.verdict):
-        smaller = shrink(failure, partial(judge, asker=worker), effort)
+    with Worker(worker.timeout) as arbiter, impatient(worker, failure.verdict):
+        arbiter.load(Shipment("c"))
+        check, second = partial(judge, asker=worker), partial(judge, asker=arbiter)
+        smaller = shrink(failure, check, effort, second)
     if failure.verdict.outcome is Outcome.TIMEOUT and smaller is not failure:
         verdict = judge(smaller.content, worker)
         return replace(smaller, verdict=verdict) if verdict.outcome is Outcome.TIMEOUT else failure

@@ -3,8 +3,10 @@
 import argparse
 import shlex
 from dataclasses import replace
+from functools import partial
 
 from ..core.case import Content
+from ..core.judging import judge
 from ..core.outcome import FAILURES, Outcome, Verdict
 from ..explain.calling_code import calling_code
 from ..explain.filing import file_failure
@@ -46,7 +48,7 @@ def explain_pass(options: argparse.Namespace, content: Content, effort: Effort) 
             return verdict
         whole = Failure(content, verdict, "case")
         with impatient(tool, verdict):
-            failure = shrink(whole, check, effort)
+            failure = shrink(whole, check, effort, partial(judge, asker=c_runtime()))
         if check(failure.content).outcome is not verdict.outcome:  # a hang, given its whole time
             failure = whole
     print("\nthe time limit ended the shrinking at:" if effort.ran_out else "\nshrunk to:")

@@ -9,7 +9,7 @@ import onnx
 
 from ..core.arithmetic import ieee_arithmetic
 from ..core.case import Content
-from ..core.outcome import Outcome, Verdict
+from ..core.outcome import FAILURES, Outcome, Verdict
 from .drafts import Draft
 from .expecting import ground_of
 from .limits import Effort, fails_alike
@@ -41,12 +41,19 @@ def _is_valid(model: onnx.ModelProto) -> bool:
     return False
 
 
+def _fails(check: Check, content: Content) -> bool:
+    return check(content).outcome in FAILURES
+
+
 class _Shrinker:
-    def __init__(self, failure: Failure, check: Check, effort: Effort) -> None:
+    def __init__(
+        self, failure: Failure, check: Check, effort: Effort, arbiter: Check | None
+    ) -> None:
         self.best, self.check, self.effort = failure, check, effort
         self.draft, self.tried = Draft.of(failure.content), set[bytes]()
         # onnx's checker has faults of its own, and is not asked about a model that it rejects.
         self.checked = _is_valid(failure.content.model)
+        self.arbiter = None if arbiter and _fails(arbiter, failure.content) else arbiter
 
     def accepts(self, draft: Draft) -> bool:
         """If it still fails, on a ground as firm, it is the draft from now on."""
@@ -70,6 +77,8 @@ class _Shrinker:
             return False
         ground = ground_of(expected, verdict)
         if before.ground in _FIRMNESS and _FIRMNESS.index(ground) > _FIRMNESS.index(before.ground):
+            return False
+        if self.arbiter and _fails(self.arbiter, expected.content):
             return False
         self.draft, self.best = draft, Failure(expected.content, verdict, ground)
         return True
@@ -105,9 +114,13 @@ class _Shrinker:
 
 
 @ieee_arithmetic()
-def shrink(failure: Failure, check: Check, effort: Effort | None = None) -> Failure:
+def shrink(
+    failure: Failure, check: Check, effort: Effort | None = None, arbiter: Check | None = None
+) -> Failure:
     """Each candidate gets its values from the evaluator, and its verdict from `check`.
 
     A failure that the evaluator cannot see, as with an operator that has no oracle, stays as it is.
+    onnx's checker and the oracles let some invalid shapes through, so a candidate must not fail on
+    `arbiter`, another runtime, unless the whole did.
     """
-    return _Shrinker(failure, check, effort or Effort()).run()
+    return _Shrinker(failure, check, effort or Effort(), arbiter).run()

@@ -225,3 +225,10 @@ def test_a_bias_of_a_convolution_does_not_broadcast():
     model, inputs = parsed("y = Conv(x, x, b)", x=np.ones((2, 1, 3), "f"), b=np.ones(1, "f"))
     with pytest.raises(Unjudgeable, match="each output channel"):
         content_for(model, [inputs])
+
+
+def test_a_zero_point_does_not_broadcast_against_its_scale():
+    x, scale, zero = np.ones((1, 2), "f"), np.ones(1, "f"), np.uint8([3, 4])
+    model, inputs = parsed("y = QuantizeLinear(x, scale, zero)", x=x, scale=scale, zero=zero)
+    with pytest.raises(Unjudgeable, match="differ in shape"):
+        content_for(model, [inputs])

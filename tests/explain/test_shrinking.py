@@ -29,12 +29,12 @@ from pytest_onnx_light.verdict.shipping import facts_of
 C = get_runtime("c")
 
 
-def shrunk(rt, model, *feeds, effort=None, **more):
+def shrunk(rt, model, *feeds, effort=None, arbiter=None, **more):
     content = replace(content_for(model, feeds).content, **more)
     check = partial(judge, asker=Direct(rt))
     verdict = check(content)
     assert verdict.outcome is not Outcome.PASS
-    failure = shrink(Failure(content, verdict, "text"), check, effort)
+    failure = shrink(Failure(content, verdict, "text"), check, effort, arbiter)
     assert check(failure.content).outcome is verdict.outcome
     return failure.content
 
@@ -66,6 +66,19 @@ def test_a_faulty_fusion_in_thirty_nodes_shrinks_to_its_two_and_to_plain_numbers
     content = shrunk(swapping("Tanh", "Softsign", after_a_product), model, inputs)
     assert operators(content) == ["MatMul", "Tanh"]
     assert [x.tolist() for x in content.data_sets[0].inputs] == [[[1]]]
+
+
+@pytest.mark.parametrize(("least", "size"), [(3, 3), (9, 1)])
+def test_what_an_arbiter_refuses_is_not_taken_unless_it_refuses_the_whole(least, size):
+    def strict(model, x):
+        if x.size < least:
+            raise ValueError("too small")
+        return C(model, x)
+
+    model, inputs = parsed("y = Tanh(x)", x=np.arange(1, 7, dtype=np.float32))
+    arbiter = partial(judge, asker=Direct(strict))
+    content = shrunk(swapping("Tanh", "Softsign"), model, inputs, arbiter=arbiter)
+    assert content.data_sets[0].inputs[0].size == size
 
 
 def test_a_constant_that_a_rewrite_may_match_on_keeps_its_value():
