@@ -21,6 +21,8 @@ def rotary_embedding(
     num_heads: int = 0,
 ) -> Result:
     heads = split_heads(x, num_heads) if x.ndim == 3 else x
+    if heads.shape[3] % 2:
+        raise ValueError("head_size must be even")
     if positions is not None:
         cos, sin = cos[positions], sin[positions]
     cos, sin = cos[:, None], sin[:, None]
