@@ -27,7 +27,7 @@ from .filters import error_scale
 
 def sample_places(start: float, end: float, bins: int, ratio: int) -> Array:
     """(bin, sample): evenly spread over each bin."""
-    count = ratio or math.ceil((end - start) / bins)
+    count = ratio or max(math.ceil((end - start) / bins), 1)
     within = (np.arange(count) + 0.5) / count
     return np.asarray(start + (np.arange(bins)[:, None] + within) * ((end - start) / bins))
 
