@@ -20,6 +20,7 @@ from ..tensor.scatter import positions
 from ..window.geometry import Windows, same_would_crop
 from .calls import Call, NoOracle, describe_node
 from .estimates import Estimate, both
+from .signatures import check_shapes
 
 _LAYOUT = ("kernel_shape", "auto_pad", "ceil_mode", "strides", "dilations", "pads")
 
@@ -76,20 +77,9 @@ def _exponential(call: Call) -> list[Result]:
     return [replace(result, scale=more + (0 if result.scale is None else abs(result.scale)))]
 
 
-def _along_an_axis(call: Call) -> list[Result]:
-    x, scale, axis = call.inputs[0].value, call.inputs[1].value, call.keywords.get("axis", 1)
-    if scale.size > 1 and not -x.ndim <= axis < x.ndim:
-        raise ValueError(f"it has scales along axis {axis}, which its input lacks")
-    if scale.size > 1 and not call.keywords.get("block_size") and scale.shape != (x.shape[axis],):
-        raise ValueError(f"it has not one scale for each place along axis {axis}")
-    if len(call.inputs) > 2 and call.inputs[2].value.size != scale.size:
-        raise ValueError("its zero point and its scale differ in shape")
-    return call.results()
-
-
 def _dequantized(call: Call) -> list[Result]:
     """Multiplied out from the lowest code, it is a sum that rounds at the size of its two terms."""
-    [result], (x, scale, *zero) = _along_an_axis(call), call.inputs
+    [result], (x, scale, *zero) = call.results(), call.inputs
     if not x.type.is_integer or x.type.bits > 16 or call.type_of_output(0, result).bits < 32:
         return [result]
     layout = x.value, call.keywords.get("axis", 1), call.keywords.get("block_size", 0)
@@ -151,6 +141,9 @@ def _range(call: Call) -> list[Result]:
 
 def _attention(call: Call) -> list[Result]:
     """A softmax in a coarser type is allowed that type's error."""
+    q, k = (x.value.shape for x in call.inputs[:2])
+    if len(q) == len(k) == 4 and q[1] % k[1]:
+        raise ValueError("the heads of Q are not a multiple of those of K")
     results, own = call.results(), call.inputs[0].type
     inner = BY_CODE.get(call.keywords.get("softmax_precision", 0), own)
     accuracy = call.record.accuracy.through(own, inner)
@@ -162,11 +155,7 @@ def _convolution(call: Call) -> list[Result]:
     stated = call.keywords.get("kernel_shape")
     if stated is not None and tuple(stated) != sizes:
         raise ValueError("kernel_shape is not that of the weights")
-    results, position = call.results(), 8 if call.name == "QLinearConv" else 2
-    biased = call.name != "ConvInteger" and len(call.inputs) > position
-    if biased and call.inputs[position].value.shape != np.shape(results[0].value)[1:2]:
-        raise ValueError("B has not one element for each output channel")
-    return results
+    return call.results()
 
 
 def _pool(call: Call) -> list[Result]:
@@ -183,23 +172,8 @@ def _regions(call: Call) -> list[Result]:
     rois = call.inputs[1].value * call.keywords["spatial_scale"]
     sides = (rois[:, 2:] - rois[:, :2]).min(1)
     half_pixel = call.keywords.get("coordinate_transformation_mode") == "half_pixel"
-    defined = sides >= 0 if half_pixel else sides >= 1
+    defined = sides > 0 if half_pixel else sides >= 1
     return [_masked(call.results()[0], defined[:, None, None, None])]
-
-
-def _product(call: Call) -> list[Result]:
-    results, (a, b, *_) = call.results(), (x and x.value for x in call.inputs)
-    a = a.swapaxes(-1, -2) if call.keywords["transA"] and a.ndim > 1 else a
-    if np.shape(results[0].value) != (*a.shape[:-1], b.shape[0 if call.keywords["transB"] else 1]):
-        raise ValueError("C does not broadcast to the product")
-    return results
-
-
-def _keeping_shape(call: Call) -> list[Result]:
-    results = call.results()
-    if np.shape(results[0].value) != call.inputs[0].value.shape:
-        raise ValueError("its other inputs do not broadcast to the first")
-    return results
 
 
 def _pad(call: Call) -> list[Result]:
@@ -261,14 +235,11 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Conv", "ConvInteger", "ConvTranspose", "QLinearConv"], _convolution),
     **dict.fromkeys(["AveragePool", "LpPool", "MaxPool"], _pool),
     **dict.fromkeys(["GRU", "LSTM", "RNN"], _recurrent),
-    **dict.fromkeys(["LayerNormalization", "PRelu", "RMSNormalization"], _keeping_shape),
     "DequantizeLinear": _dequantized,
-    "Gemm": _product,
     "ImageDecoder": _image,
     "Mul": _scaled,
     "Pad": _pad,
     "Pow": _power,
-    "QuantizeLinear": _along_an_axis,
     "Range": _range,
     "RegexFullMatch": _regex,
     "RoiAlign": _regions,
@@ -277,4 +248,5 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
 
 
 def cautious_results(call: Call) -> list[Result]:
+    check_shapes(call)
     return _CAUTIONS.get(call.name, Call.results)(call)

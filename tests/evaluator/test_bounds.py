@@ -173,7 +173,7 @@ def test_what_a_runtime_may_refuse_is_not_judged(text):
     """A session's other shapes lead to these: numpy broadcasts both ways, and reflects on."""
     values = {"row": np.ones((1, 2), "f"), "square": np.ones((2, 2), "f")}
     model, inputs = parsed(text, constants={"p": np.int64([1, 0, 0, 0])}, **values)
-    with pytest.raises(Unjudgeable, match=r"not broadcast|so short an axis"):
+    with pytest.raises(Unjudgeable, match=r"does not fit|so short an axis"):
         content_for(model, [inputs], conventions=False)
 
 
@@ -199,7 +199,7 @@ def test_where_same_would_crop_a_pool_rests_on_convention():
 def test_scales_must_fit_their_axis(text, shape):
     values = {"x": np.ones(shape, "f"), "codes": np.ones(shape, "B"), "s": np.float32([1, 2])}
     model, inputs = parsed(text, **values)
-    with pytest.raises(Unjudgeable, match="along axis 1"):
+    with pytest.raises(Unjudgeable, match="the shape of .s. does not fit"):
         content_for(model, [inputs])
 
 
@@ -219,16 +219,3 @@ def test_a_region_under_a_pixel_is_not_judged():
     content, _, [[y]] = content_for(model, [inputs])
     assert y.mask.ravel().tolist() == [True, False]
     assert not complaints(content, {"c": RUNTIMES["c"]})
-
-
-def test_a_bias_of_a_convolution_does_not_broadcast():
-    model, inputs = parsed("y = Conv(x, x, b)", x=np.ones((2, 1, 3), "f"), b=np.ones(1, "f"))
-    with pytest.raises(Unjudgeable, match="each output channel"):
-        content_for(model, [inputs])
-
-
-def test_a_zero_point_does_not_broadcast_against_its_scale():
-    x, scale, zero = np.ones((1, 2), "f"), np.ones(1, "f"), np.uint8([3, 4])
-    model, inputs = parsed("y = QuantizeLinear(x, scale, zero)", x=x, scale=scale, zero=zero)
-    with pytest.raises(Unjudgeable, match="differ in shape"):
-        content_for(model, [inputs])
