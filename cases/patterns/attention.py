@@ -183,3 +183,20 @@ def rotary(g: Sketch) -> Any:
         )
 
     return g.op(g.pick("op", "Add", "Sub"), x * table(), turned * table())
+
+
+@pattern((FLOAT32,), crossed="keys queries", weight=0.5)
+def attention_with_given_keys(g: Sketch) -> Any:
+    """A fused kernel takes the Transposes about it for its layout, though the keys have none."""
+    b, h, s, d = g.sizes(4, (1, 2, 2, 2))
+    heads = g.form("keys", own=h, one_head=1)
+    q = g.form(
+        "queries",
+        split=lambda: g.Transpose(
+            g.Reshape(g.input(b, s, h * d, **SMALL), [0, 0, h, d]), perm=[0, 2, 1, 3]
+        ),
+        scaled=lambda: g.input(b, h, s, d, **SMALL) * 0.7,
+    )
+    weights = g.Softmax(q @ g.input(b, heads, d, s, **SMALL), axis=-1)
+    y = weights @ g.input(b, heads, s, d, **SMALL)
+    return g.form("then", merged=lambda: g.Transpose(y, perm=[0, 2, 1, 3]), nothing=y)

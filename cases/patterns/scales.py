@@ -130,3 +130,13 @@ def quantized_after(g: Sketch) -> Any:
         return per_axis(g, y, t.UINT8, 1)(y)
     grid = calibrated(g, y, t.UINT8)
     return grid.codes(grid(y))
+
+
+@pattern(SINGLE, crossed="op codes", weight=0.3, without="wide odd")
+def weights_below_zero_point(g: Sketch) -> Any:
+    """The difference does not fit the type of the codes, in which a rewrite may take it."""
+    x, type_ = g.tensor(4), g.form("codes", uint8=t.UINT8, int8=t.INT8)
+    low, c = type_.lowest, x.shape[1]
+    codes = g.weight(c, c, 1, 1, type=type_, low=low, high=low + 60)
+    w = g.DequantizeLinear(codes, 0.005, g.constant(low + 200, type_))
+    return g.op(g.pick("op", "ConvTranspose", "Conv"), calibrated(g, x, t.UINT8, zero=None)(x), w)

@@ -133,3 +133,26 @@ def running_statistics(g: Sketch) -> Any:
     parameters = g.weight(c), g.weight(c), g.weight(c), positive(g, c)
     found = g.BatchNormalization(x, *parameters, momentum=0.5, training_mode=1, outputs=3)
     return g.form("outputs", read=lambda: [-y for y in found], direct=found, first=found[0])
+
+
+@pattern((INT32, INT64), crossed="reduce then", weight=0.3)
+def integer_reduction_epilogue(g: Sketch) -> Any:
+    """A step that is fused into a reduction must reach each of its results."""
+    x = g.tensor(3, 2, low=-3, high=3)
+    y = g.op("Reduce" + g.pick("reduce", "Sum", "Max", "Prod"), x, axes=[1])
+    return g.form("then", shift=lambda: y + 2.0, neg=lambda: -y)
+
+
+@pattern(SINGLE, weight=0.2, without="wide odd")
+def reductions_after_reshape(g: Sketch) -> Any:
+    """An axis that counts from the end is another one once the Reshape is dropped."""
+    y = g.Reshape(g.tensor(3, 2), lambda: [0, 0, 1, -1])
+    op = "Reduce" + g.pick("op", "Sum", "Max")
+    return g.op(op, g.op(op, y, axes=[-1]), axes=[-2])
+
+
+@pattern(SINGLE, weight=0.2, without="wide odd")
+def output_of_idle_node(g: Sketch) -> Any:
+    """Without the node, the output is the input's own memory, which the caller replaces."""
+    x = g.tensor(3, 2)
+    return [g.Cast(x, to=g.type), g.Abs(x)]
