@@ -199,7 +199,7 @@ def test_where_same_would_crop_a_pool_rests_on_convention():
 def test_scales_must_fit_their_axis(text, shape):
     values = {"x": np.ones(shape, "f"), "codes": np.ones(shape, "B"), "s": np.float32([1, 2])}
     model, inputs = parsed(text, **values)
-    with pytest.raises(Unjudgeable, match="the shape of .s. does not fit"):
+    with pytest.raises(Unjudgeable, match="the shape of 's' does not fit"):
         content_for(model, [inputs])
 
 
