@@ -150,21 +150,45 @@ def _attention(call: Call) -> list[Result]:
     return [replace(result, accuracy=result.accuracy or accuracy) for result in results]
 
 
+def _windowed(call: Call) -> list[Result]:
+    """The formula may give a size of 0 here, and runtimes refuse it."""
+    results = call.results()
+    if 0 in np.shape(results[0].value)[2:] and all(call.inputs[0].value.shape[2:]):
+        raise ValueError("its window is larger than its padded input")
+    return results
+
+
 def _convolution(call: Call) -> list[Result]:
     sizes = call.inputs[3 if call.name == "QLinearConv" else 1].value.shape[2:]
     stated = call.keywords.get("kernel_shape")
     if stated is not None and tuple(stated) != sizes:
         raise ValueError("kernel_shape is not that of the weights")
-    return call.results()
+    return _windowed(call)
 
 
 def _pool(call: Call) -> list[Result]:
-    results, sizes = call.results(), call.inputs[0].value.shape[2:]
+    results, sizes = _windowed(call), call.inputs[0].value.shape[2:]
     layout = {key: value for key, value in call.keywords.items() if key in _LAYOUT}
     if not Windows.over(sizes, **layout).gather(np.ones((1, 1, *sizes), bool)).any(2).all():
         raise ValueError("one of its windows holds only padding, to which the text gives no value")
     crops = same_would_crop(sizes, layout["kernel_shape"], layout)
     return [customary(result) for result in results] if crops else results
+
+
+def _interpolated(call: Call) -> list[Result]:
+    """A runtime may skip a neighbour of weight 0 or multiply it, which differ if that is NaN."""
+    [result], x, mode = call.results(), call.inputs[0], call.keywords["mode"]
+    if mode == "nearest" or not x.type.is_float or (x.judged is None and np.isfinite(x.peak)):
+        return [result]
+    near = ~(x.mask & np.isfinite(x.value))
+    for axis in [*range(near.ndim)] * (2 if "cubic" in mode else 1):
+        places = np.arange(near.shape[axis])
+        near = (
+            near
+            | near.take(places - 1, axis, mode="clip")
+            | near.take(places + 1, axis, mode="clip")
+        )
+    return [_masked(result, ~np.isnan(call.results({0: np.where(near, np.nan, 0)})[0].value))]
 
 
 def _regions(call: Call) -> list[Result]:
@@ -173,7 +197,7 @@ def _regions(call: Call) -> list[Result]:
     sides = (rois[:, 2:] - rois[:, :2]).min(1)
     half_pixel = call.keywords.get("coordinate_transformation_mode") == "half_pixel"
     defined = sides > 0 if half_pixel else sides >= 1
-    return [_masked(call.results()[0], defined[:, None, None, None])]
+    return [_masked(_interpolated(call)[0], defined[:, None, None, None])]
 
 
 def _pad(call: Call) -> list[Result]:
@@ -235,6 +259,7 @@ _CAUTIONS: dict[str, Callable[[Call], list[Result]]] = {
     **dict.fromkeys(["Conv", "ConvInteger", "ConvTranspose", "QLinearConv"], _convolution),
     **dict.fromkeys(["AveragePool", "LpPool", "MaxPool"], _pool),
     **dict.fromkeys(["GRU", "LSTM", "RNN"], _recurrent),
+    **dict.fromkeys(["GridSample", "Resize", "Upsample"], _interpolated),
     "DequantizeLinear": _dequantized,
     "ImageDecoder": _image,
     "Mul": _scaled,

@@ -219,3 +219,19 @@ def test_a_region_under_a_pixel_is_not_judged():
     content, _, [[y]] = content_for(model, [inputs])
     assert y.mask.ravel().tolist() == [True, False]
     assert not complaints(content, {"c": RUNTIMES["c"]})
+
+
+@pytest.mark.parametrize("source", ["q = Div(x, x)", "q = Sqrt(shifted)"])
+def test_a_nan_may_reach_as_far_as_a_weight_of_zero(source):
+    linear = 'mode="linear", coordinate_transformation_mode="asymmetric"'
+    text, x = f'{source}; y = Resize<{linear}>(q, "", s)', np.abs(np.float32(range(-5, 6)))
+    model, inputs = parsed(text, constants={"s": np.float32([2])}, x=x, shifted=x - 0.5)
+    _, _, [[y]] = content_for(model, [inputs])
+    assert y.mask[[0, 8, 12, 20]].tolist() == [True, False, False, True]
+
+
+@pytest.mark.parametrize("node", ["Conv(x, w)", "MaxPool<kernel_shape=[3]>(x)"])
+def test_a_window_must_fit_its_input(node):
+    model, inputs = parsed(f"y = {node}", x=np.ones((1, 1, 2), "f"), w=np.ones((1, 1, 3), "f"))
+    with pytest.raises(Unjudgeable, match="larger than its padded input"):
+        content_for(model, [inputs])
