@@ -83,6 +83,7 @@ def _own_error(result: Result, type_: ElementType, own: Criterion, low: Array, h
         # In float64 the oracle rounds too.
         error = error * (1 + 2.0**-6) + rtol * max(1, math.sqrt(result.terms) / 4) * (high - low)
         error = error * 2 if type_ is FLOAT64 else error
+        rtol += type_.epsilon / 2  # that first rounding, for a tensor that is not all finite
     return error if np.isfinite(error).all() else _finite_ends(atol, rtol, low, high)
 
 
