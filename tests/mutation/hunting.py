@@ -12,7 +12,7 @@ from seeding import Bug
 from pytest_onnx_light import collect_test_case
 
 TESTED = ("seeded", "audited")
-MATURE = ("mature", "mature_fresh")
+MATURE = ("mature", "mature_fresh", "mature_unseen")
 SUITES = ("official", "ours")
 # The case that last caught each bug of the tested batches, which spares the tests a search.
 WITNESSES = Path(__file__).with_name("witnesses.json")
