@@ -2,8 +2,8 @@
 
 A catch is a `wrong` verdict from a case that passes without the bug. The official cases keep their
 own tolerances, but go through our comparator and errata: it is stricter than ONNX's runner on
-integers and sequences. The `mature` batches also meet generated cases, and each
-of their columns includes those to its left.
+integers and sequences. The `mature` batches also meet generated cases, and each of their columns
+includes those to its left.
 """
 
 import argparse
