@@ -57,7 +57,8 @@ def moving_broadcast(name: str, base: Base) -> Content:
     wide = next(position for position in fed if shape_of(fed[position]) == full)
     runs: list[Content] = []
     changes: list[dict[int, Any]] = [{narrow: (1, 1)}, {}, {narrow: (1, SIDE)}, {narrow: full}]
-    for shapes in (*changes, {narrow: full, wide: (1, SIDE)}, {}):
+    changes += [{narrow: full, wide: (1, SIDE)}, {narrow: full}, {narrow: (1, 1)}, {}]
+    for shapes in changes:
         with contextlib.suppress(Unfit):  # some operators broadcast one way only
             runs.append(base.varied(first, f"{name} {len(runs)}", shapes.get))
     return joined(name, runs)

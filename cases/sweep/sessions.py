@@ -20,7 +20,7 @@ from .plan import case_name, fits_of, planned_case, schemas_in_force
 from .resizing import batch_axis, fed_operands, is_empty, leading_shape, resized, shape_of
 from .scenario import Record, Scenario, phrase
 from .variations import Base, Unfit, but_for_sizes, joined, with_default, with_weights
-from .walks import WALKS, Walk, all_fed, walks_beside_constants
+from .walks import WALKS, Walk, all_fed, further_walks
 
 MOST_ELEMENTS = 4096  # of an input: sessions are about state, and other cases about size
 MOST_TRIES = 6  # scenarios, for each kind
@@ -143,15 +143,15 @@ def _other_arguments(name: str, family: Sequence[tuple[Base, Content]]) -> Found
 
 
 def _overridden(name: str, base: Base, first: Content, other: Content) -> Content:
-    """A default is used twice, overridden with two values in turn, and used again."""
+    """A default is used twice, overridden with two values in turn and twice with one, and used."""
     graph, leader = first.model.graph, min(fed_operands(base), default=0)
     tensors = {info.name for info in graph.input if info.type.HasField("tensor_type")}
     for position in sorted(fed_operands(base), key=lambda position: position == leader):
         if (value := graph.node[0].input[position]) in tensors and len(graph.input) > 1:
             with contextlib.suppress(Unfit):
                 again = [base.varied(first, f"{name} {run}", kept=[position]) for run in (1, 3)]
-                runs = [first, again[0], other, first, other, again[1]]
-                return with_default(joined(name, runs), value, [2, 3, 4])
+                runs = [first, again[0], other, first, other, other, again[1]]
+                return with_default(joined(name, runs), value, [2, 3, 4, 5])
     raise Unfit
 
 
@@ -226,7 +226,7 @@ def walk_cases(
 ) -> Iterator[TestCase]:
     """By default, every walk that the scenario allows."""
     if _follows_its_data(stem, base):
-        for word, walk in (walks or WALKS | walks_beside_constants(base)).items():
+        for word, walk in (walks or WALKS | further_walks(base)).items():
             name = phrase(stem, word)
             yield session_case(name, partial(walk, name, base), base)
 

@@ -192,6 +192,12 @@ class _Walker:
                     yield from self._resized(way, {axis: self.shape[axis] + more})
             yield self.first
 
+    def together(self) -> Iterator[Content]:
+        """The axes of an image all grow at once, through each remainder of a stride."""
+        for more in (1, 2):
+            sizes = {axis: size + more for axis, size in enumerate(self.shape) if axis > 1}
+            yield from (*self._resized(0, sizes), self.first)
+
     def wider_operands(self) -> Iterator[Content]:
         """The last axis of another input grows by one, as that of a cache does."""
         if "kernel_shape" in self.base.fitted.schema.attribute_types:
@@ -227,10 +233,15 @@ def exported(name: str, base: Base) -> Content:
     return joined(name, [*sizes, *walker.low()])
 
 
-def beside_a_constant(position: int, name: str, base: Base) -> Content:
-    """What is fed may not be folded into it."""
-    walker = _Walker(name, base, [position])
+def beside_constants(positions: Sequence[int], name: str, base: Base) -> Content:
+    """What is fed may not be folded into them."""
+    walker = _Walker(name, base, positions)
     return joined(name, [walker.first, *walker.each_input()])
+
+
+def whole_image(name: str, base: Base) -> Content:
+    walker = _Walker(name, base)
+    return joined(name, [walker.first, *walker.together(), *walker.low()])
 
 
 Walk = Callable[[str, Base], Content]
@@ -238,12 +249,14 @@ Walk = Callable[[str, Base], Content]
 WALKS: dict[str, Walk] = {"fed": all_fed, "exported": exported}
 
 
-def walks_beside_constants(base: Base) -> dict[str, Walk]:
-    """One for each input, if other data is left to change."""
-    if len(_data(base)) < 2:
-        return {}
-    return {
-        f"constant_{position}": partial(beside_a_constant, position)
-        for position, operand in fed_operands(base).items()
-        if operand.form == TENSOR
-    }
+def further_walks(base: Base) -> dict[str, Walk]:
+    """With each input as the only constant, and each number as the only thing fed but the data."""
+    walks: dict[str, Walk] = {"image": whole_image} if "strides" in base.fitted.attributes else {}
+    data = _data(base)
+    for position, operand in fed_operands(base).items():
+        if operand.form == TENSOR and len(data) > 1:
+            walks[f"constant_{position}"] = partial(beside_constants, [position])
+        if _is_number(base, position) and len(data) > 3:
+            others = [p for p in _operands(base) if p not in (leading_shape(base)[0], position)]
+            walks[f"only_{position}"] = partial(beside_constants, others)
+    return walks

@@ -240,6 +240,14 @@ def fewer_terms(like: Enlarger) -> Iterator[list[Scenario]]:
         yield [Scenario("terms_of_rows", Data(35, n), axes=fixed([1])) for n in counts]
 
 
+@in_turn("Pad")
+def shifted_pads(like: Enlarger) -> Iterator[list[Scenario]]:
+    """The output keeps its shape, and its elements have other sources."""
+    for mode in ("reflect", "edge", "wrap"):
+        run = partial(Scenario, f"shifted_{mode}", varied(9, 19), mode=mode, since=19)
+        yield [run(pads) for pads in ([1, 2, 1, 2], [0, 4, 2, 0], [2, 1, 0, 3])]
+
+
 @in_turn("Split")
 def splits(like: Enlarger) -> Iterator[list[Scenario]]:
     parts = [16, 16], [8, 24], [24, 8], [0, 32]
