@@ -53,6 +53,15 @@ def general_products(like: Enlarger) -> Iterator[Scenario]:
             yield summed_exactly(scenario)
 
 
+@midsize("Gemm")
+def small_results(like: Enlarger) -> Iterator[Scenario]:
+    """With too few outputs to share, threads split the inner axis, and C must come in once."""
+    for (m, k, n), flags in product([(1, 4099, 10), (5, 2048, 8)], ("", "b")):
+        a, b, transposes = gemm_factors(m, k, n, flags, constant=True)
+        name = phrase(sized(m, k, n), flags and f"trans{flags}")
+        yield summed_exactly(Scenario(name, a, b, Data(n), **transposes))
+
+
 @midsize("MatMulInteger QLinearMatMul")
 def byte_products(like: Enlarger) -> Iterator[Scenario]:
     """Of `full_range`, pairs of products pass 16 bits, in which some instructions add them."""

@@ -98,6 +98,29 @@ def many_channels(like: Enlarger) -> Iterator[Scenario]:
         yield summed_exactly(convolution(f"{window}_328_to_20", deep, constant=True))
 
 
+@midsize("Conv ConvTranspose")
+def flat_kernels(like: Enlarger) -> Iterator[Scenario]:
+    """Along an axis where the kernel has one tap, a kernel of lower rank may forget the stride."""
+    for axis, (stride, pad) in product(range(3), [(2, 0), (1, 1)]):
+        kernel, strides, pads = [3] * 3, [1] * 3, [1] * 3
+        kernel[axis], strides[axis], pads[axis] = 1, stride, pad
+        window = layout((5, 5, 9), tuple(kernel), strides=strides, pads=pads * 2)
+        name, shape = f"3d_flat_{axis}_{'pads' if pad else 'strides'}", (window, 1, 16, 16, 1)
+        yield summed_exactly(convolution(name, shape, like.record.name != "Conv", constant=True))
+
+
+@midsize("ConvInteger QLinearConv")
+def symmetric_weights(like: Enlarger) -> Iterator[Scenario]:
+    """The input's zero point is then taken out of the whole sum, whose padding must hold it."""
+    is_linear = like.record.name == "QLinearConv"
+    make: Any = quantized.qlinear if is_linear else quantized.integer
+    for channels, x in product(("16_to_32", "19_to_21", "depthwise_16"), (t.INT8, t.UINT8)):
+        shape, types = (WINDOWS["3x3_odd"], 2, *CHANNELS[channels]), {"x": [x], "w": [t.INT8]}
+        scenario = make(f"symmetric_{channels}", shape, constant=True, types=types)
+        scenario.inputs[5 if is_linear else 3] = fixed(0)
+        yield scenario
+
+
 @midsize("ConvInteger QLinearConv")
 def byte_convolutions(like: Enlarger) -> Iterator[Scenario]:
     make: Any = quantized.qlinear if like.record.name == "QLinearConv" else quantized.integer
@@ -132,6 +155,15 @@ def maxima(like: Enlarger) -> Iterator[Scenario]:
             yield pool(f"{name}_indices", geometry, Data(*shape, distinct=True), outputs=2)
         else:
             yield pool(name, geometry, Data(*shape, low=-120, high=250), types=[next(others)])
+
+
+@midsize("MaxPool")
+def channel_remainders(like: Enlarger) -> Iterator[Scenario]:
+    """After whole vectors of channels come steps of 16, 8, 4 and 1, each with its own code."""
+    window = WINDOWS["3x3_strides"]
+    for type_ in (t.FLOAT32, t.FLOAT16, t.INT8, t.UINT8):
+        x = Data(1, 95, *window.sizes, low=-120, high=250)
+        yield pool("95_channels", window, x, types=[type_])
 
 
 @midsize("AveragePool")
@@ -177,5 +209,8 @@ def samplings(like: Enlarger) -> Iterator[Scenario]:
     paddings = "zeros", "border", "reflection"
     for mode, padding, corners in product(("linear", "nearest"), paddings, (0, 1)):
         name = phrase(mode, padding, "align_corners" * corners)
-        options = {"padding_mode": padding, "align_corners": corners}
+        options: dict[str, Any] = {"padding_mode": padding, "align_corners": corners}
         yield grid.sampling(name, mode, (2, 16, 9, 11), (7, 19), reach=1.25, **options)
+        if (mode, padding) == ("linear", "zeros"):
+            options["tags"] = CONVENTION  # which alone judges points past the outer pixels
+            yield grid.sampling(f"{name}_fading", mode, (2, 16, 9, 11), reach=1.25, **options)
