@@ -192,6 +192,15 @@ def reduce_reduce(g: Sketch) -> Any:
     return _reduced(g, y, "second", axes=second, keepdims=keep[1])
 
 
+@pattern(crossed="axes count", weight=0.5)
+def sum_over_count(g: Sketch) -> Any:
+    """It is a mean only if the divisor counts the terms along all the axes."""
+    x, axes = g.tensor(3, 2), g.form("axes", inner=[1, 2], outer=[0, -1])
+    first, last = (x.shape[axis] for axis in axes)
+    count = g.form("count", all=first * last, first=first, last=last, unbiased=first * last - 1)
+    return g.ReduceSum(x, axes=axes, keepdims=0) / float(count)
+
+
 @pattern(crossed="before reduce", weight=2)
 def reduce_neighbour(g: Sketch) -> Any:
     x = g.tensor(3)

@@ -13,6 +13,7 @@ from .layers import (
     conv,
     kernel,
     per_channel,
+    positive,
 )
 
 
@@ -43,6 +44,22 @@ def conv_add(g: Sketch) -> Any:
 @pattern(SINGLE_OR_HALF, weight=2)
 def conv_activation(g: Sketch) -> Any:
     return activation(g, any_conv(g, g.tensor(4))[0])
+
+
+@pattern(SINGLE_OR_HALF, crossed="activation factor", weight=0.5)
+def factor_after_activation(g: Sketch) -> Any:
+    """A positive factor commutes with Relu and LeakyRelu, and with none of their like."""
+    x, m = g.tensor(4), g.size()
+    y = conv(g, x, x.shape[1], m)
+    z = g.form(
+        "activation",
+        relu=lambda: g.Relu(y),
+        leaky=lambda: g.LeakyRelu(y, alpha=0.25),
+        capped=lambda: g.Clip(y, 0.0, 1.0),
+        elu=lambda: g.Elu(y),
+        thresholded=lambda: g.Clip(y, 0.5),
+    )
+    return z * g.form("factor", each=lambda: positive(g, m, 1, 1), one=1.5)
 
 
 @pattern(SINGLE_OR_HALF)

@@ -89,6 +89,13 @@ def window_of_one(g: Sketch) -> Any:
         conv=lambda: g.Conv(y, identity, g.weight(c)),
         conv_reversing=lambda: g.Conv(y, identity[::-1]),
         resize=lambda: g.Resize(y, scales=[1.0] * 4),
+        resize_region=lambda: g.Resize(
+            y,
+            roi=[0.0, 0.0, 0.25, 0.25, 1.0, 1.0, 0.75, 1.0],
+            sizes=list(x.shape),
+            mode="linear",
+            coordinate_transformation_mode="tf_crop_and_resize",
+        ),
         resize_twice=lambda: g.Resize(
             g.Resize(y, scales=[1.0, 1.0, 2.0, 1.0], mode="linear"),
             scales=[1.0, 1.0, 0.5, 2.0],
