@@ -100,7 +100,7 @@ def signed_input_is_shifted_without_its_padding(node):
 def split_depth_adds_bias_in_both_halves(node):
     """With too few outputs to share, two threads halve a long K, and each starts from beta * C."""
     (y,), a, c = node.run(), node.inputs[0], node.input(2)
-    depth = a.shape[0 if node.attributes["transA"] else 1]
+    depth = a.shape[-2 if node.attributes["transA"] and a.ndim > 1 else -1]
     if y.dtype != np.float32 or c is None or depth < 1024 or y.size > 64:
         return [y]
     return node.run(beta=2 * node.attributes["beta"])
