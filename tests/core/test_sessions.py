@@ -110,9 +110,9 @@ def test_an_override_must_last_for_one_call_only():
         kept = {}
         return lambda *inputs, overrides=(): kept.update(overrides) or run(*inputs, overrides=kept)
 
-    with pytest.raises(AssertionError, match="run 6 of 6"):
+    with pytest.raises(AssertionError, match="run 7 of 7"):
         case.assert_allclose(runtime(sticky, True))
-    with pytest.raises(AssertionError, match="run 3 of 6"):
+    with pytest.raises(AssertionError, match="run 3 of 7"):
         case.assert_allclose(runtime(lambda run: lambda *inputs, **_: run(*inputs), True))
     with pytest.raises(Unsupported, match="overrides"):
         case.assert_allclose(runtime(lambda run: run))

@@ -94,7 +94,7 @@ def test_a_session_with_an_override_survives_export(tmp_path):
     write_case(tmp_path / "case", original.load(), original.tags)
     content = folder_cases(tmp_path)[0].load()
     assert content.refill
-    assert [list(each) for each in content.overrides] == [[], [], ["B"], ["B"], ["B"], []]
+    assert [list(each) for each in content.overrides] == [[], [], *[["B"]] * 4, []]
     assert (content.overrides[2]["B"] == original.load().overrides[2]["B"]).all()
 
 
