@@ -125,7 +125,7 @@ def test_coverage():
 
 @pytest.mark.slow
 def test_case_data_is_the_same_in_every_process():
-    command = [sys.executable, str(Path(__file__).with_name("fingerprints.py")), "29"]
+    command = [sys.executable, str(Path(__file__).with_name("fingerprints.py")), "59"]
     runs = [
         subprocess.check_output(
             command, env=os.environ | {"PYTHONHASHSEED": n, "OPENBLAS_NUM_THREADS": n}

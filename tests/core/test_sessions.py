@@ -53,11 +53,13 @@ def reusing_buffers(run):
     return into_buffers
 
 
-@pytest.mark.slow
-def test_every_session_catches_a_repeated_answer_and_passes_honest_runtimes():
+@pytest.mark.parametrize(
+    "step", [pytest.param(5, marks=pytest.mark.slow), pytest.param(1, marks=pytest.mark.exhaustive)]
+)
+def test_every_session_catches_a_repeated_answer_and_passes_honest_runtimes(step):
     sessions = [case for case in collect_test_case().values() if "session" in case.tags]
     assert len(sessions) > 600
-    for case in sessions:
+    for case in sessions[::step]:
         content = case.load()
         assert judge(content, Direct(runtime(repeating, True))).outcome == "wrong", case.name
         assert judge(content, Direct(runtime(reusing_buffers, True))).outcome == "pass", case.name

@@ -208,7 +208,7 @@ HOSTILE = "'''\"\"\"\nraise SystemExit(7) # ``` </pre> é\\"
     [
         ("node.op_type = 'HardSigmoid'", "Wrong answer"),
         pytest.param("os.abort()", "Crash", marks=pytest.mark.slow),
-        pytest.param("time.sleep(1000)", "Hang", marks=pytest.mark.slow),
+        pytest.param("time.sleep(1000)", "Hang", marks=pytest.mark.exhaustive),
     ],
 )
 def test_the_command_saves_a_small_case_and_a_script_that_tells_when_it_is_mended(

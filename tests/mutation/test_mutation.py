@@ -31,6 +31,7 @@ def test_the_default_tier_catches(bug):
     assert not witness.catches(no_bug(bug.op_type))
 
 
+@pytest.mark.slow
 def test_nothing_catches_a_runtime_without_a_bug():
     """On a spread of each operator's cases; the suite itself holds the C runtime to them all."""
     for op_type in sorted({bug.op_type for bug in BUGS}):

@@ -12,6 +12,7 @@ def non_passes(result):
     return {name: outcome for name, outcome in result.outcomes.items() if outcome != "pass"}
 
 
+@pytest.mark.slow
 def test_a_crash_that_an_earlier_case_prepared_is_laid_on_that_one(suite, runtime_file):
     order = list(suite(*SIGNED[1:], "--onnx-in-process").outcomes)
     runtime_file("""

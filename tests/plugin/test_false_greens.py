@@ -104,6 +104,7 @@ def test_a_worker_that_aborts_between_two_cases_is_red(suite, pytester, runtime_
     assert "between two cases, after test_abs" in result.report["incidents"][0]
 
 
+@pytest.mark.slow
 def test_a_benchmark_that_was_not_compared_is_red(suite, runtime_file):
     runtime_file()
     runtime_file("raise Unsupported", name="declining")

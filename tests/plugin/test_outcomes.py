@@ -109,6 +109,7 @@ def test_a_runtime_that_dies_on_import_is_one_error(suite, pytester, code, messa
     (result.stdout if spread else result.stderr).fnmatch_lines([message])
 
 
+@pytest.mark.slow
 def test_a_fixtures_callable_is_isolated_with_the_state_that_it_set(suite, pytester, runtime_file):
     runtime_file("if case == 'test_cc_abs_int8' and ARMED: os.abort()")
     pytester.makeconftest("""

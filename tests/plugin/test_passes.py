@@ -130,6 +130,7 @@ def test_an_unknown_pass_is_a_usage_error(suite):
     result.stderr.fnmatch_lines(["*Did you mean 'onnxslim'*"])
 
 
+@pytest.mark.slow
 def test_an_inference_that_lies_about_a_value_in_between(suite, pytester):
     pytester.makepyfile(infer=INFERENCES)
     wanted = {
@@ -146,6 +147,7 @@ def test_an_inference_that_lies_about_a_value_in_between(suite, pytester):
     assert result.stdout.str().count("of 1 right inference") == 2
 
 
+@pytest.mark.slow
 def test_symbolic_sizes_must_hold_in_every_run(suite, pytester):
     pytester.makepyfile(infer=INFERENCES)
     options = ("--onnx-shapes=infer:freezes", "--onnx-shapes=infer:confuses", "--onnx-shapes=onnx")

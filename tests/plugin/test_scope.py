@@ -27,15 +27,18 @@ STRICT = f"""
 """
 
 
-@pytest.mark.slow
-def test_a_small_runtime_gets_hundreds_of_cases_all_inside_its_scope(suite, runtime_file):
+@pytest.mark.parametrize(
+    "parts",
+    [pytest.param(4, marks=pytest.mark.slow), pytest.param(1, marks=pytest.mark.exhaustive)],
+)
+def test_a_small_runtime_gets_hundreds_of_cases_all_inside_its_scope(suite, runtime_file, parts):
     runtime_file(f"\n    import onnx{STRICT}")
     Path("known.toml").write_text(SMALL)
-    result = suite(*RUN)
+    result = suite(*RUN, f"--onnx-shard=1/{parts}")
     declined = {name for name, outcome in result.outcomes.items() if outcome != "pass"}
     assert result.ret == 0
     assert declined == {name for name in result.outcomes if "overrid" in name}
-    assert len(result.outcomes) > 400
+    assert len(result.outcomes) > 1000 / parts
     assert {r["op_type"] for r in result.report["results"]} >= set(OPS)
 
 
@@ -86,14 +89,14 @@ def test_at_an_opset(suite, runtime_file):
 
 
 @pytest.mark.parametrize(
-    "opset",
+    ("opset", "step"),
     [
-        pytest.param(17, marks=pytest.mark.slow),
-        *(pytest.param(n, marks=pytest.mark.exhaustive) for n in (9, 13, newest_opset(""))),
+        pytest.param(17, 29, marks=pytest.mark.slow),
+        *(pytest.param(n, 7, marks=pytest.mark.exhaustive) for n in (9, 13, 17, newest_opset(""))),
     ],
 )
-def test_moved_cases_are_valid_and_pass_on_the_c_runtime(opset):
-    rt, cases = Direct(get_runtime("c")), list(collect_test_case().values())[opset % 7 :: 7]
+def test_moved_cases_are_valid_and_pass_on_the_c_runtime(opset, step):
+    rt, cases = Direct(get_runtime("c")), list(collect_test_case().values())[opset % step :: step]
     moved = [m for case in cases if (m := at_one_of(case, [opset])) and m.at_opset]
     assert len(moved) > 200
     for case in moved:
