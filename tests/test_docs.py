@@ -47,6 +47,7 @@ def run_console(text, pytester):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_examples(page, pytester, registry):
     names = {}
     for language, file, text in BLOCK.findall(page.read_text()):

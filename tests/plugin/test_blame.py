@@ -37,6 +37,7 @@ def test_the_worker_is_replaced_after_a_memory_error(suite, runtime_file):
     assert non_passes(suite(*SIGNED)) == {"test_cc_abs_int32": "error"}
 
 
+@pytest.mark.slow
 def test_cases_that_never_ran_are_not_recorded_as_known(suite, pytester):
     pytester.makepyfile(
         myrt="""
@@ -97,6 +98,7 @@ def test_reading_an_answer_runs_none_of_the_runtimes_code(suite, runtime_file):
     assert suite("onnx::test_node[test_abs]", MINE).outcomes == {"test_abs": "wrong"}
 
 
+@pytest.mark.slow
 def test_a_benchmark_that_hangs_while_it_is_timed(suite, runtime_file):
     runtime_file("""
         rt.calls = getattr(rt, "calls", 0) + 1

@@ -16,6 +16,7 @@ def red(result):
     return {name for name, r in result.by_case.items() if r["outcome"] not in r["expected"]}
 
 
+@pytest.mark.slow
 def test_known_non_passes_are_green_and_every_change_is_red(suite, runtime_file):
     runtime_file(KNOWN)
     assert suite(*RUN, "--onnx-update-expect").ret == 0

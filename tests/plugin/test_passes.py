@@ -82,6 +82,7 @@ def test_what_a_pass_can_do_wrong(suite, pytester):
     assert suite(*command).outcomes == {CASE: "wrong"}
 
 
+@pytest.mark.slow
 def test_a_pass_is_isolated(suite, pytester):
     pytester.makepyfile(passes=PASSES)
     result = suite(
@@ -157,10 +158,8 @@ def test_symbolic_sizes_must_hold_in_every_run(suite, pytester):
     assert (found[""]["outcome"], found[""]["complete"]) == ("pass", True)
 
 
-@pytest.mark.parametrize(
-    "fault",
-    ["drops_a_node", *(pytest.param(f, marks=pytest.mark.slow) for f in ("renames", "aborts"))],
-)
+@pytest.mark.parametrize("fault", ["drops_a_node", "renames", "aborts"])
+@pytest.mark.slow
 def test_a_failure_shrinks_to_a_reproducer(pytester, cli, fault):
     pytester.makepyfile(passes=PASSES)
     status, printed, _ = cli("explain", CASE, f"--pass=passes:{fault}", "--save=small")

@@ -23,6 +23,7 @@ def test_every_version_in_force_from_opset_7_has_a_kernel():
 
 
 @pytest.mark.parametrize("page", ["operators.md", "findings.md"])
+@pytest.mark.slow
 def test_generated_pages_are_current(page):
     if not onnx.__version__.startswith("1.24."):
         pytest.skip("the pages describe onnx 1.24")
