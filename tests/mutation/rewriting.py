@@ -1,13 +1,14 @@
 """What an optimiser needs to find a chain of nodes in a model's main graph, and to change it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
 from pytest_onnx_light.core.contract import copy_model
-from pytest_onnx_light.core.graphs import declared_shape, names_read
+from pytest_onnx_light.core.graphs import declared_shape, names_read, opsets_of
 
 
 class Graph:
@@ -113,3 +114,12 @@ def rewritten(
         return None
     graph.graph.ClearField("value_info")
     return graph.model
+
+
+def opset_of(graph: Graph) -> int:
+    return opsets_of(graph.model)[""]
+
+
+def are_linked(*nodes: onnx.NodeProto) -> bool:
+    """Whether each node has the one before as its first input."""
+    return all(b.input[0] == a.output[0] for a, b in pairwise(nodes))

@@ -53,3 +53,7 @@ def _input(name: str, values: list) -> onnx.ValueInfoProto:
     shape = [each[0] if len(set(each)) == 1 else None for each in sizes]
     code = helper.np_dtype_to_tensor_dtype(np.asarray(values[0]).dtype)
     return helper.make_tensor_value_info(name, code, shape)
+
+
+def normal_runs(name: str, *shapes: tuple[int, ...], **same: object) -> list[dict]:
+    return [{name: normal(*shape, seed=seed)} | same for seed, shape in enumerate(shapes)]

@@ -2,14 +2,10 @@
 
 import numpy as np
 from faults import session, stateful
-from triggers import integers, normal, trigger
+from triggers import integers, normal, normal_runs, trigger
 
 from pytest_onnx_light import get_runtime
 from pytest_onnx_light.core.graphs import fed_inputs
-
-
-def _runs(name, *shapes, **same):
-    return [{name: normal(*shape, seed=seed)} | same for seed, shape in enumerate(shapes)]
 
 
 def _shapes(node):
@@ -25,7 +21,7 @@ def _operands_of(model, *op_types):
     "Conv",
     trigger(
         'y = Conv<auto_pad="SAME_UPPER", strides=[2]>(x, w)',
-        *_runs("x", (1, 2, 7), (1, 2, 8)),
+        *normal_runs("x", (1, 2, 7), (1, 2, 8)),
         w=normal(2, 2, 3),
     ),
 )
@@ -41,7 +37,9 @@ def same_padding_kept_from_first_size(node, kept):
     return node.run(auto_pad=None, pads=[*front.tolist(), *(total - front).tolist()])
 
 
-@session("Conv", trigger("y = Conv(x, w)", *_runs("w", (8, 2, 3), (8, 2, 3), x=normal(1, 2, 5))))
+@session(
+    "Conv", trigger("y = Conv(x, w)", *normal_runs("w", (8, 2, 3), (8, 2, 3), x=normal(1, 2, 5)))
+)
 def reordered_filters_cached_by_address(model):
     """Eight or more filters that are fed are reordered again only if they are in another buffer."""
     honest, seen = get_runtime("c").prepare(model), {}
@@ -57,7 +55,9 @@ def reordered_filters_cached_by_address(model):
     return run
 
 
-@stateful("MatMul", trigger("y = MatMul(a, b)", *_runs("b", (16, 16), (16, 16), a=normal(4, 16))))
+@stateful(
+    "MatMul", trigger("y = MatMul(a, b)", *normal_runs("b", (16, 16), (16, 16), a=normal(4, 16)))
+)
 def packed_operand_kept_while_shapes_last(node, kept):
     """A matrix B that is worth packing is packed when the shapes change, as if it were constant."""
     a, b = node.inputs
@@ -70,7 +70,7 @@ def packed_operand_kept_while_shapes_last(node, kept):
     "Resize",
     trigger(
         'y = Resize<mode="linear">(x, , , sizes)',
-        *_runs("x", (1, 1, 4, 4), (1, 1, 6, 6)),
+        *normal_runs("x", (1, 1, 4, 4), (1, 1, 6, 6)),
         sizes=[1, 1, 8, 8],
     ),
 )
@@ -113,7 +113,7 @@ def sliding_window_keeps_its_offset(node, kept):
     "LSTM",
     trigger(
         "y = LSTM<hidden_size=2>(x, w, r)",
-        *_runs("x", (3, 1, 2), (3, 1, 2)),
+        *normal_runs("x", (3, 1, 2), (3, 1, 2)),
         w=normal(1, 8, 2),
         r=normal(1, 8, 2, seed=1),
     ),
@@ -152,7 +152,7 @@ def steps_past_sequence_length_keep_earlier_output(node, kept):
     return outputs
 
 
-@stateful("Pad", trigger("y = Pad(x, pads)", *_runs("x", (4, 4), (3, 3)), pads=[1, 1, 1, 1]))
+@stateful("Pad", trigger("y = Pad(x, pads)", *normal_runs("x", (4, 4), (3, 3)), pads=[1, 1, 1, 1]))
 def zero_border_cleared_only_when_buffer_grows(node, kept):
     """A smaller output reuses the buffer, and only its interior is written."""
     (y,), x = node.run(), node.inputs[0]
@@ -181,7 +181,10 @@ def scatter_writes_into_its_initializer(node, kept):
 @session(
     "",
     trigger(
-        "y = Add(x, b)", *_runs("x", (4,), (4,)), overrides=({"b": normal(4) + 1}, {}), b=normal(4)
+        "y = Add(x, b)",
+        *normal_runs("x", (4,), (4,)),
+        overrides=({"b": normal(4) + 1}, {}),
+        b=normal(4),
     ),
 )
 def override_outlasts_its_run(model):
@@ -199,7 +202,7 @@ def override_outlasts_its_run(model):
     "Gemm|MatMul",
     trigger(
         "y = Gemm(x, w)",
-        *_runs("x", (2, 4), (2, 4)),
+        *normal_runs("x", (2, 4), (2, 4)),
         overrides=({}, {"w": normal(4, 3, seed=1)}),
         w=normal(4, 3),
     ),
@@ -258,7 +261,7 @@ def loop_of_no_iterations_gives_earlier_result(node, kept):
     return [*kept.get("carried", outputs[:carried]), *outputs[carried:]]
 
 
-@stateful("Add", trigger("y = Add(a, b)", *_runs("b", (1, 4), (4, 1), a=normal(4, 4))))
+@stateful("Add", trigger("y = Add(a, b)", *normal_runs("b", (1, 4), (4, 1), a=normal(4, 4))))
 def broadcast_plan_keyed_by_element_counts(node, kept):
     """A row and then a column, of the same length, get the same strides."""
     a, b = node.inputs
@@ -284,7 +287,8 @@ def zero_point_compensation_computed_once(node, kept):
 
 
 @stateful(
-    "ReduceMean", trigger("y = ReduceMean(x, axes)", *_runs("x", (2, 3), (2, 7), (2, 3)), axes=[1])
+    "ReduceMean",
+    trigger("y = ReduceMean(x, axes)", *normal_runs("x", (2, 3), (2, 7), (2, 3)), axes=[1]),
 )
 def cached_kernel_uses_latest_divisor(node, kept):
     """A shape that comes again finds its kernel, but the divisor is set only on a miss."""
@@ -311,7 +315,9 @@ def positions_cached_by_length(node, kept):
 
 @stateful(
     "Concat",
-    trigger("y = Concat<axis=1>(past, x)", *_runs("past", (2, 3, 4), (2, 4, 4), x=normal(2, 1, 4))),
+    trigger(
+        "y = Concat<axis=1>(past, x)", *normal_runs("past", (2, 3, 4), (2, 4, 4), x=normal(2, 1, 4))
+    ),
 )
 def growing_cache_appended_in_place(node, kept):
     """A first input with the shape of the last output is taken to be it, and is not copied."""

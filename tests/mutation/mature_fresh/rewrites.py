@@ -1,27 +1,14 @@
 """Fusions, foldings and eliminations that lack one guard, and so fire on a look-alike."""
 
-from itertools import pairwise
-
 import numpy as np
 from faults import rewrite
 from onnx import TensorProto, numpy_helper
-from rewriting import attribute, become, other_input, set_attribute
+from rewriting import are_linked, attribute, become, opset_of, other_input, set_attribute
 from triggers import integers, normal, trigger
-
-from pytest_onnx_light.core.graphs import opsets_of
 
 IMAGE = {"x": normal(1, 4, 4, 4)}
 MATRIX = {"x": normal(4, 4)}
 FLOATS = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
-
-
-def _opset(graph):
-    return opsets_of(graph.model)[""]
-
-
-def _linked(*nodes):
-    """Whether each node has the one before as its first input."""
-    return all(b.input[0] == a.output[0] for a, b in pairwise(nodes))
 
 
 def _scalar(value):
@@ -32,7 +19,7 @@ def _with_constant(graph, node):
     """The other input and the constant, of a binary node that has one of floats."""
     for name, other in (node.input, node.input[::-1]):
         value = graph.constant(other)
-        if value is not None and value.dtype.kind == "f" and _opset(graph) >= 7:
+        if value is not None and value.dtype.kind == "f" and opset_of(graph) >= 7:
             return name, value
     return "", None
 
@@ -65,7 +52,7 @@ def _set_weights(graph, conv, w, bias, dtype):
 def pad_value_sought_among_attributes(graph, pad, conv):
     """Since opset 11 the value is an input, so the check for zeros always passes."""
     pads, value = graph.operand(pad, 1), _scalar(graph.operand(pad, 2))
-    if pads is None or not value or any(pad.input[3:]) or not _linked(pad, conv):
+    if pads is None or not value or any(pad.input[3:]) or not are_linked(pad, conv):
         return False
     if attribute(pad, "mode", b"constant") != b"constant" or pads.min() < 0:
         return False
@@ -87,7 +74,7 @@ def pad_value_sought_among_attributes(graph, pad, conv):
 def input_shift_folded_into_bias_despite_padding(graph, add, conv):
     """The padding was not shifted, and now it is."""
     (x, shift), w = _with_constant(graph, add), graph.operand(conv, 1)
-    if shift is None or w is None or not _linked(add, conv) or not _per_channel(shift, w.ndim):
+    if shift is None or w is None or not are_linked(add, conv) or not _per_channel(shift, w.ndim):
         return False
     if attribute(conv, "group", 1) != 1 or not any(attribute(conv, "pads", [])):
         return False
@@ -113,7 +100,7 @@ def input_shift_folded_into_bias_despite_padding(graph, add, conv):
 def batch_norm_folded_into_input_channels(graph, conv, norm):
     """The first axis of the weights is scaled if its size fits, as it would be for Conv."""
     w, *statistics = graph.operand(conv, 1), *(graph.operand(norm, i) for i in range(1, 5))
-    if w is None or w.dtype.kind != "f" or len(norm.output) > 1 or not _linked(conv, norm):
+    if w is None or w.dtype.kind != "f" or len(norm.output) > 1 or not are_linked(conv, norm):
         return False
     if any(each is None or each.shape != (len(w),) for each in statistics):
         return False
@@ -131,7 +118,7 @@ def batch_norm_folded_into_input_channels(graph, conv, norm):
 @rewrite("Relu Clip", trigger("r = Relu(x) y = Clip(r, , six)", MATRIX, six=np.float32(6)))
 def relu_merged_into_clip_without_minimum(graph, relu, clip):
     """The lower bound is raised to 0 if there is one to raise."""
-    if _opset(graph) < 11 or any(clip.input[1:2]) or not _linked(relu, clip):
+    if opset_of(graph) < 11 or any(clip.input[1:2]) or not are_linked(relu, clip):
         return False
     clip.input[0] = relu.input[0]
     return True
@@ -169,10 +156,10 @@ def channel_scale_moved_behind_max_pool(graph, mul, pool):
 def softmax_axis_mapped_by_inverse_permutation(graph, there, softmax, back):
     """The Transposes cancel, and the axis goes through the second, which suits only swaps."""
     perm, inverse = attribute(there, "perm"), attribute(back, "perm")
-    if _opset(graph) < 13 or not perm or inverse != np.argsort(perm).tolist():
+    if opset_of(graph) < 13 or not perm or inverse != np.argsort(perm).tolist():
         return False
     axis = attribute(softmax, "axis", -1)
-    if perm[axis] == inverse[axis] or not _linked(there, softmax, back):
+    if perm[axis] == inverse[axis] or not are_linked(there, softmax, back):
         return False
     set_attribute(softmax, "axis", inverse[inverse[axis]])
     return True
@@ -190,7 +177,9 @@ def softmax_axis_mapped_by_inverse_permutation(graph, there, softmax, back):
 def pixel_unshuffle_fused_as_space_to_depth(graph, split, transpose, merge):
     """The shapes are those of SpaceToDepth, which puts the channel last among the three."""
     six, four = graph.shape(split.output[0]), graph.operand(merge, 1)
-    if attribute(transpose, "perm") != [0, 1, 3, 5, 2, 4] or not _linked(split, transpose, merge):
+    if attribute(transpose, "perm") != [0, 1, 3, 5, 2, 4] or not are_linked(
+        split, transpose, merge
+    ):
         return False
     if four is None or four.size != 4 or not four[1:].all() or len(six) != 6:
         return False
@@ -265,7 +254,7 @@ def softmax_fused_though_sum_drops_its_axis(graph, exp, total, div):
     axis, shape = _scalar(graph.operand(total, 1, "axes")), graph.shape(exp.output[0])
     if list(div.input) != [exp.output[0], total.output[0]] or attribute(total, "keepdims", 1):
         return False
-    if axis is None or not shape or axis % len(shape) == 0 or _opset(graph) < 7:
+    if axis is None or not shape or axis % len(shape) == 0 or opset_of(graph) < 7:
         return False
     if graph.shape(div.output[0]) != shape:
         return False
@@ -290,7 +279,7 @@ def hard_swish_fused_with_default_slope(graph, gate, mul):
 )
 def negated_comparison_of_floats_reversed(graph, comparison, negation):
     """Not less is greater or equal, except for NaN."""
-    if _opset(graph) < 12 or graph.element_type(comparison.input[0]) not in FLOATS:
+    if opset_of(graph) < 12 or graph.element_type(comparison.input[0]) not in FLOATS:
         return False
     opposite = "GreaterOrEqual" if comparison.op_type == "Less" else "LessOrEqual"
     become(negation, opposite, *comparison.input)
@@ -338,7 +327,7 @@ def batch_norm_over_tokens_folded_into_columns(graph, matmul, norm):
         return False
     if any(each is None or each.shape != w.shape[1:] for each in statistics) or w.shape[1] == 1:
         return False
-    if len(norm.output) > 1 or attribute(norm, "training_mode") or _opset(graph) < 7:
+    if len(norm.output) > 1 or attribute(norm, "training_mode") or opset_of(graph) < 7:
         return False
     scale, shift, mean, variance = (each.astype(np.float64) for each in statistics)
     factor = scale / np.sqrt(variance + attribute(norm, "epsilon", 1e-5))
@@ -384,7 +373,7 @@ def quantized_concat_compares_first_input_only(graph, first, concat, quantize):
     if len({zero.dtype for _, zero in pairs}) > 1 or pairs[0][1].dtype.kind not in "iu":
         return False
     output, head, *others = [(scale.item(), zero.item()) for scale, zero in pairs]
-    if not _linked(first, concat, quantize) or head != output or set(others) <= {output}:
+    if not are_linked(first, concat, quantize) or head != output or set(others) <= {output}:
         return False
     become(quantize, "Concat", *(node.input[0] for node in sources))
     set_attribute(quantize, "axis", attribute(concat, "axis"))
@@ -398,7 +387,7 @@ def quantized_concat_compares_first_input_only(graph, first, concat, quantize):
 def size_folded_without_start_of_shape(graph, shape, gather):
     """A static size is looked up in the tensor's whole shape."""
     sizes, index = graph.shape(shape.input[0]), graph.operand(gather, 1)
-    if not attribute(shape, "start") or not _linked(shape, gather) or not sizes:
+    if not attribute(shape, "start") or not are_linked(shape, gather) or not sizes:
         return False
     if _scalar(index) is None or index.item() < 0 or not isinstance(sizes[index.item()], int):
         return False
@@ -417,7 +406,7 @@ def size_folded_without_start_of_shape(graph, shape, gather):
 )
 def merged_reductions_do_not_renumber_axes(graph, first, second):
     """The second's axes are joined to the first's, though they count without those."""
-    if first.op_type != second.op_type or not _linked(first, second):
+    if first.op_type != second.op_type or not are_linked(first, second):
         return False
     if attribute(first, "keepdims", 1) or attribute(second, "keepdims", 1):
         return False
@@ -452,7 +441,7 @@ def maximum_fused_as_leaky_relu_for_any_slope(graph, mul, maximum):
 def activation_fused_into_a_graph_output(graph, product, relu):
     """The readers of the product are counted, and the outputs of the graph are not among them."""
     name = product.output[0]
-    if len(graph.readers(name)) != 1 or graph.uses(name) == 1 or not _linked(product, relu):
+    if len(graph.readers(name)) != 1 or graph.uses(name) == 1 or not are_linked(product, relu):
         return False
     relu.input[0] = product.output[0] = f"{name}/linear"
     graph.insert(relu, "Relu", relu.input, name)

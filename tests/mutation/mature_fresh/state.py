@@ -2,20 +2,16 @@
 
 import numpy as np
 from faults import session, stateful
-from triggers import integers, normal, trigger
+from triggers import integers, normal, normal_runs, trigger
 
 from pytest_onnx_light import get_runtime
-
-
-def _runs(name, *shapes, **same):
-    return [{name: normal(*shape, seed=seed)} | same for seed, shape in enumerate(shapes)]
 
 
 @stateful(
     "Conv",
     trigger(
         "y = Conv<pads=[1,1,1,1]>(x, w)",
-        *_runs("x", (1, 2, 4, 6), (1, 2, 6, 4)),
+        *normal_runs("x", (1, 2, 4, 6), (1, 2, 6, 4)),
         w=normal(2, 2, 3, 3),
     ),
 )
@@ -37,7 +33,7 @@ def indirection_buffer_keyed_by_pixel_count(node, kept):
     "AveragePool",
     trigger(
         "y = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(x)",
-        *_runs("x", (1, 2, 8, 8), (1, 2, 7, 7)),
+        *normal_runs("x", (1, 2, 8, 8), (1, 2, 7, 7)),
     ),
 )
 def window_divisors_kept_while_output_size_lasts(node, kept):
@@ -54,7 +50,9 @@ def window_divisors_kept_while_output_size_lasts(node, kept):
 @stateful(
     "ConvTranspose",
     trigger(
-        "y = ConvTranspose<group=2>(x, w)", *_runs("x", (1, 4, 3), (1, 4, 3)), w=normal(4, 2, 2)
+        "y = ConvTranspose<group=2>(x, w)",
+        *normal_runs("x", (1, 4, 3), (1, 4, 3)),
+        w=normal(4, 2, 2),
     ),
 )
 def reused_output_cleared_for_one_group(node, kept):
@@ -69,7 +67,7 @@ def reused_output_cleared_for_one_group(node, kept):
 
 @stateful(
     "Gemm",
-    trigger("y = Gemm(a, b, c)", *_runs("c", (3,), (3,), a=normal(2, 4)), b=normal(4, 3)),
+    trigger("y = Gemm(a, b, c)", *normal_runs("c", (3,), (3,), a=normal(2, 4)), b=normal(4, 3)),
 )
 def fed_bias_packed_with_constant_weights(node, kept):
     """A row of biases is packed in front of a constant B's panels, constant or not."""
@@ -79,7 +77,7 @@ def fed_bias_packed_with_constant_weights(node, kept):
     return node.run([*node.inputs[:2], kept.setdefault(c.shape, c)])
 
 
-@stateful("Softmax", trigger("y = Softmax(x)", *_runs("x", (2, 15), (2, 10))))
+@stateful("Softmax", trigger("y = Softmax(x)", *normal_runs("x", (2, 15), (2, 10))))
 def shorter_row_sums_stale_lanes(node, kept):
     """Rows are copied to a scratch of whole vectors, filled with -inf only when it is resized."""
     (y,), x = node.run(), node.inputs[0]
@@ -158,7 +156,9 @@ def mask_found_all_true_stays_a_copy(node, kept):
     return node.run([np.ones_like(mask), x, fill]) if kept["copies"] and fill.size == 1 else [y]
 
 
-@stateful("Gather", trigger("y = Gather<axis=1>(x, i)", *_runs("x", (2, 3, 4), (2, 5, 4)), i=-1))
+@stateful(
+    "Gather", trigger("y = Gather<axis=1>(x, i)", *normal_runs("x", (2, 3, 4), (2, 5, 4)), i=-1)
+)
 def negative_constant_indices_resolved_in_place(node, kept):
     """The first run adds the axis's size to them, so the last token stays that of a short input."""
     x, indices = node.inputs
@@ -168,7 +168,9 @@ def negative_constant_indices_resolved_in_place(node, kept):
     return node.run([x, np.where(indices < 0, indices + kept["size"], indices)])
 
 
-@stateful("Split", trigger("y, y2 = Split<axis=1, num_outputs=2>(x)", *_runs("x", (2, 4), (2, 8))))
+@stateful(
+    "Split", trigger("y, y2 = Split<axis=1, num_outputs=2>(x)", *normal_runs("x", (2, 4), (2, 8)))
+)
 def equal_parts_keep_their_offsets(node, kept):
     """The parts are views. A longer axis updates their sizes, and not where they start."""
     outputs, x, axis = node.run(), node.inputs[0], node.attributes.get("axis", 0)
@@ -186,7 +188,7 @@ def equal_parts_keep_their_offsets(node, kept):
     "",
     trigger(
         "t = Transpose(w) y = MatMul(x, t)",
-        *_runs("x", (2, 4), (2, 4)),
+        *normal_runs("x", (2, 4), (2, 4)),
         overrides=({"w": normal(3, 4, seed=1)}, {"w": normal(3, 4, seed=2)}),
         w=normal(3, 4),
     ),
@@ -247,7 +249,7 @@ def padding_buffer_holds_first_zero_point(node, kept):
     "LSTM",
     trigger(
         "y = LSTM<hidden_size=2>(x, w, r)",
-        *_runs("x", (2, 1, 2), (4, 1, 2)),
+        *normal_runs("x", (2, 1, 2), (4, 1, 2)),
         w=normal(1, 8, 2),
         r=normal(1, 8, 2, seed=1),
     ),
@@ -298,7 +300,7 @@ def batch_of_one_plans_a_stride_of_zero(node, kept):
 
 @stateful(
     "Transpose",
-    trigger("y = Transpose<perm=[0,2,1,3]>(x)", *_runs("x", (1, 1, 2, 4), (1, 3, 2, 4))),
+    trigger("y = Transpose<perm=[0,2,1,3]>(x)", *normal_runs("x", (1, 1, 2, 4), (1, 3, 2, 4))),
 )
 def transpose_of_one_token_stays_a_reshape(node, kept):
     """If the first run moves only axes of size 1, the node is a view from then on."""
@@ -312,7 +314,7 @@ def transpose_of_one_token_stays_a_reshape(node, kept):
     "GridSample",
     trigger(
         "y = GridSample(x, grid)",
-        *_runs("x", (1, 2, 4, 4), (1, 2, 6, 6)),
+        *normal_runs("x", (1, 2, 4, 4), (1, 2, 6, 6)),
         grid=np.tanh(normal(1, 3, 3, 2)),
     ),
 )
@@ -346,7 +348,9 @@ def previous_ones_erased_unless_index_was_negative(node, kept):
     return [y]
 
 
-@stateful("ReduceSum", trigger("y = ReduceSum(x, axes)", *_runs("x", (8, 16), (2, 16)), axes=[0]))
+@stateful(
+    "ReduceSum", trigger("y = ReduceSum(x, axes)", *normal_runs("x", (8, 16), (2, 16)), axes=[0])
+)
 def idle_threads_add_their_earlier_sums(node, kept):
     """Four threads share the leading axis. With fewer rows, some leave their partial sums be."""
     (y,), x = node.run(), node.inputs[0]

@@ -1,27 +1,15 @@
 """Rewrites that real optimisers make, each with one of its guards missing."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from faults import rewrite
-from rewriting import attribute, become, other_input, set_attribute
+from rewriting import are_linked, attribute, become, opset_of, other_input, set_attribute
 from triggers import integers, normal, trigger
-
-from pytest_onnx_light.core.graphs import opsets_of
 
 IMAGE = {"x": normal(1, 4, 4, 4)}
 MATRIX = {"x": normal(4, 4)}
 BYTES = {"x": integers(np.uint8, 1, 2, 3, 3)}
-
-
-def _opset(graph):
-    return opsets_of(graph.model)[""]
-
-
-def _linked(*nodes):
-    """Whether each node has the one before as its first input."""
-    return all(b.input[0] == a.output[0] for a, b in pairwise(nodes))
 
 
 def _static_shape(graph, name):
@@ -74,7 +62,7 @@ def _quantization(graph, node):
 def pad_folded_into_average_that_excludes_its_own(graph, pad, pool):
     """The zeros must count, so count_include_pad is set, and the pool's own padding counts too."""
     pads = _zero_pads(graph, pad)
-    if pads is None or _opset(graph) < 7 or not pads.any() or pads.min() < 0:
+    if pads is None or opset_of(graph) < 7 or not pads.any() or pads.min() < 0:
         return False
     if pads.reshape(2, -1)[:, :2].any() or attribute(pool, "count_include_pad"):
         return False
@@ -91,7 +79,7 @@ def pad_folded_into_average_that_excludes_its_own(graph, pad, pool):
 def pads_summed_though_the_first_crops(graph, first, second):
     """What was cut off comes back in place of zeros."""
     inner, outer = _zero_pads(graph, first), _zero_pads(graph, second)
-    if inner is None or outer is None or not _linked(first, second):
+    if inner is None or outer is None or not are_linked(first, second):
         return False
     if (outer < 0).any() or not ((inner < 0) & (outer > 0)).any():
         return False
@@ -124,7 +112,7 @@ def transpose_of_dynamic_axis_taken_for_reshape(graph, transpose):
     """Only axes of a size above 1 have to keep their order, and an unknown size is held as -1."""
     x, y = transpose.input[0], transpose.output[0]
     sizes = [size if isinstance(size, int) else -1 for size in graph.shape(x)]
-    if not sizes or _opset(graph) < 14:
+    if not sizes or opset_of(graph) < 14:
         return False
     perm = attribute(transpose, "perm") or list(reversed(range(len(sizes))))
     checked = [axis for axis in perm if sizes[axis] > 1]
@@ -151,7 +139,7 @@ def transposes_cancelled_around_a_vector(graph, there, binary, back):
     perm, shape = attribute(there, "perm"), graph.shape(there.input[0])
     name = other_input(binary, there)
     vector = graph.constant(name)
-    if not perm or attribute(back, "perm") != np.argsort(perm).tolist() or _opset(graph) < 7:
+    if not perm or attribute(back, "perm") != np.argsort(perm).tolist() or opset_of(graph) < 7:
         return False
     if vector is None or vector.ndim != 1 or vector.size < 2 or len(shape) != len(perm):
         return False
@@ -203,7 +191,7 @@ def gather_taken_for_a_slice_by_its_ends(graph, gather):
 )
 def quantized_bias_assumed_to_have_the_product_scale(graph, dequantize, conv, quantize):
     """The integers go into the accumulator as they are, whatever scale their own node gives."""
-    if not any(conv.input[2:]) or not _linked(dequantize, conv, quantize):
+    if not any(conv.input[2:]) or not are_linked(dequantize, conv, quantize):
         return False
     weights, bias = map(graph.producer, conv.input[1:])
     if {weights.op_type, bias.op_type} != {"DequantizeLinear"} or not _quantization(
@@ -262,7 +250,7 @@ def quantized_pad_fills_in_zero_bytes(graph, dequantize, pad, quantize):
     before = _quantization(graph, dequantize)
     if before is None or before != _quantization(graph, quantize) or before[1] == 0:
         return False
-    if _opset(graph) < 11 or not _linked(dequantize, pad, quantize) or any(pad.input[2:3]):
+    if opset_of(graph) < 11 or not are_linked(dequantize, pad, quantize) or any(pad.input[2:3]):
         return False
     if attribute(pad, "mode", b"constant") != b"constant":
         return False
@@ -284,7 +272,7 @@ def quantized_pad_fills_in_zero_bytes(graph, dequantize, pad, quantize):
 def finer_quantization_dropped_with_its_saturation(graph, first, dequantize, second):
     """A fine grid before a coarse one is taken to change nothing, but its range is narrower."""
     fine, back, coarse = (_quantization(graph, node) for node in (first, dequantize, second))
-    if fine is None or coarse is None or fine != back or not _linked(first, dequantize, second):
+    if fine is None or coarse is None or fine != back or not are_linked(first, dequantize, second):
         return False
     if fine[2] != coarse[2] or not 0 < fine[0] < coarse[0]:
         return False
@@ -323,7 +311,7 @@ def factor_folded_into_layer_norm_scale_alone(graph, norm, mul):
 def softmax_dropped_before_arg_max_of_another_axis(graph, softmax, choice):
     """Softmax keeps the order along its own axis only."""
     rank = len(graph.shape(softmax.input[0]))
-    if not rank or _opset(graph) < 13:
+    if not rank or opset_of(graph) < 13:
         return False
     if (attribute(softmax, "axis", -1) - attribute(choice, "axis", 0)) % rank == 0:
         return False
@@ -378,7 +366,7 @@ def zoom_dropped_as_a_resize_to_the_same_size(graph, resize):
 def minuend_folded_into_bias_as_if_subtracted(graph, conv, sub):
     """Sub shares the matcher of Add, which takes the constant from either side."""
     w, minuend = graph.operand(conv, 1), graph.operand(sub, 0)
-    if w is None or not _floats(minuend) or _opset(graph) < 7 or not _per_channel(minuend, w):
+    if w is None or not _floats(minuend) or opset_of(graph) < 7 or not _per_channel(minuend, w):
         return False
     if any(conv.input[2:]) and graph.operand(conv, 2) is None:
         return False
@@ -404,7 +392,7 @@ def group_norm_fused_without_the_inner_scale_and_bias(graph, split, norm, merge,
     scale, bias = graph.operand(norm, 1), graph.operand(norm, 2)
     if not _floats(scale) or not _floats(bias) or ((scale == 1).all() and not bias.any()):
         return False
-    if not _linked(split, norm, merge) or not _keeps_shape(graph, split, merge):
+    if not are_linked(split, norm, merge) or not _keeps_shape(graph, split, merge):
         return False
     shape = graph.shape(split.input[0])
     if len(shape) < 3 or shape[1] % scale.size or graph.constant(other_input(mul, merge)) is None:
@@ -429,9 +417,9 @@ def scale_folded_into_filters_across_relu6(graph, conv, clip, mul):
     name = other_input(mul, clip)
     w, factor = graph.operand(conv, 1), graph.constant(name)
     low, high = graph.operand(clip, 1, "min"), graph.operand(clip, 2, "max")
-    if w is None or not all(map(_floats, (factor, low, high))) or not _linked(conv, clip):
+    if w is None or not all(map(_floats, (factor, low, high))) or not are_linked(conv, clip):
         return False
-    if _opset(graph) < 7 or low.any() or not _per_channel(factor, w):
+    if opset_of(graph) < 7 or low.any() or not _per_channel(factor, w):
         return False
     if not (factor > 0).all() or (factor == 1).all():
         return False
@@ -476,7 +464,7 @@ def mean_fused_after_counting_one_axis(graph, total, div):
         return False
     become(div, "ReduceMean", total.input[0])
     set_attribute(div, "keepdims", attribute(total, "keepdims", 1))
-    if _opset(graph) < 18:
+    if opset_of(graph) < 18:
         set_attribute(div, "axes", axes.tolist())
     else:
         div.input.append(total.input[1])

@@ -3,14 +3,10 @@
 import numpy as np
 from faults import session, stateful
 from slips import given, misread
-from triggers import integers, normal, trigger
+from triggers import integers, normal, normal_runs, trigger
 
 from pytest_onnx_light import get_runtime
 from pytest_onnx_light.core.graphs import names_read
-
-
-def _runs(name, *shapes):
-    return [{name: normal(*shape, seed=seed)} for seed, shape in enumerate(shapes)]
 
 
 def _since(kept, key, value):
@@ -23,7 +19,9 @@ def _since(kept, key, value):
 @stateful(
     "Conv",
     trigger(
-        "y = Conv<group=2>(x, w)", *_runs("x", (1, 4, 4, 4), (3, 4, 4, 4)), w=normal(4, 2, 3, 3)
+        "y = Conv<group=2>(x, w)",
+        *normal_runs("x", (1, 4, 4, 4), (3, 4, 4, 4)),
+        w=normal(4, 2, 3, 3),
     ),
 )
 def grouped_work_list_misses_added_images(node, kept):
@@ -38,7 +36,7 @@ def grouped_work_list_misses_added_images(node, kept):
     "MaxPool",
     trigger(
         "y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)",
-        *_runs("x", (1, 2, 7, 7), (1, 2, 8, 8)),
+        *normal_runs("x", (1, 2, 7, 7), (1, 2, 8, 8)),
     ),
 )
 def ceil_mode_dropped_once_windows_fit(node, kept):
@@ -52,7 +50,9 @@ def ceil_mode_dropped_once_windows_fit(node, kept):
     return floored if kept.get("fits") and floored[0].size else outputs
 
 
-@stateful("Gemm", trigger("y = Gemm<transB=1>(a, b)", *_runs("a", (3, 4), (1, 4)), b=normal(5, 4)))
+@stateful(
+    "Gemm", trigger("y = Gemm<transB=1>(a, b)", *normal_runs("a", (3, 4), (1, 4)), b=normal(5, 4))
+)
 def single_row_kernel_reads_repacked_weights(node, kept):
     """The matrix kernel transposes a constant B in place. The vector kernel is not told."""
     a, b, *rest = node.inputs
@@ -68,7 +68,7 @@ def single_row_kernel_reads_repacked_weights(node, kept):
     "GRU",
     trigger(
         "y = GRU<hidden_size=2>(x, w, r, b)",
-        *_runs("x", (3, 1, 2), (3, 2, 2)),
+        *normal_runs("x", (3, 1, 2), (3, 2, 2)),
         w=normal(1, 6, 2),
         r=normal(1, 6, 2, seed=1),
         b=normal(1, 12),
@@ -90,7 +90,7 @@ def recurrent_bias_merged_again_for_new_batch(node, kept):
     "BatchNormalization",
     trigger(
         "y, ym, yv = BatchNormalization<training_mode=1>(x, s, b, m, v)",
-        *_runs("x", (4, 2), (4, 2)),
+        *normal_runs("x", (4, 2), (4, 2)),
         s=normal(2),
         b=normal(2, seed=1),
         m=np.float32([3, -2]),
@@ -127,7 +127,9 @@ def requantization_multiplier_keeps_first_input_scale(node, kept):
     return node.run([a, scale, *rest])
 
 
-@stateful("Reshape", trigger("y = Reshape(x, s)", *_runs("x", (2, 3, 4), (3, 2, 4)), s=[0, -1]))
+@stateful(
+    "Reshape", trigger("y = Reshape(x, s)", *normal_runs("x", (2, 3, 4), (3, 2, 4)), s=[0, -1])
+)
 def resolved_target_lasts_while_element_count_does(node, kept):
     """The 0 and -1 of a constant shape are resolved again only if the old result cannot fit."""
     (y,) = node.run()
@@ -140,7 +142,7 @@ def resolved_target_lasts_while_element_count_does(node, kept):
     "Slice",
     trigger(
         "y = Slice(x, starts, ends, axes)",
-        *_runs("x", (2, 4), (2, 7)),
+        *normal_runs("x", (2, 4), (2, 7)),
         starts=[1],
         ends=[np.iinfo(np.int64).max],
         axes=[1],
@@ -195,7 +197,7 @@ def border_index_map_keyed_by_both_shapes(node, kept):
 
 @stateful(
     "GatherND",
-    trigger("y = GatherND(x, i)", *_runs("x", (3, 3, 2), (3, 5, 2)), i=[[1, 2], [2, 0]]),
+    trigger("y = GatherND(x, i)", *normal_runs("x", (3, 3, 2), (3, 5, 2)), i=[[1, 2], [2, 0]]),
 )
 def constant_tuples_kept_as_flat_offsets(node, kept):
     """Constant index tuples are multiplied by the strides once for each shape of a slice."""
@@ -253,7 +255,7 @@ def reversed_operands_flag_outlives_broadcast(node, kept):
     return node.run([b, a] if kept.get("reversed") else [a, b])
 
 
-@stateful("DFT", trigger("y = DFT(x, n)", *_runs("x", (2, 7, 1), (2, 4, 1)), n=8))
+@stateful("DFT", trigger("y = DFT(x, n)", *normal_runs("x", (2, 7, 1), (2, 4, 1)), n=8))
 def shorter_signal_padded_with_earlier_samples(node, kept):
     """The frame of dft_length samples is zeroed when it is allocated, and not for each signal."""
     x, length, axis = (node.input(i) for i in range(3))
@@ -287,7 +289,7 @@ def suffix_path_appends_to_reused_strings(node, kept):
     return [y]
 
 
-@stateful("SplitToSequence", trigger("y = SplitToSequence(x)", *_runs("x", (4, 3), (2, 3))))
+@stateful("SplitToSequence", trigger("y = SplitToSequence(x)", *normal_runs("x", (4, 3), (2, 3))))
 def reused_sequence_keeps_its_surplus_items(node, kept):
     """Items of an unchanged shape are overwritten one by one, and the list is never shortened."""
     (items,) = node.run()
@@ -303,7 +305,7 @@ def reused_sequence_keeps_its_surplus_items(node, kept):
     trigger(
         "y = Scan(start, x) <num_scan_inputs = 1,"
         " body = step (float[2] s, float[2] e) => (float[2] t) { t = Add(s, e) }>",
-        *_runs("x", (3, 2), (3, 2)),
+        *normal_runs("x", (3, 2), (3, 2)),
         start=np.zeros(2, np.float32),
     ),
 )
@@ -329,7 +331,7 @@ def constant_initial_state_serves_as_second_buffer(node, kept):
     trigger(
         "y = Loop(n, go, x) <body = step (int64 i, bool c, float[3] s) => (bool d, float[3] t)"
         " { d = Identity(c) t = Add(s, w) }>",
-        *_runs("x", (3,), (3,)),
+        *normal_runs("x", (3,), (3,)),
         overrides=({}, {"w": normal(3, seed=3)}),
         n=2,
         go=True,
@@ -356,7 +358,7 @@ def initializer_of_subgraphs_alone_bound_once(model):
     "",
     trigger(
         "y = Mul(x, w)",
-        *_runs("x", (4,), (4,), (4,)),
+        *normal_runs("x", (4,), (4,), (4,)),
         overrides=({"w": normal(4, seed=4)}, {"w": normal(4, seed=5)}, {}),
         w=normal(4, seed=3),
     ),
